@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.22)
+project(deltaleaf VERSION 1.0.0 LANGUAGES C CXX
+        DESCRIPTION "An embedded, ordered key-value store for SSDs that compress inside the drive")
+
+option(DELTALEAF_BUILD_TOOLS "Build the deltaleaf and deltaleaf-emu programs" ${PROJECT_IS_TOP_LEVEL})
+option(DELTALEAF_BUILD_BENCH "Build deltaleaf-bench" ${PROJECT_IS_TOP_LEVEL})
+option(DELTALEAF_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(DELTALEAF_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+set(DELTALEAF_SANITIZE "" CACHE STRING "Sanitizers for -fsanitize=, such as address,undefined")
+
+include(cmake/Targets.cmake)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+add_subdirectory(src)
+add_subdirectory(emulator)
+if(DELTALEAF_BUILD_TOOLS)
+  add_subdirectory(src/cli)
+endif()
+if(DELTALEAF_BUILD_BENCH)
+  add_subdirectory(bench)
+endif()
+if(DELTALEAF_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

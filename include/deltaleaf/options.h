@@ -1,0 +1,62 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+
+namespace deltaleaf {
+
+inline constexpr std::size_t kMaxKeySize = 1024;
+inline constexpr std::size_t kMaxValueSize = std::size_t{1} << 30;
+inline constexpr std::size_t kMaxTreeNameSize = 511;
+inline constexpr std::size_t kMinMemoryBudget = std::size_t{512} << 10;
+
+struct Options {
+  /// Covers pending deltas, cached nodes, the free map and I/O buffers together.
+  std::size_t memory_budget = std::size_t{64} << 20;
+
+  /// 4, 8 or 16 KiB. Fixed when the store is created, and ignored afterwards.
+  std::size_t page_size = 16384;
+  /// Log blocks for each leaf, up to 8. With 0, every flush writes whole pages. Fixed when the
+  /// store is created, and ignored afterwards.
+  unsigned log_blocks = 8;
+  /// Off, a write reads its leaf and holds it in memory until it is written out, as in a classic
+  /// B+tree. It exists to show what the buffer earns.
+  bool delta_buffer = true;
+
+  /// Off, WriteOptions::sync is ignored, and a crash returns the store to its last checkpoint.
+  bool wal = true;
+  /// The most device space that the WAL takes. 0 means four budgets, from 32 MiB to 4 GiB.
+  std::uint64_t wal_size = 0;
+  /// A commit with `sync = false` is durable within this time.
+  std::chrono::milliseconds sync_interval{1000};
+  /// Space set aside so that removes work on a full device. 0 means 1/64 of the data, from
+  /// 256 KiB up to the budget.
+  std::uint64_t reserve_size = 0;
+
+  bool read_only = false;
+  bool create_if_missing = true;
+  /// Lets a new store replace someone else's data on a block device or a Device. A store that is
+  /// already there is opened, not erased, and a regular file is never overwritten.
+  bool erase_device = false;
+  /// Both fall back by themselves where they are refused; Stats::io_path tells.
+  bool direct_io = true;
+  bool io_uring = true;
+
+  /// Threads that write deltas to their leaves; small budgets use fewer. With 0 the store starts
+  /// no thread at all: callers do the work, one thread's I/O repeats exactly from run to run, and
+  /// `sync_interval` is not kept.
+  unsigned flush_threads = 3;
+};
+
+struct WriteOptions {
+  /// Off, the commit keeps its place in the order, and is durable within Options::sync_interval
+  /// or at Db::sync().
+  bool sync = true;
+};
+
+/// Called now and then, on the caller's thread, during long work. `total` is an estimate.
+using Progress = std::function<void(std::uint64_t done_bytes, std::uint64_t total_bytes)>;
+
+}  // namespace deltaleaf

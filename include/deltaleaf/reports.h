@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "deltaleaf/cursor.h"
+
+namespace deltaleaf {
+
+/// What Db::verify looked at, and what it found.
+struct VerifyReport {
+  std::uint64_t inner_nodes = 0;
+  std::uint64_t leaves = 0;
+  /// In all trees.
+  std::uint64_t records = 0;
+  std::uint64_t large_values = 0;
+  /// One sentence for each damaged thing, with its block and keys; the first 1,000.
+  std::vector<std::string> damage;
+};
+
+struct LostRange {
+  /// Empty for the default tree.
+  std::string tree;
+  KeyRange keys;
+  std::string cause;
+};
+
+struct SalvageReport {
+  std::uint64_t records_copied = 0;
+  /// Keys in these ranges may be missing from the copy.
+  std::vector<LostRange> lost;
+  /// Damage that belongs to no key range, such as commits lost from the WAL.
+  std::vector<std::string> notes;
+};
+
+/// One leaf as it lies on the device.
+struct ExtentReport {
+  struct Record {
+    /// Empty for the default tree.
+    std::string tree;
+    std::string key;
+    /// Absent for a remove and for a large value.
+    std::optional<std::string> value;
+    /// Not 0 for a large value, which has blocks of its own.
+    std::uint64_t large_value_size = 0;
+  };
+
+  /// The page, or one log block: `used_bytes` of records, then zeros.
+  struct Part {
+    std::uint64_t block = 0;
+    std::uint64_t size = 0;
+    std::uint64_t used_bytes = 0;
+    /// Counted past `used_bytes`. Fewer than the rest only where a crash cut an append.
+    std::uint64_t zero_bytes = 0;
+    std::vector<Record> records;
+  };
+
+  Part page;
+  /// The log blocks in use, oldest first.
+  std::vector<Part> log;
+  std::uint32_t unused_log_blocks = 0;
+};
+
+}  // namespace deltaleaf

@@ -1,0 +1,26 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# deltaleaf_add_test(NAME SOURCES file... [LIBRARIES target...])
+function(deltaleaf_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  deltaleaf_target_defaults(${name})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
+  target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+  target_link_libraries(${name} PRIVATE deltaleaf::deltaleaf GTest::gmock GTest::gtest_main
+                        ${arg_LIBRARIES})
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+                       PROPERTIES LABELS ${name} TIMEOUT 300)
+endfunction()
+
+foreach(kind support unit io emulator model crash stress fuzz golden)
+  add_subdirectory(${kind})
+endforeach()
+if(DELTALEAF_BUILD_TOOLS)
+  add_subdirectory(cli)
+endif()
+if(DELTALEAF_BUILD_BENCH)
+  add_subdirectory(bench)
+  add_subdirectory(drive)
+endif()
