@@ -1,5 +1,7 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
+# The system's own comes first, since it sees the modules that apt installs.
+find_program(DELTALEAF_PYTHON python3 HINTS /usr/bin REQUIRED)
 
 # deltaleaf_add_test(NAME SOURCES file... [LIBRARIES target...])
 function(deltaleaf_add_test name)
@@ -12,6 +14,14 @@ function(deltaleaf_add_test name)
                         ${arg_LIBRARIES})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
                        PROPERTIES LABELS ${name} TIMEOUT 300)
+endfunction()
+
+# deltaleaf_add_python_test(NAME FILE): a unittest file, which finds the programs in $DELTALEAF_BIN.
+function(deltaleaf_add_python_test name file)
+  add_test(NAME ${name} COMMAND "${DELTALEAF_PYTHON}" -B -m unittest -v "${file}"
+           WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}")
+  set_tests_properties(${name} PROPERTIES LABELS python TIMEOUT 300
+                       ENVIRONMENT "DELTALEAF_BIN=${PROJECT_BINARY_DIR}/bin")
 endfunction()
 
 foreach(kind support unit io emulator model crash stress fuzz golden)

@@ -1,0 +1,11 @@
+# What the three programs share. CLI11 is slow to compile, so only command_line.cpp includes it.
+find_package(CLI11 REQUIRED)
+
+add_library(deltaleaf_program STATIC command_line.cpp progress_line.cpp sizes.cpp)
+deltaleaf_target_defaults(deltaleaf_program)
+target_include_directories(deltaleaf_program PUBLIC "${PROJECT_SOURCE_DIR}/src"
+                           "${PROJECT_SOURCE_DIR}/include")
+target_compile_definitions(deltaleaf_program PRIVATE DELTALEAF_VERSION="${PROJECT_VERSION}")
+target_link_libraries(deltaleaf_program PRIVATE CLI11::CLI11)
+# Flags are parsed once a run, and optimising the parser would triple its compile time.
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
