@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+
+namespace deltaleaf::bench {
+
+/// What the meter has seen. Every field only grows, so a window is the difference of two readings.
+struct Counters {
+  std::uint64_t host_bytes_written = 0;
+  /// Stays 0 unless the meter compresses, which it does on the emulator.
+  std::uint64_t physical_bytes_written = 0;
+  std::uint64_t writes = 0;
+  std::uint64_t bytes_read = 0;
+  std::uint64_t reads = 0;
+  std::uint64_t flushes = 0;
+
+  friend Counters operator-(const Counters& later, const Counters& earlier) {
+    return {later.host_bytes_written - earlier.host_bytes_written,
+            later.physical_bytes_written - earlier.physical_bytes_written,
+            later.writes - earlier.writes,
+            later.bytes_read - earlier.bytes_read,
+            later.reads - earlier.reads,
+            later.flushes - earlier.flushes};
+  }
+};
+
+}  // namespace deltaleaf::bench
