@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "meter/counters.h"
+#include "program/command_line.h"
 #include "util/facts.h"
 
 // What `run` asks of the drive under a job. bench/drive/ implements it.
@@ -78,8 +79,7 @@ class Drive {
 /// Called for "emu" too. Never writes, and never returns null.
 std::unique_ptr<Drive> open_drive(const DriveSettings& settings);
 
-/// The `drive` and `probe` commands. argv[0] is the command's name. They return the exit status.
-int drive_command(int argc, const char* const* argv);
-int probe_command(int argc, const char* const* argv);
+/// Adds the `drive` and `probe` commands.
+void add_drive_commands(const program::Command& root);
 
 }  // namespace deltaleaf::bench
