@@ -101,9 +101,10 @@ class DELTALEAF_API FaultyDrive final : public Device {
   Status flip_bit(std::uint64_t block, std::uint32_t bit);
   /// Flips a seeded bit of a seeded block that is written and not trimmed, and returns the block.
   Result<std::uint64_t> flip_random_bit();
-  /// As EmulatedDrive's. A write that does not fit fails with ErrorCode::no_space, and lands in part.
+  /// As EmulatedDrive's. A write that does not fit fails with ErrorCode::no_space, and lands in
+  /// part.
   void set_physical_capacity(std::uint64_t bytes);
-  /// Whether blocks trimmed from now on read as seeded garbage. At first they read as zeros.
+  /// Whether written blocks, once trimmed, read as seeded garbage. At first they read as zeros.
   void set_garbage_after_trim(bool garbage);
 
   /// Calls `observer` after each request, in order, while other threads wait. It may call the
