@@ -1,0 +1,183 @@
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <vector>
+
+#include "deltaleaf/device.h"
+#include "io/blocking_io.h"
+#include "io/file_space.h"
+#include "io/locked_file.h"
+#include "io/ring_pool.h"
+#include "io/transfer.h"
+
+namespace deltaleaf {
+namespace internal {
+namespace {
+
+iovec memory_of(const ReadRequest& request) {
+  return {request.buffer.data(), request.buffer.size()};
+}
+
+iovec memory_of(const WriteRequest& request) {
+  return {const_cast<std::byte*>(request.data.data()), request.data.size()};
+}
+
+std::vector<BlockRange> merge_ranges(std::span<const BlockRange> ranges) {
+  std::vector<BlockRange> sorted(ranges.begin(), ranges.end());
+  std::ranges::sort(sorted, {}, &BlockRange::block);
+  std::vector<BlockRange> merged;
+  for (const BlockRange& range : sorted) {
+    if (range.count == 0) continue;
+    if (merged.empty() || merged.back().block + merged.back().count < range.block) {
+      merged.push_back(range);
+    } else {
+      BlockRange& last = merged.back();
+      last.count = std::max(last.count, range.block + range.count - last.block);
+    }
+  }
+  return merged;
+}
+
+class FileDevice final : public Device {
+ public:
+  FileDevice(LockedFile file, std::uint64_t blocks, const FileOptions& options)
+      : file_(std::move(file)),
+        read_only_(options.read_only),
+        blocks_(blocks),
+        blocking_(file_, options.direct_io),
+        rings_(file_.fd(), options.io_uring) {}
+
+  Status read(std::span<const ReadRequest> requests) override {
+    return run(Direction::read, requests);
+  }
+
+  Status write(std::span<const WriteRequest> requests) override {
+    return read_only_ ? refuse_change() : run(Direction::write, requests);
+  }
+
+  Status trim(std::span<const BlockRange> ranges) override {
+    if (read_only_) return refuse_change();
+    for (const BlockRange& range : ranges) {
+      if (!holds(range)) return out_of_range(range);
+    }
+    for (const BlockRange& range : merge_ranges(ranges)) {
+      if (!can_trim_) break;
+      const Result<bool> supported = release_blocks(file_, range);
+      if (!supported) return supported.status();
+      if (!*supported) can_trim_ = false;
+    }
+    return {};
+  }
+
+  Status flush() override {
+    // Never retried (I8): a second call can succeed after the kernel has dropped the data.
+    if (read_only_ || ::fdatasync(file_.fd()) == 0) return {};
+    return posix_error(errno, "flush", file_.path());
+  }
+
+  [[nodiscard]] std::uint64_t size() const override { return blocks_; }
+
+  Status resize(std::uint64_t blocks) override {
+    if (read_only_) return refuse_change();
+    if (file_.is_block_device()) return Device::resize(blocks);
+    const std::lock_guard lock(resize_mutex_);
+    Status resized = resize_file(file_, blocks);
+    if (resized) blocks_ = blocks;
+    return resized;
+  }
+
+  [[nodiscard]] std::string io_path() const override {
+    return std::string(rings_.usable() ? "io_uring" : "pread/pwrite") +
+           (blocking_.direct() ? ", O_DIRECT" : ", buffered");
+  }
+
+ private:
+  template <class Request>
+  Status run(Direction direction, std::span<const Request> requests) {
+    for (const Request& request : requests) {
+      if (Status valid = check(request.block, memory_of(request).iov_len); !valid) return valid;
+    }
+    std::vector<Segment> batch;
+    if (requests.size() > 1) batch.reserve(requests.size());
+    for (const Request& request : requests) {
+      const Segment segment{request.block * kBlockSize, memory_of(request)};
+      if (segment.memory.iov_len == 0) continue;
+      if (needs_bounce(segment)) {
+        if (Status moved = blocking_.bounce(direction, segment); !moved) return moved;
+      } else if (requests.size() == 1) {
+        return blocking_.finish(direction,
+                                {segment.offset, segment.memory.iov_len, {&segment.memory, 1}});
+      } else {
+        batch.push_back(segment);
+      }
+    }
+    return run_batch(direction, std::move(batch));
+  }
+
+  Status run_batch(Direction direction, std::vector<Segment> batch) {
+    TransferPlan plan(std::move(batch));
+    // A buffered write only copies to memory, and a ring would hand that to a worker thread.
+    const bool waits_for_device = direction == Direction::read || blocking_.direct();
+    if (plan.transfers().size() > 1 && waits_for_device) rings_.run(direction, plan.transfers());
+    for (const Transfer& transfer : plan.transfers()) {
+      if (Status finished = blocking_.finish(direction, transfer); !finished) return finished;
+    }
+    return {};
+  }
+
+  [[nodiscard]] bool needs_bounce(const Segment& segment) const {
+    return reinterpret_cast<std::uintptr_t>(segment.memory.iov_base) % kBlockSize != 0 &&
+           blocking_.direct();
+  }
+
+  Status check(std::uint64_t block, std::size_t bytes) const {
+    if (bytes % kBlockSize != 0) {
+      return Error(ErrorCode::invalid_argument, "a request of " + std::to_string(bytes) +
+                                                    " bytes is not in whole 4096-byte blocks");
+    }
+    const BlockRange range{block, bytes / kBlockSize};
+    return holds(range) ? Status() : out_of_range(range);
+  }
+
+  [[nodiscard]] bool holds(BlockRange range) const {
+    const std::uint64_t blocks = size();
+    return range.block <= blocks && range.count <= blocks - range.block;
+  }
+
+  Status out_of_range(BlockRange range) const {
+    return Error(ErrorCode::invalid_argument,
+                 std::to_string(range.count) + " blocks at block " + std::to_string(range.block) +
+                     " pass the end of " + file_.path() + ", which has " + std::to_string(size()));
+  }
+
+  Status refuse_change() const {
+    return Error(ErrorCode::read_only, file_.path() + " is open read-only");
+  }
+
+  const LockedFile file_;
+  const bool read_only_;
+  std::atomic<std::uint64_t> blocks_;
+  std::atomic<bool> can_trim_ = true;
+  std::mutex resize_mutex_;
+  BlockingIo blocking_;
+  RingPool rings_;
+};
+
+}  // namespace
+}  // namespace internal
+
+Result<std::shared_ptr<Device>> open_file_device(const std::filesystem::path& path,
+                                                 const FileOptions& options) {
+  Result<internal::LockedFile> file = internal::LockedFile::open(path.string(), options);
+  if (!file) return file.status();
+  const Result<std::uint64_t> length = file->length();
+  if (!length) return length.status();
+  // A file's partial last block can be completed by writing it. A block device's cannot.
+  const std::uint64_t padding = file->is_block_device() ? 0 : kBlockSize - 1;
+  const std::uint64_t blocks = (*length + padding) / kBlockSize;
+  return std::make_shared<internal::FileDevice>(std::move(*file), blocks, options);
+}
+
+}  // namespace deltaleaf

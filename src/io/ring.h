@@ -1,0 +1,46 @@
+#pragma once
+
+#include <liburing.h>
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+#include "io/transfer.h"
+
+namespace deltaleaf::internal {
+
+/// One io_uring for one file, used by one thread at a time.
+class Ring {
+ public:
+  /// Null where the kernel refuses io_uring, or is too old to read and write through it.
+  static std::unique_ptr<Ring> create(int fd);
+
+  Ring(const Ring&) = delete;
+  Ring& operator=(const Ring&) = delete;
+  ~Ring();
+
+  /// Sets each transfer's outcome, and returns with none in flight.
+  /// False if the kernel stopped taking entries: the ring is then of no more use.
+  bool run(Direction direction, std::span<Transfer> transfers);
+
+  /// The kernel dismantles a closed ring in the background. This lets go of the file at once, so
+  /// that a block device can be claimed again.
+  void release_file();
+
+ private:
+  Ring() = default;
+
+  bool start(int fd);
+  void queue(Direction direction, Transfer& transfer);
+  /// Records the outcomes that have arrived, and counts them.
+  std::size_t reap();
+  void await_submitted(std::size_t unfinished);
+
+  io_uring ring_{};
+  bool started_ = false;
+  bool registered_ = false;
+  int fd_ = -1;
+};
+
+}  // namespace deltaleaf::internal

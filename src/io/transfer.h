@@ -1,0 +1,45 @@
+#pragma once
+
+#include <sys/uio.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace deltaleaf::internal {
+
+enum class Direction : std::uint8_t { read, write };
+
+/// One request, the same for both directions.
+struct Segment {
+  std::uint64_t offset = 0;
+  iovec memory{};
+};
+
+/// Consecutive bytes of the file, which one system call or ring entry can move.
+struct Transfer {
+  std::uint64_t offset = 0;
+  std::size_t length = 0;
+  std::span<const iovec> pieces;
+  /// What a ring made of it: the bytes moved, or a negated errno. 0 if it was never submitted.
+  std::int64_t outcome = 0;
+};
+
+/// A batch in address order, with adjacent segments merged.
+class TransferPlan {
+ public:
+  explicit TransferPlan(std::vector<Segment> segments);
+  TransferPlan(const TransferPlan&) = delete;
+  TransferPlan& operator=(const TransferPlan&) = delete;
+
+  std::span<Transfer> transfers() { return transfers_; }
+
+ private:
+  void add(const Segment& segment);
+
+  std::vector<iovec> pieces_;
+  std::vector<Transfer> transfers_;
+};
+
+}  // namespace deltaleaf::internal
