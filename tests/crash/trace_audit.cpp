@@ -1,0 +1,115 @@
+#include "crash/trace_audit.h"
+
+#include <algorithm>
+
+#include "support/check.h"
+#include "support/stores.h"
+
+namespace deltaleaf::test {
+namespace {
+
+std::string_view bytes_of(const IoEvent& event) {
+  return {reinterpret_cast<const char*>(event.data.data()), event.data.size()};
+}
+
+}  // namespace
+
+void TraceAudit::observe(const IoEvent& event) {
+  if (event.kind == IoKind::read) return;
+  if (flush_failed_) report("I8: the store changed the device after a failed flush", event.block);
+  switch (event.kind) {
+    case IoKind::write: observe_write(event); break;
+    case IoKind::flush: observe_flush(event); break;
+    case IoKind::trim: observe_discard(event.block, event.block + event.count); break;
+    case IoKind::resize: observe_discard(event.count, UINT64_MAX); break;
+    case IoKind::read: break;
+  }
+}
+
+void TraceAudit::observe_write(const IoEvent& event) {
+  if (is_superblock(event.block)) {
+    observe_superblock(event);
+    return;
+  }
+  if (!event.failed) unflushed_.insert(event.block);
+  for (std::uint64_t i = 0; i < event.count; ++i) {
+    const auto old = protected_.find(event.block + i);
+    if (old != protected_.end() &&
+        !bytes_of(event).substr(i * kBlockSize).starts_with(old->second)) {
+      report("I1: a write changed bytes that the last checkpoint refers to", old->first);
+    }
+  }
+}
+
+void TraceAudit::observe_superblock(const IoEvent& event) {
+  if (!unflushed_.empty()) {
+    report("I3: a superblock was written before a flush of other writes", *unflushed_.begin());
+  }
+  if (bytes_of(event).find_first_not_of('\0', kSectorSize) != std::string_view::npos) {
+    report("I7: a superblock does not fit in one sector", event.block);
+  }
+  if (!event.failed) new_superblocks_.insert(event.block);
+}
+
+void TraceAudit::observe_flush(const IoEvent& event) {
+  if (event.failed) {
+    flush_failed_ = true;
+    return;
+  }
+  unflushed_.clear();
+  if (new_superblocks_.size() == 2) {
+    protected_.clear();
+    new_superblocks_.clear();
+  }
+}
+
+void TraceAudit::observe_discard(std::uint64_t begin, std::uint64_t end) {
+  const auto first = protected_.lower_bound(begin);
+  if (first != protected_.end() && first->first < end) {
+    report("I2: a block of the last checkpoint was trimmed or cut off", first->first);
+  }
+}
+
+void TraceAudit::protect_leaves(const Db& db, const Model& model, Device& image) {
+  const Snapshot snapshot = db.snapshot();
+  for (const auto& [name, records] : model.trees) {
+    const Tree tree = tree_named(snapshot, name);
+    for (auto record = records.begin(); record != records.end();) {
+      const ExtentReport extent = must(db.inspect(tree, record->first));
+      std::vector<ExtentReport::Part> parts = extent.log;
+      parts.push_back(extent.page);
+      std::string last;
+      bool holds_key = false;
+      for (const ExtentReport::Part& part : parts) {
+        protect(part, image);
+        for (const ExtentReport::Record& stored : part.records) {
+          if (stored.tree != name) continue;
+          last = std::max(last, stored.key);
+          holds_key = holds_key || stored.key == record->first;
+        }
+      }
+      require(holds_key, "after a checkpoint, a key is in the extent that inspect gives for it");
+      record = records.upper_bound(last);
+    }
+  }
+}
+
+void TraceAudit::protect(const ExtentReport::Part& part, Device& image) {
+  const std::string bytes = read_blocks(image, part.block, part.size / kBlockSize);
+  const auto zeros = std::ranges::count(std::string_view(bytes).substr(part.used_bytes), '\0');
+  require(part.zero_bytes == static_cast<std::uint64_t>(zeros), "inspect counts the zeros");
+  for (std::uint64_t at = 0; at < part.used_bytes; at += kBlockSize) {
+    protected_[part.block + at / kBlockSize] =
+        bytes.substr(at, std::min<std::uint64_t>(kBlockSize, part.used_bytes - at));
+  }
+}
+
+void TraceAudit::report(const std::string& what, std::uint64_t block) {
+  if (finding_.empty()) finding_ = what + ", at block " + std::to_string(block);
+}
+
+void TraceAudit::require_clean() const {
+  if (!finding_.empty()) throw Violation(finding_);
+}
+
+}  // namespace deltaleaf::test
