@@ -15,3 +15,7 @@ target_include_directories(deltaleaf_emulator
                            PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(deltaleaf_emulator PRIVATE PkgConfig::DELTALEAF_ZSTD
                       PkgConfig::DELTALEAF_ZLIB Threads::Threads)
+
+if(DELTALEAF_BUILD_TOOLS)
+  add_subdirectory(cli)
+endif()

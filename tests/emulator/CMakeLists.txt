@@ -1,0 +1,9 @@
+pkg_check_modules(DELTALEAF_CODECS REQUIRED IMPORTED_TARGET libzstd zlib)
+deltaleaf_add_test(emulator_test SOURCES drive_test.cpp faults_test.cpp
+                   LIBRARIES deltaleaf::emulator PkgConfig::DELTALEAF_CODECS)
+
+if(TARGET deltaleaf-emu)
+  foreach(topic mount commands programs)
+    deltaleaf_add_python_test(emulator_${topic} test_${topic}.py)
+  endforeach()
+endif()

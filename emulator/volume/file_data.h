@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <span>
+
+#include "deltaleaf/emulator.h"
+#include "drive/codec.h"
+#include "volume/image.h"
+
+namespace deltaleaf::emu {
+
+/// The drive that the files of a volume share.
+struct SharedDrive {
+  Image image;
+  Packing packing;
+  std::uint64_t physical_capacity = 0;
+  EmulatorCounters totals;
+};
+
+struct FileBlock {
+  Stored stored;
+  std::uint32_t cost = 0;
+};
+
+/// The bytes of one regular file, kept block by block on the drive, and what they have cost.
+///
+/// A buffered write is stored at once but charged at the next sync(), once for each block. That
+/// counts what a page cache would have sent, and needs no memory for dirty pages.
+class FileData {
+ public:
+  static constexpr std::uint64_t kMaxSize = EmulatedDrive::kMaxBlocks * kBlockSize;
+
+  explicit FileData(SharedDrive& drive) : drive_(&drive) {}
+
+  [[nodiscard]] std::uint64_t size() const { return size_; }
+  [[nodiscard]] const EmulatorCounters& counters() const { return counters_; }
+  [[nodiscard]] const std::map<std::uint64_t, FileBlock>& blocks() const { return blocks_; }
+  [[nodiscard]] std::uint64_t unsynced_bytes() const { return unsynced_.size() * kBlockSize; }
+
+  /// Each returns the bytes done. A write that fails after its first block is short.
+  std::size_t read(std::uint64_t offset, std::span<std::byte> buffer);
+  std::size_t write(std::uint64_t offset, std::span<const std::byte> data, bool direct);
+  void resize(std::uint64_t size);
+  void punch_hole(std::uint64_t offset, std::uint64_t length);
+  /// Charges the buffered writes, as a close does.
+  void write_back();
+  void sync();
+
+  /// Takes over a block from the image's catalog.
+  void adopt(std::uint64_t index, const FileBlock& block);
+
+ private:
+  /// Applies a rule of the ledger to this file's counters and to the totals.
+  template <class Rule, class... Costs>
+  void count(Rule rule, Costs... costs) {
+    rule(counters_, costs...);
+    rule(drive_->totals, costs...);
+  }
+  void count_request(std::uint64_t EmulatorCounters::* kind);
+
+  /// Returns the block's cost, 0 for a hole.
+  std::uint32_t load(std::uint64_t index, BlockBuffer contents) const;
+  std::uint32_t store(std::uint64_t index, BlockView contents, std::uint64_t capacity);
+  void write_in_block(std::uint64_t offset, std::span<const std::byte> data, bool direct);
+  void zero_in_block(std::uint64_t begin, std::uint64_t end);
+  void drop_blocks(std::uint64_t first, std::uint64_t end);
+
+  SharedDrive* drive_;
+  std::uint64_t size_ = 0;
+  std::map<std::uint64_t, FileBlock> blocks_;
+  std::set<std::uint64_t> unsynced_;
+  EmulatorCounters counters_;
+};
+
+}  // namespace deltaleaf::emu
