@@ -18,6 +18,7 @@ constexpr int kPollMilliseconds = 1000;
 void require_fuse() {
   if (::access("/dev/fuse", R_OK | W_OK) == 0) return;
   const int code = errno;
+  if (code == EACCES) fail(code, "FUSE is closed to this user; run as root. Cannot open /dev/fuse");
   fail(code,
        "FUSE is not available. Install the fuse3 package and run 'modprobe fuse'; give a container "
        "'--device /dev/fuse --cap-add SYS_ADMIN'. Cannot open /dev/fuse");

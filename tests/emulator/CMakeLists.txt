@@ -3,7 +3,7 @@ deltaleaf_add_test(emulator_test SOURCES drive_test.cpp faults_test.cpp
                    LIBRARIES deltaleaf::emulator PkgConfig::DELTALEAF_CODECS)
 
 if(TARGET deltaleaf-emu)
-  foreach(topic mount commands programs)
+  foreach(topic mount commands programs fio)
     deltaleaf_add_python_test(emulator_${topic} test_${topic}.py)
   endforeach()
 endif()
