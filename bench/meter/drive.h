@@ -26,6 +26,8 @@ struct DriveSettings {
   /// Which of the drive's counters to read: "auto", "off", or the name of a source.
   std::string counters = "auto";
   std::string counter_command;
+  /// How long the counters must stand still to count as settled. Each source has a default.
+  std::optional<double> settle_seconds;
 
   friend bool operator==(const DriveSettings&, const DriveSettings&) = default;
 };

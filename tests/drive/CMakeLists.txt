@@ -1,0 +1,6 @@
+if(NOT TARGET deltaleaf_bench_drive)
+  return()
+endif()
+
+deltaleaf_add_test(drive_tests SOURCES device_test.cpp measuring_test.cpp source_test.cpp
+                   LIBRARIES deltaleaf_bench_drive deltaleaf_io_fixtures)

@@ -1,0 +1,74 @@
+#include "drive/target/filling.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <random>
+#include <system_error>
+#include <vector>
+
+#include "util/check.h"
+
+namespace deltaleaf::bench::drive {
+namespace {
+
+constexpr std::uint64_t kBufferBlocks = 1024;
+constexpr std::uint64_t kAgeingBlocks = 4;
+
+void overwrite_at_random(Device& device, BlockRange range, BlockBuffer& data) {
+  program::ProgressLine progress("ageing the drive");
+  const std::uint64_t pieces = range.count / kAgeingBlocks;
+  std::mt19937_64 random(range.count);
+  std::vector<WriteRequest> batch;
+  for (std::uint64_t done = 0; done < pieces; done += batch.size()) {
+    batch.resize(std::min(data.size() / kAgeingBlocks, pieces - done));
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      batch[i] = {range.block + random() % pieces * kAgeingBlocks,
+                  data.bytes(i * kAgeingBlocks, kAgeingBlocks)};
+    }
+    check(device.write(batch));
+    progress.show_bytes(done * kAgeingBlocks * kBlockSize, range.count * kBlockSize);
+  }
+  check(device.flush());
+}
+
+}  // namespace
+
+std::shared_ptr<Device> open_nameless_file(const std::string& directory, std::uint64_t blocks) {
+  std::string name = directory + "/deltaleaf-fill.XXXXXX";
+  const int fd = ::mkstemp(name.data());
+  if (fd < 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot make a file in " + directory);
+  }
+  ::close(fd);
+  Result<std::shared_ptr<Device>> opened = open_file_device(name);
+  ::unlink(name.c_str());
+  std::shared_ptr<Device> device = checked(std::move(opened));
+  check(device->resize(blocks));
+  return device;
+}
+
+void write_in_order(Device& device, BlockRange range, std::uint64_t blocks, BlockBuffer& data,
+                    program::ProgressLine& progress) {
+  for (std::uint64_t done = 0; done < blocks;) {
+    const std::uint64_t at = done % range.count;
+    const auto count = std::min<std::uint64_t>({data.size(), blocks - done, range.count - at});
+    check(device.write(std::array{WriteRequest{range.block + at, data.bytes(0, count)}}));
+    done += count;
+    // A cache must not absorb the next round's overwrites.
+    if (done == blocks || at + count == range.count) check(device.flush());
+    progress.show_bytes(done * kBlockSize, blocks * kBlockSize);
+  }
+}
+
+void fill_and_age(Device& device, BlockRange range) {
+  BlockBuffer data(kBufferBlocks, kBlockSize);
+  program::ProgressLine progress("filling the drive");
+  write_in_order(device, range, range.count, data, progress);
+  progress.clear();
+  overwrite_at_random(device, range, data);
+}
+
+}  // namespace deltaleaf::bench::drive

@@ -1,0 +1,149 @@
+#include <cmath>
+#include <random>
+#include <thread>
+
+#include "drive/counters/window.h"
+#include "drive/failure.h"
+#include "drive/probe/probe.h"
+#include "drive/verdict.h"
+#include "util/numbers.h"
+
+namespace deltaleaf::bench::drive {
+namespace {
+
+Reading counted(std::uint64_t host, std::uint64_t media, std::uint64_t step) {
+  return {.host = {host / step * step, step}, .media = Tally{media / step * step, step}};
+}
+
+Reading uncalibrated(std::uint64_t host, std::uint64_t media, std::uint64_t unit) {
+  return {.host = {host / 512'000 * 512'000, 512'000},
+          .uncalibrated = Steps{host / unit, media / unit}};
+}
+
+TEST(Measuring, TruthLiesWithinTheErrorAndASizedRunIsWithinTwoPercent) {
+  std::mt19937_64 random(1);
+  for (int trial = 0; trial < 2000; ++trial) {
+    const auto read = trial % 2 == 0 ? counted : uncalibrated;
+    const std::uint64_t unit = 4096 + random() % kGiB;
+    const std::uint64_t host_start = random() % (1000 * kTiB);
+    const std::uint64_t media_start = random() % (1000 * kTiB);
+    const double share = 0.05 + real(random() % 300) / 100;
+    const Reading first = read(host_start, media_start, unit);
+    Reading last = first;
+    double media = 0;
+    for (std::uint64_t host = unit; !moved_enough(first, last); host += host / 20) {
+      media = real(host) * share;
+      last = read(host_start + host, media_start + whole(media), unit);
+    }
+    const Amount found = measure(first, last).media.value();
+    ASSERT_LE(std::abs(real(found.bytes) - media), real(found.error)) << trial;
+    ASSERT_LE(real(found.error), 0.0203 * media) << trial;
+  }
+}
+
+TEST(Measuring, RunSizeFollowsTheStepAndTheCompression) {
+  const RunSize size = estimate_run_size(counted(0, 0, kGiB), counted(40 * kGiB, 10 * kGiB, kGiB));
+  EXPECT_EQ(size.media_bytes, 100 * kGiB);
+  EXPECT_EQ(size.host_bytes, 400 * kGiB);
+}
+
+TEST(Measuring, UnfitFiguresAreNullAndSayWhy) {
+  const auto note_for = [](const Reading& last, std::uint64_t metered) {
+    const DriveReport report = judge(measure(counted(kTiB, kTiB, kGiB), last), metered);
+    EXPECT_FALSE(report.physical_bytes_written);
+    return report.notes.at(0);
+  };
+  EXPECT_TRUE(says(note_for(counted(2 * kTiB, kTiB + 3 * kGiB, kGiB), kTiB),
+                   "inconclusive: the media counter moved 3 steps of 1 GiB"));
+  EXPECT_TRUE(says(note_for(counted(2 * kTiB, kTiB, kGiB), kTiB), "moved 0 steps"));
+  EXPECT_TRUE(says(note_for(counted(2 * kTiB, 0, kGiB), kTiB), "went backwards"));
+  EXPECT_TRUE(says(note_for(counted(2 * kTiB, 2 * kTiB, kGiB), 2 * kTiB), "miss some writes"));
+}
+
+TEST(Measuring, OtherWritersAreNoted) {
+  const Measurement measured = measure(counted(0, 0, kGiB), counted(kTiB, kTiB / 2, kGiB));
+  EXPECT_TRUE(judge(measured, kTiB).notes.empty());
+  const DriveReport report = judge(measured, kTiB / 2);
+  EXPECT_EQ(report.physical_bytes_written, kTiB / 2);
+  EXPECT_EQ(report.physical_error, kGiB);
+  EXPECT_TRUE(says(report.notes.at(0), "any other program"));
+}
+
+/// Counters whose lateness is counted in readings, so that no test depends on the clock.
+class LateCounters : public testing::Test {
+ protected:
+  void write(std::uint64_t bytes, int stale_readings) {
+    sent_ += bytes;
+    stale_readings_ = stale_readings;
+  }
+
+  std::uint64_t sent_ = 0;
+  std::uint64_t shown_ = 0;
+  int stale_readings_ = 0;
+  std::uint64_t others_per_reading_ = 0;
+  CounterSource source_{"test", 0.005, [this] {
+                          sent_ += others_per_reading_;
+                          if (stale_readings_-- <= 0) shown_ = sent_;
+                          Reading reading = counted(shown_, shown_ / 2, 1);
+                          reading.sent = sent_;
+                          return reading;
+                        }};
+  Reading start_ = source_.read();
+};
+
+TEST_F(LateCounters, BothEndsWaitUntilTheyCatchUp) {
+  write(kGiB, 12);
+  Window window(source_, start_);
+  write(4 * kGiB, 12);
+  EXPECT_EQ(window.close().media.value().bytes, 2 * kGiB);
+}
+
+TEST_F(LateCounters, ThatNeverCatchUpAreInconclusive) {
+  Window window(source_, start_);
+  write(kGiB, 1'000'000);
+  while (!window.long_enough()) std::this_thread::yield();
+  EXPECT_TRUE(says(window.close().problem, "still 1 GiB behind"));
+}
+
+TEST_F(LateCounters, ThatNeverRestAreInconclusive) {
+  others_per_reading_ = kGiB;
+  Window window(source_, start_);
+  EXPECT_TRUE(window.long_enough());
+  EXPECT_TRUE(says(window.close().problem, "something else writes"));
+}
+
+TEST_F(LateCounters, RareRefreshesWidenTheError) {
+  Window window(source_, start_);
+  write(kGiB, 10);
+  while (!window.long_enough()) std::this_thread::yield();
+  if (shown_ == 0) GTEST_SKIP() << "the test was held up for longer than the window waits";
+  const Measurement measured = window.close();
+  EXPECT_EQ(measured.media.value().error, kGiB / 2);
+  EXPECT_TRUE(says(judge(measured, kGiB).notes.at(0), "refreshed too rarely"));
+}
+
+TEST(Probe, RecoversThePackingOfTheDrive) {
+  for (const Packing& packing :
+       {Packing{}, Packing{.codec = Codec::deflate},
+        Packing{.min_stored_size = 256, .rounding = 64, .block_overhead = 24}}) {
+    const ProbeResult result = probe({.bytes_per_row = kMiB, .packing = packing});
+    EXPECT_EQ(result.compresses, true);
+    EXPECT_EQ(to_flags(result.fit.value().packing), to_flags(packing));
+  }
+}
+
+TEST(Probe, SaysSoIfTheDriveDoesNotCompress) {
+  const ProbeResult result = probe({.bytes_per_row = kMiB, .packing = {.codec = Codec::none}});
+  EXPECT_TRUE(says(result.verdict, "does not compress"));
+  EXPECT_EQ(result.fit.value().packing.codec, Codec::none);
+}
+
+TEST(Probe, TooFewStepsAreInconclusive) {
+  const ProbeResult result =
+      probe({.drive = {.counters = "fake-scaleflux"}, .bytes_per_row = kBlockSize});
+  EXPECT_TRUE(says(result.verdict, "inconclusive"));
+  EXPECT_FALSE(result.compresses);
+}
+
+}  // namespace
+}  // namespace deltaleaf::bench::drive
