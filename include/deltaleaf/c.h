@@ -1,0 +1,376 @@
+/* The C API. Each call does what its C++ namesake does, and deltaleaf/db.h has the contracts.
+ *
+ * - A call that can fail returns a deltaleaf_code, and deltaleaf_last_error() says more.
+ * - Input bytes are copied or used before the call returns.
+ * - Handles end with their own function, in any order. Those functions accept NULL.
+ * - A pointer that is required but NULL gives DELTALEAF_INVALID_ARGUMENT.
+ */
+#ifndef DELTALEAF_C_H
+#define DELTALEAF_C_H
+
+/* NOLINTBEGIN(modernize-*) */
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "deltaleaf/export.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Basics ---- */
+
+#define DELTALEAF_BLOCK_SIZE 4096
+#define DELTALEAF_MAX_KEY_SIZE 1024
+#define DELTALEAF_MAX_VALUE_SIZE 1073741824
+#define DELTALEAF_MAX_TREE_NAME_SIZE 511
+#define DELTALEAF_MIN_MEMORY_BUDGET 524288
+
+/* The numbers of deltaleaf::ErrorCode. A missing key is not an error. */
+typedef enum deltaleaf_code {
+  DELTALEAF_OK = 0,
+  DELTALEAF_INVALID_ARGUMENT = 1,
+  DELTALEAF_TOO_LARGE = 2,
+  DELTALEAF_NOT_FOUND = 3,
+  DELTALEAF_NOT_A_STORE = 4,
+  DELTALEAF_UNSUPPORTED_FORMAT = 5,
+  DELTALEAF_LOCKED = 6,
+  DELTALEAF_READ_ONLY = 7,
+  DELTALEAF_CONFLICT = 8,
+  DELTALEAF_NO_SPACE = 9,
+  DELTALEAF_IO = 10,
+  DELTALEAF_CORRUPTION = 11,
+  DELTALEAF_CLOSED = 12,
+  DELTALEAF_OUT_OF_MEMORY = 13
+} deltaleaf_code;
+
+/* Any bytes. `data` may be NULL if `size` is 0. */
+typedef struct deltaleaf_bytes {
+  const char* data;
+  size_t size;
+} deltaleaf_bytes;
+
+static inline deltaleaf_bytes deltaleaf_bytes_of(const void* data, size_t size) {
+  deltaleaf_bytes bytes = {(const char*)data, size};
+  return bytes;
+}
+
+/* A C string, without its zero byte. */
+static inline deltaleaf_bytes deltaleaf_text(const char* text) {
+  return deltaleaf_bytes_of(text, strlen(text));
+}
+
+typedef uint32_t deltaleaf_tree;
+#define DELTALEAF_DEFAULT_TREE 0u
+
+/* Flags for writes. */
+#define DELTALEAF_SYNC 0u
+#define DELTALEAF_NO_SYNC 1u
+
+typedef struct deltaleaf_db deltaleaf_db;
+typedef struct deltaleaf_batch deltaleaf_batch;
+typedef struct deltaleaf_cursor deltaleaf_cursor;
+typedef struct deltaleaf_snapshot deltaleaf_snapshot;
+typedef struct deltaleaf_txn deltaleaf_txn;
+typedef struct deltaleaf_loader deltaleaf_loader;
+typedef struct deltaleaf_device deltaleaf_device;
+
+DELTALEAF_API const char* deltaleaf_version(void);
+/* Such as "no_space". */
+DELTALEAF_API const char* deltaleaf_code_name(deltaleaf_code code);
+/* The message of this thread's last failed call. It lasts until the next one fails. */
+DELTALEAF_API const char* deltaleaf_last_error(void);
+/* Frees a value's `data`, an array or a report that a call handed out, with all that it points to.
+ * Bytes handed out that way are followed by a zero byte, which `size` does not count. */
+DELTALEAF_API void deltaleaf_free(const void* result);
+
+/* ---- Opening and closing ---- */
+
+/* As deltaleaf::Options. Start from deltaleaf_default_options(). */
+typedef struct deltaleaf_options {
+  size_t memory_budget;
+  size_t page_size;
+  unsigned log_blocks;
+  bool delta_buffer;
+  bool wal;
+  uint64_t wal_size;
+  uint32_t sync_interval_ms;
+  uint64_t reserve_size;
+  bool read_only;
+  bool create_if_missing;
+  bool erase_device;
+  bool direct_io;
+  bool io_uring;
+  unsigned flush_threads;
+} deltaleaf_options;
+
+DELTALEAF_API deltaleaf_options deltaleaf_default_options(void);
+
+/* NULL options mean the defaults, here and below. */
+DELTALEAF_API deltaleaf_code deltaleaf_open(const char* path, const deltaleaf_options* options,
+                                            deltaleaf_db** db);
+DELTALEAF_API deltaleaf_code deltaleaf_open_device(const deltaleaf_device* device,
+                                                   const deltaleaf_options* options,
+                                                   deltaleaf_db** db);
+/* Frees the handle even if it fails. Cursors and the like then give DELTALEAF_CLOSED. */
+DELTALEAF_API deltaleaf_code deltaleaf_close(deltaleaf_db* db);
+
+/* ---- Writes ---- */
+
+DELTALEAF_API deltaleaf_code deltaleaf_put(deltaleaf_db* db, deltaleaf_tree tree,
+                                           deltaleaf_bytes key, deltaleaf_bytes value,
+                                           unsigned flags);
+DELTALEAF_API deltaleaf_code deltaleaf_remove(deltaleaf_db* db, deltaleaf_tree tree,
+                                              deltaleaf_bytes key, unsigned flags);
+/* Removes begin <= key < *end. With a NULL `end` it runs to the last key. */
+DELTALEAF_API deltaleaf_code deltaleaf_remove_range(deltaleaf_db* db, deltaleaf_tree tree,
+                                                    deltaleaf_bytes begin,
+                                                    const deltaleaf_bytes* end);
+DELTALEAF_API deltaleaf_code deltaleaf_write(deltaleaf_db* db, const deltaleaf_batch* batch,
+                                             unsigned flags);
+DELTALEAF_API size_t deltaleaf_max_batch_size(const deltaleaf_db* db);
+
+DELTALEAF_API deltaleaf_code deltaleaf_batch_create(deltaleaf_batch** batch);
+DELTALEAF_API deltaleaf_code deltaleaf_batch_put(deltaleaf_batch* batch, deltaleaf_tree tree,
+                                                 deltaleaf_bytes key, deltaleaf_bytes value);
+DELTALEAF_API deltaleaf_code deltaleaf_batch_remove(deltaleaf_batch* batch, deltaleaf_tree tree,
+                                                    deltaleaf_bytes key);
+DELTALEAF_API size_t deltaleaf_batch_size(const deltaleaf_batch* batch);
+DELTALEAF_API void deltaleaf_batch_clear(deltaleaf_batch* batch);
+DELTALEAF_API void deltaleaf_batch_destroy(deltaleaf_batch* batch);
+
+/* ---- Reads ---- */
+
+/* `value->data` is NULL if the key is missing. Otherwise pass it to deltaleaf_free(). */
+DELTALEAF_API deltaleaf_code deltaleaf_get(const deltaleaf_db* db, deltaleaf_tree tree,
+                                           deltaleaf_bytes key, deltaleaf_bytes* value);
+/* Copies the value to the caller's buffer and sets `*size`. If it does not fit, the result is
+ * DELTALEAF_TOO_LARGE, and `*size` is the room that it needs. */
+DELTALEAF_API deltaleaf_code deltaleaf_get_into(const deltaleaf_db* db, deltaleaf_tree tree,
+                                                deltaleaf_bytes key, void* buffer, size_t capacity,
+                                                size_t* size, bool* found);
+/* `*values` gets `count` values, with NULL data for missing keys. Free the array alone. */
+DELTALEAF_API deltaleaf_code deltaleaf_multi_get(const deltaleaf_db* db, deltaleaf_tree tree,
+                                                 const deltaleaf_bytes* keys, size_t count,
+                                                 deltaleaf_bytes** values);
+
+/* All zeros mean the whole default tree. */
+typedef struct deltaleaf_cursor_options {
+  deltaleaf_tree tree;
+  /* Inclusive. */
+  deltaleaf_bytes lower_bound;
+  /* Exclusive. With NULL data there is none. */
+  deltaleaf_bytes upper_bound;
+  deltaleaf_bytes prefix;
+} deltaleaf_cursor_options;
+
+DELTALEAF_API deltaleaf_code deltaleaf_cursor_create(const deltaleaf_db* db,
+                                                     const deltaleaf_cursor_options* options,
+                                                     deltaleaf_cursor** cursor);
+/* Each move returns the cursor's status. Passing either end is not an error. */
+DELTALEAF_API deltaleaf_code deltaleaf_cursor_seek(deltaleaf_cursor* cursor, deltaleaf_bytes key);
+DELTALEAF_API deltaleaf_code deltaleaf_cursor_seek_for_prev(deltaleaf_cursor* cursor,
+                                                            deltaleaf_bytes key);
+DELTALEAF_API deltaleaf_code deltaleaf_cursor_first(deltaleaf_cursor* cursor);
+DELTALEAF_API deltaleaf_code deltaleaf_cursor_last(deltaleaf_cursor* cursor);
+DELTALEAF_API deltaleaf_code deltaleaf_cursor_next(deltaleaf_cursor* cursor);
+DELTALEAF_API deltaleaf_code deltaleaf_cursor_prev(deltaleaf_cursor* cursor);
+DELTALEAF_API bool deltaleaf_cursor_valid(const deltaleaf_cursor* cursor);
+/* The cursor owns these bytes until it moves. No zero byte follows them. */
+DELTALEAF_API deltaleaf_bytes deltaleaf_cursor_key(const deltaleaf_cursor* cursor);
+/* If a large value cannot be read, this is empty, and the cursor stops with the error. */
+DELTALEAF_API deltaleaf_bytes deltaleaf_cursor_value(deltaleaf_cursor* cursor);
+DELTALEAF_API deltaleaf_code deltaleaf_cursor_status(const deltaleaf_cursor* cursor);
+DELTALEAF_API void deltaleaf_cursor_destroy(deltaleaf_cursor* cursor);
+
+/* ---- Named trees ---- */
+
+DELTALEAF_API deltaleaf_code deltaleaf_create_tree(deltaleaf_db* db, deltaleaf_bytes name,
+                                                   deltaleaf_tree* tree);
+DELTALEAF_API deltaleaf_code deltaleaf_open_tree(const deltaleaf_db* db, deltaleaf_bytes name,
+                                                 deltaleaf_tree* tree);
+DELTALEAF_API deltaleaf_code deltaleaf_drop_tree(deltaleaf_db* db, deltaleaf_bytes name);
+/* Free the array alone. */
+DELTALEAF_API deltaleaf_code deltaleaf_tree_names(const deltaleaf_db* db, deltaleaf_bytes** names,
+                                                  size_t* count);
+
+/* ---- Snapshots ---- */
+
+DELTALEAF_API deltaleaf_code deltaleaf_snapshot_create(const deltaleaf_db* db,
+                                                       deltaleaf_snapshot** snapshot);
+DELTALEAF_API deltaleaf_code deltaleaf_snapshot_get(const deltaleaf_snapshot* snapshot,
+                                                    deltaleaf_tree tree, deltaleaf_bytes key,
+                                                    deltaleaf_bytes* value);
+DELTALEAF_API deltaleaf_code deltaleaf_snapshot_multi_get(const deltaleaf_snapshot* snapshot,
+                                                          deltaleaf_tree tree,
+                                                          const deltaleaf_bytes* keys, size_t count,
+                                                          deltaleaf_bytes** values);
+DELTALEAF_API deltaleaf_code deltaleaf_snapshot_cursor(const deltaleaf_snapshot* snapshot,
+                                                       const deltaleaf_cursor_options* options,
+                                                       deltaleaf_cursor** cursor);
+DELTALEAF_API deltaleaf_code deltaleaf_snapshot_open_tree(const deltaleaf_snapshot* snapshot,
+                                                          deltaleaf_bytes name,
+                                                          deltaleaf_tree* tree);
+DELTALEAF_API deltaleaf_code deltaleaf_snapshot_tree_names(const deltaleaf_snapshot* snapshot,
+                                                           deltaleaf_bytes** names, size_t* count);
+DELTALEAF_API void deltaleaf_snapshot_destroy(deltaleaf_snapshot* snapshot);
+
+/* ---- Transactions ---- */
+
+DELTALEAF_API deltaleaf_code deltaleaf_txn_create(deltaleaf_db* db, deltaleaf_txn** txn);
+DELTALEAF_API deltaleaf_code deltaleaf_txn_get(deltaleaf_txn* txn, deltaleaf_tree tree,
+                                               deltaleaf_bytes key, deltaleaf_bytes* value);
+DELTALEAF_API deltaleaf_code deltaleaf_txn_cursor(deltaleaf_txn* txn,
+                                                  const deltaleaf_cursor_options* options,
+                                                  deltaleaf_cursor** cursor);
+DELTALEAF_API deltaleaf_code deltaleaf_txn_put(deltaleaf_txn* txn, deltaleaf_tree tree,
+                                               deltaleaf_bytes key, deltaleaf_bytes value);
+DELTALEAF_API deltaleaf_code deltaleaf_txn_remove(deltaleaf_txn* txn, deltaleaf_tree tree,
+                                                  deltaleaf_bytes key);
+/* On DELTALEAF_CONFLICT, run a new transaction. Destroy the handle afterwards in any case. */
+DELTALEAF_API deltaleaf_code deltaleaf_txn_commit(deltaleaf_txn* txn, unsigned flags);
+/* Rolls back what was not committed. */
+DELTALEAF_API void deltaleaf_txn_destroy(deltaleaf_txn* txn);
+
+/* ---- Bulk load ---- */
+
+DELTALEAF_API deltaleaf_code deltaleaf_loader_create(deltaleaf_db* db, deltaleaf_loader** loader);
+DELTALEAF_API deltaleaf_code deltaleaf_loader_create_tree(deltaleaf_loader* loader,
+                                                          deltaleaf_bytes name,
+                                                          deltaleaf_tree* tree);
+DELTALEAF_API deltaleaf_code deltaleaf_loader_put(deltaleaf_loader* loader, deltaleaf_tree tree,
+                                                  deltaleaf_bytes key, deltaleaf_bytes value);
+DELTALEAF_API deltaleaf_code deltaleaf_loader_commit(deltaleaf_loader* loader);
+/* Undoes a load that was not committed. */
+DELTALEAF_API void deltaleaf_loader_destroy(deltaleaf_loader* loader);
+
+/* ---- Upkeep ---- */
+
+/* Calls that take one accept NULL. */
+typedef struct deltaleaf_progress {
+  void (*report)(void* context, uint64_t done_bytes, uint64_t total_bytes);
+  void* context;
+} deltaleaf_progress;
+
+DELTALEAF_API deltaleaf_code deltaleaf_sync(deltaleaf_db* db);
+DELTALEAF_API deltaleaf_code deltaleaf_checkpoint(deltaleaf_db* db);
+DELTALEAF_API deltaleaf_code deltaleaf_backup(const deltaleaf_db* db, const char* copy,
+                                              const deltaleaf_progress* progress);
+DELTALEAF_API deltaleaf_code deltaleaf_backup_to_device(const deltaleaf_db* db,
+                                                        const deltaleaf_device* copy,
+                                                        const deltaleaf_progress* progress);
+DELTALEAF_API deltaleaf_code deltaleaf_shrink(deltaleaf_db* db, const deltaleaf_progress* progress);
+
+/* As deltaleaf::Stats, with a group's name before each of its fields. */
+typedef struct deltaleaf_stats {
+  uint32_t format_version, page_size, log_blocks;
+  char io_path[64];
+  bool read_only, out_of_space;
+  uint64_t commits, user_bytes;
+  uint64_t written_log, written_page, written_large_value, written_wal, written_metadata;
+  uint64_t bytes_read, device_reads, device_writes, device_flushes;
+  uint64_t log_appends, rebases, checkpoints, cuts, write_stalls, cache_hits, cache_misses;
+  uint64_t leaves, page_bytes, open_snapshots;
+  uint64_t memory_budget, memory_used, memory_peak, memory_deltas, memory_cache;
+  uint64_t space_total, space_live, space_held_by_snapshots, space_held_by_checkpoint;
+  uint64_t space_wal, space_reserve, space_free;
+} deltaleaf_stats;
+
+DELTALEAF_API deltaleaf_code deltaleaf_get_stats(const deltaleaf_db* db, deltaleaf_stats* stats);
+
+/* ---- Reports, as in deltaleaf/reports.h. Pass each to deltaleaf_free(). ---- */
+
+typedef struct deltaleaf_verify_report {
+  uint64_t inner_nodes, leaves, records, large_values;
+  const deltaleaf_bytes* damage;
+  size_t damage_count;
+} deltaleaf_verify_report;
+
+/* `report` may be NULL. It is filled on DELTALEAF_CORRUPTION too. */
+DELTALEAF_API deltaleaf_code deltaleaf_verify(const deltaleaf_db* db,
+                                              const deltaleaf_progress* progress,
+                                              deltaleaf_verify_report** report);
+
+typedef struct deltaleaf_lost_range {
+  deltaleaf_bytes tree;
+  deltaleaf_bytes begin;
+  /* With NULL data, the range runs to the last key. */
+  deltaleaf_bytes end;
+  deltaleaf_bytes cause;
+} deltaleaf_lost_range;
+
+typedef struct deltaleaf_salvage_report {
+  uint64_t records_copied;
+  const deltaleaf_lost_range* lost;
+  size_t lost_count;
+  const deltaleaf_bytes* notes;
+  size_t note_count;
+} deltaleaf_salvage_report;
+
+DELTALEAF_API deltaleaf_code deltaleaf_salvage(const char* store, const char* copy,
+                                               const deltaleaf_options* options,
+                                               const deltaleaf_progress* progress,
+                                               deltaleaf_salvage_report** report);
+
+typedef struct deltaleaf_extent_record {
+  deltaleaf_bytes tree;
+  deltaleaf_bytes key;
+  /* NULL data for a remove and for a large value. */
+  deltaleaf_bytes value;
+  uint64_t large_value_size;
+} deltaleaf_extent_record;
+
+typedef struct deltaleaf_extent_part {
+  uint64_t block, size, used_bytes, zero_bytes;
+  const deltaleaf_extent_record* records;
+  size_t record_count;
+} deltaleaf_extent_part;
+
+typedef struct deltaleaf_extent_report {
+  deltaleaf_extent_part page;
+  const deltaleaf_extent_part* log;
+  size_t log_count;
+  uint32_t unused_log_blocks;
+} deltaleaf_extent_report;
+
+DELTALEAF_API deltaleaf_code deltaleaf_inspect(const deltaleaf_db* db, deltaleaf_tree tree,
+                                               deltaleaf_bytes key,
+                                               deltaleaf_extent_report** report);
+
+/* ---- Devices ---- */
+
+/* `count` blocks from `block` on. A write must not change `data`, and a trim has none. */
+typedef struct deltaleaf_request {
+  uint64_t block;
+  uint64_t count;
+  void* data;
+} deltaleaf_request;
+
+/* As deltaleaf::Device. Many threads call these at once. The last three may be NULL. */
+typedef struct deltaleaf_device_ops {
+  deltaleaf_code (*read)(void* context, const deltaleaf_request* requests, size_t count);
+  deltaleaf_code (*write)(void* context, const deltaleaf_request* requests, size_t count);
+  deltaleaf_code (*flush)(void* context);
+  uint64_t (*size)(void* context);
+  deltaleaf_code (*trim)(void* context, const deltaleaf_request* requests, size_t count);
+  deltaleaf_code (*resize)(void* context, uint64_t blocks);
+  /* Called once neither the handle nor any store uses the device. */
+  void (*release)(void* context);
+} deltaleaf_device_ops;
+
+DELTALEAF_API deltaleaf_code deltaleaf_device_create(const deltaleaf_device_ops* ops, void* context,
+                                                     deltaleaf_device** device);
+/* Of `options` it uses read_only, create_if_missing, direct_io and io_uring. */
+DELTALEAF_API deltaleaf_code deltaleaf_device_open_file(const char* path,
+                                                        const deltaleaf_options* options,
+                                                        deltaleaf_device** device);
+DELTALEAF_API void deltaleaf_device_destroy(deltaleaf_device* device);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*) */
+
+#endif

@@ -1,0 +1,1 @@
+deltaleaf_add_test(c_api_tests SOURCES c_api_test.cpp LIBRARIES deltaleaf_test_support)
