@@ -89,15 +89,12 @@ Option Command::flag(const std::string& names, bool& target, const std::string& 
 }
 
 Option Command::option(const std::string& names, Parser parse, const std::string& help) const {
-  const std::string long_name = names.substr(names.rfind(',') + 1);
-  const auto parse_each = [long_name, parse = std::move(parse)](const CLI::results_t& values) {
-    for (const std::string& value : values) {
-      const Status parsed = parse(value);
-      if (!parsed) throw CLI::ValidationError(long_name, parsed.error().message());
-    }
-    return true;
-  };
-  CLI::Option* added = app_->add_option(names, CLI::callback_t(parse_each), help);
+  // each() sees the arguments as typed, where a callback would see "{}" rewritten.
+  CLI::Option* added = app_->add_option(names, CLI::callback_t(), help);
+  added->each([parse = std::move(parse)](const std::string& value) {
+    const Status parsed = parse(value);
+    if (!parsed) throw CLI::ValidationError(parsed.error().message());
+  });
   if (!is_positional(names)) {
     added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)->type_name("VALUE");
   }

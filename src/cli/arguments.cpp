@@ -1,0 +1,138 @@
+#include "cli/arguments.h"
+
+#include "cli/failure.h"
+#include "program/sizes.h"
+
+namespace deltaleaf::cli {
+namespace {
+
+// The commands stream, so they gain little from more.
+constexpr std::uint64_t kDefaultMemory = 8 << 20;
+constexpr std::uint64_t kMostMemoryUnasked = std::uint64_t{2} << 30;
+
+}  // namespace
+
+void StoreArguments::declare(const program::Command& command, Access access) {
+  access_ = access;
+  command.text("STORE", path_, "The store's file or block device").required();
+  const auto set_memory = [this](const std::string& text) {
+    const Result<std::uint64_t> size = program::parse_size(text);
+    if (size) memory_ = *size;
+    if (size && *size < kMinMemoryBudget) {
+      return Status(Error(ErrorCode::invalid_argument,
+                          "the least is " + program::format_size(kMinMemoryBudget)));
+    }
+    return size.status();
+  };
+  command.option("--memory", set_memory, "The store's memory budget")
+      .value_name("SIZE")
+      .shown_default(program::format_size(kDefaultMemory));
+  if (access != Access::create) return;
+
+  const std::string heading = "For a new store";
+  const auto set_page_size = [this](const std::string& text) -> Status {
+    const Result<std::uint64_t> size = program::parse_size(text);
+    if (!size || (*size != 4 << 10 && *size != 8 << 10 && *size != 16 << 10)) {
+      return Error(ErrorCode::invalid_argument, excerpt(text) + " is not 4k, 8k or 16k");
+    }
+    page_size_ = *size;
+    return {};
+  };
+  command.option("--page-size", set_page_size, "4k, 8k or 16k")
+      .value_name("SIZE")
+      .shown_default(program::format_size(page_size_))
+      .group(heading);
+  command.number("--log-blocks", log_blocks_, "Log blocks for each leaf", 0, 8)
+      .shown_default(std::to_string(log_blocks_))
+      .group(heading);
+  command.flag("--erase", erase_, "Replace other data on a block device").group(heading);
+}
+
+Options StoreArguments::options() const {
+  Options options;
+  options.memory_budget = memory_.value_or(kDefaultMemory);
+  options.page_size = page_size_;
+  options.log_blocks = static_cast<unsigned>(log_blocks_);
+  options.read_only = access_ == Access::read;
+  options.create_if_missing = access_ == Access::create;
+  options.erase_device = erase_;
+  return options;
+}
+
+Db StoreArguments::open() const {
+  Options wanted = options();
+  Result<Db> db = Db::open(path_, wanted);
+  // Reading a crashed store holds its WAL in memory, and the writer's budget may have been larger.
+  while (!db && db.error().code() == ErrorCode::out_of_memory && !memory_ &&
+         wanted.memory_budget < kMostMemoryUnasked) {
+    wanted.memory_budget *= 4;
+    db = Db::open(path_, wanted);
+  }
+  check_opened(db.status());
+  return std::move(*db);
+}
+
+void StoreArguments::check_opened(const Status& status) const {
+  if (status) return;
+  const ErrorCode code = status.error().code();
+  std::string message = status.error().message();
+  if (code == ErrorCode::locked) {
+    message += access_ == Access::read
+                   ? "\nA writer holds the store. Stop it, or read a backup that it makes."
+                   : "\nA writer or a reader holds the store, and this command needs it alone.";
+  } else if (code == ErrorCode::out_of_memory) {
+    message += "\nRaise the budget with --memory.";
+  } else if (code == ErrorCode::not_a_store && access_ == Access::create && !erase_) {
+    std::error_code ignored;
+    if (std::filesystem::is_block_file(path_, ignored)) message += "\n--erase replaces that data.";
+  }
+  throw Failure(message, code);
+}
+
+void Spelling::declare(const program::Command& command) {
+  const program::Option hex = command.flag("-x,--hex", hex_, "Give and show bytes in hex");
+  command.flag("-e,--escaped", escaped_, "Give and show bytes as text, with escapes such as \\00")
+      .excludes(hex);
+}
+
+std::string Spelling::bytes(const std::string& text, const std::string& what) const {
+  if (!chosen()) return text;
+  const bool marked = hex_ && (text.starts_with("0x") || text.starts_with("0X"));
+  std::string decoded;
+  try {
+    decode(std::string_view(text).substr(marked ? 2 : 0), shown_as(), decoded);
+  } catch (const Failure& failure) {
+    throw Failure(what + ": " + failure.what());
+  }
+  return decoded;
+}
+
+std::string Spelling::show(std::string_view bytes) const {
+  std::string text;
+  encode(bytes, shown_as(), text);
+  return text;
+}
+
+void TreeArgument::declare(const program::Command& command, const std::string& help) {
+  const auto set_name = [this](const std::string& name) -> Status {
+    name_ = name;
+    if (!name.empty() && name.size() <= kMaxTreeNameSize) return {};
+    return Error(ErrorCode::invalid_argument,
+                 "a name has 1 to " + std::to_string(kMaxTreeNameSize) + " bytes");
+  };
+  command.option("-t,--tree", set_name, help).value_name("NAME");
+}
+
+Tree TreeArgument::open(const Db& db) const { return name_ ? take(db.open_tree(*name_)) : Tree{}; }
+
+Progress shown_on(program::ProgressLine& line) {
+  return [&line](std::uint64_t done, std::uint64_t total) { line.show_bytes(done, total); };
+}
+
+std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural) {
+  const std::string number = std::to_string(count) + " ";
+  if (count == 1) return number + std::string(noun);
+  return number + (plural.empty() ? std::string(noun) + "s" : std::string(plural));
+}
+
+}  // namespace deltaleaf::cli

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "cli/encoding.h"
+#include "deltaleaf/db.h"
+#include "program/command_line.h"
+#include "program/progress_line.h"
+
+namespace deltaleaf::cli {
+
+enum class Access { read, write, create };
+
+/// STORE, and the flags that say how to open it.
+class StoreArguments {
+ public:
+  void declare(const program::Command& command, Access access);
+
+  /// Throws a Failure that says what to do.
+  [[nodiscard]] Db open() const;
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] Options options() const;
+  /// Throws unless `status` is a success, and adds advice in the tool's terms.
+  void check_opened(const Status& status) const;
+
+ private:
+  Access access_ = Access::read;
+  std::string path_;
+  std::optional<std::uint64_t> memory_;
+  std::uint64_t page_size_ = Options{}.page_size;
+  std::uint64_t log_blocks_ = Options{}.log_blocks;
+  bool erase_ = false;
+};
+
+/// --hex and --escaped: how keys and values are given and shown.
+class Spelling {
+ public:
+  void declare(const program::Command& command);
+
+  /// `what` names the argument in an error.
+  [[nodiscard]] std::string bytes(const std::string& text, const std::string& what) const;
+  [[nodiscard]] std::string show(std::string_view bytes) const;
+  [[nodiscard]] Encoding shown_as() const { return hex_ ? Encoding::hex : Encoding::readable; }
+  [[nodiscard]] bool chosen() const { return hex_ || escaped_; }
+
+ private:
+  bool hex_ = false;
+  bool escaped_ = false;
+};
+
+/// --tree.
+class TreeArgument {
+ public:
+  void declare(const program::Command& command, const std::string& help);
+
+  [[nodiscard]] const std::optional<std::string>& name() const { return name_; }
+  /// The default tree unless the flag was given.
+  [[nodiscard]] Tree open(const Db& db) const;
+
+ private:
+  std::optional<std::string> name_;
+};
+
+/// Feeds the library's progress to `line`, which must outlive it.
+Progress shown_on(program::ProgressLine& line);
+
+/// "1 record" or "2 records".
+std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural = {});
+
+}  // namespace deltaleaf::cli

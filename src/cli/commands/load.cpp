@@ -1,0 +1,139 @@
+#include <filesystem>
+#include <set>
+
+#include "cli/commands/commands.h"
+#include "cli/formats/dump_reader.h"
+
+namespace deltaleaf::cli {
+namespace {
+
+/// Feeds one BulkLoader. It opens the store only once a header has been accepted.
+class StoreSink final : public RecordSink {
+ public:
+  StoreSink(const StoreArguments& store, const TreeArgument& target, const Input& input,
+            const LineReader& lines)
+      : store_(store), target_(target), input_(input), lines_(lines) {}
+
+  /// Undoes an unfinished load, and removes a store that exists only for its sake.
+  ~StoreSink() override {
+    loader_.reset();
+    std::error_code ignored;
+    if (created_ && !committed_) std::filesystem::remove(store_.path(), ignored);
+  }
+
+  void begin_tree(const std::optional<std::string>& name) override {
+    if (!db_) open();
+    const bool repeated = !sections_.insert(name).second;
+    if (target_.name() && sections_.size() > 1) {
+      lines_.fail("the dump holds several databases, and --tree would merge them");
+    }
+    const std::optional<std::string>& chosen = target_.name() ? target_.name() : name;
+    const Result<Tree> tree = chosen ? loader_->create_tree(*chosen) : Tree{};
+    check_at_line(tree.status());
+    tree_ = *tree;
+    if (repeated) warn_of_order("this database came before");
+    last_key_.reset();
+  }
+
+  void put(std::string_view key, std::string_view value) override {
+    if (last_key_ && key <= *last_key_ && !warned_of_order_) {
+      warn_of_order("key " + excerpt(key) + (key == *last_key_ ? " repeats" : " is out of order"));
+    }
+    last_key_ = key;
+    check_at_line(loader_->put(tree_, key, value));
+    ++records_;
+    if (input_.bytes_read() != shown_bytes_) {
+      shown_bytes_ = input_.bytes_read();
+      progress_.show_bytes(shown_bytes_, input_.size());
+    }
+  }
+
+  void commit() {
+    check(loader_->commit());
+    committed_ = true;
+    check(db_->close());
+    progress_.clear();
+    print("loaded " + counted(records_, "record") + " into " + counted(sections_.size(), "tree") +
+          "\n");
+  }
+
+ private:
+  void open() {
+    std::error_code ignored;
+    const bool was_missing = std::filesystem::symlink_status(store_.path(), ignored).type() ==
+                             std::filesystem::file_type::not_found;
+    db_ = store_.open();
+    // Another process may have made and filled it between the two steps.
+    created_ = was_missing && is_empty(*db_);
+    loader_ = take(db_->bulk_loader());
+  }
+
+  static bool is_empty(const Db& db) {
+    Cursor cursor = db.cursor();
+    cursor.first();
+    return !cursor.valid() && cursor.status() && take(db.tree_names()).empty();
+  }
+
+  void check_at_line(const Status& status) const {
+    if (!status) throw Failure(lines_.located(status.error().message()), status.error().code());
+  }
+
+  void warn_of_order(const std::string& cause) {
+    if (std::exchange(warned_of_order_, true)) return;
+    warn(lines_.located(cause + ". Unsorted keys load more slowly, and a repeated key keeps only " +
+                        "its last value"));
+  }
+
+  const StoreArguments& store_;
+  const TreeArgument& target_;
+  const Input& input_;
+  const LineReader& lines_;
+  program::ProgressLine progress_{"loading"};
+  std::uint64_t shown_bytes_ = 0;
+
+  std::optional<Db> db_;
+  std::optional<BulkLoader> loader_;
+  bool created_ = false;
+  bool committed_ = false;
+
+  std::set<std::optional<std::string>> sections_;
+  Tree tree_;
+  std::optional<std::string> last_key_;
+  bool warned_of_order_ = false;
+  std::uint64_t records_ = 0;
+};
+
+struct Load {
+  StoreArguments store;
+  std::string file;
+  TreeArgument tree;
+
+  void declare(const Command& command) {
+    store.declare(command, Access::create);
+    command.text("FILE", file, "The dump, or - for stdin. Its first line tells the format")
+        .required();
+    tree.declare(command, "Load into this named tree, whatever name the dump gives");
+    command.examples({"deltaleaf load orders.dl orders.dump",
+                      "mdb_dump -a lmdb-dir | deltaleaf load orders.dl -",
+                      "ldb --db=rocksdb-dir dump --hex | deltaleaf load orders.dl -",
+                      "wt -h wt-dir dump table:users | deltaleaf load orders.dl - --tree users"});
+  }
+
+  [[nodiscard]] int run() const {
+    Input input(file);
+    LineReader lines(input);
+    StoreSink sink(store, tree, input, lines);
+    read_dump(lines, sink);
+    sink.commit();
+    return kExitSuccess;
+  }
+};
+
+}  // namespace
+
+void add_load_command(const Command& root) {
+  add_command<Load>(root, "load",
+                    "Add a dump from deltaleaf, LMDB, RocksDB or WiredTiger, all or nothing");
+}
+
+}  // namespace deltaleaf::cli

@@ -1,0 +1,212 @@
+#include <array>
+
+#include "cli/commands/commands.h"
+#include "program/sizes.h"
+
+namespace deltaleaf::cli {
+namespace {
+
+std::string read_value(const std::string& path) {
+  Input input(path);
+  std::string value;
+  if (input.size() <= kMaxValueSize) value.reserve(input.size());
+  std::array<char, 64 << 10> piece{};
+  while (const std::size_t count = input.read(piece)) {
+    if (std::max(input.size(), input.bytes_read()) > kMaxValueSize) {
+      throw Failure(input.name() + " is longer than a value's limit of " +
+                    program::format_size(kMaxValueSize));
+    }
+    value.append(piece.data(), count);
+  }
+  return value;
+}
+
+/// The arguments of a command on one key.
+struct KeyCommand {
+  StoreArguments store;
+  std::string key_text;
+  TreeArgument tree;
+  Spelling spelling;
+
+  void declare_key(const Command& command, Access access) {
+    store.declare(command, access);
+    command.text("KEY", key_text, "Put -- first if it starts with a dash").required();
+    tree.declare(command, access == Access::create ? "The named tree, created if it is missing"
+                                                   : "The named tree");
+    spelling.declare(command);
+  }
+
+  [[nodiscard]] std::string key() const {
+    std::string bytes = spelling.bytes(key_text, "KEY");
+    if (bytes.size() <= kMaxKeySize) return bytes;
+    throw Failure("KEY has " + std::to_string(bytes.size()) + " bytes, and the limit is " +
+                  std::to_string(kMaxKeySize));
+  }
+
+  [[nodiscard]] int report_missing() const {
+    complain("key " + excerpt(key()) + " not found");
+    return kExitNegative;
+  }
+};
+
+struct Put : KeyCommand {
+  std::optional<std::string> value_text;
+  std::optional<std::string> value_file;
+
+  void declare(const Command& command) {
+    declare_key(command, Access::create);
+    const program::Option value = command.text("VALUE", value_text, "Required without --file");
+    command.text("-f,--file", value_file, "Take the value from a file, or from stdin with -")
+        .value_name("FILE")
+        .excludes(value);
+    command.examples({"deltaleaf put orders.dl order:17 paid",
+                      "deltaleaf put orders.dl --hex 00ff 0102",
+                      "deltaleaf put orders.dl --tree scans order:17 --file invoice.pdf"});
+  }
+
+  [[nodiscard]] int run() const {
+    if (!value_text && !value_file) throw Failure("VALUE or --file is required");
+    const std::string bytes = key();
+    const std::string value =
+        value_text ? spelling.bytes(*value_text, "VALUE") : read_value(*value_file);
+    Db db = store.open();
+    check(db.put(tree.name() ? take(db.create_tree(*tree.name())) : Tree{}, bytes, value));
+    check(db.close());
+    return kExitSuccess;
+  }
+};
+
+struct Get : KeyCommand {
+  bool raw = false;
+
+  void declare(const Command& command) {
+    declare_key(command, Access::read);
+    command.flag("-r,--raw", raw, "Print the value's exact bytes, with no newline after them");
+    command.examples({"deltaleaf get orders.dl order:17", "deltaleaf get orders.dl --hex 00ff",
+                      "deltaleaf get orders.dl --tree scans order:17 --raw > invoice.pdf"});
+  }
+
+  [[nodiscard]] int run() const {
+    const std::string bytes = key();
+    const Db db = store.open();
+    const std::optional<std::string> value = take(db.get(tree.open(db), bytes));
+    if (!value) return report_missing();
+    Output out;
+    if (spelling.chosen() && !raw) {
+      out.encoded(*value, spelling.shown_as());
+    } else {
+      print(*value);
+    }
+    if (!raw) out << "\n";
+    out.flush();
+    return kExitSuccess;
+  }
+};
+
+struct Del : KeyCommand {
+  bool force = false;
+
+  void declare(const Command& command) {
+    declare_key(command, Access::write);
+    command.flag("-f,--force", force, "Succeed even if the key is missing");
+    command.examples({"deltaleaf del orders.dl order:17"});
+  }
+
+  [[nodiscard]] int run() const {
+    const std::string bytes = key();
+    Db db = store.open();
+    const Tree from = tree.open(db);
+    if (!force && !holds(db, from, bytes)) return report_missing();
+    check(db.remove(from, bytes));
+    check(db.close());
+    return kExitSuccess;
+  }
+
+  /// Unlike get(), a cursor leaves a large value unread.
+  static bool holds(const Db& db, Tree in, std::string_view bytes) {
+    Cursor cursor = db.cursor({.tree = in});
+    cursor.seek(bytes);
+    check(cursor.status());
+    return cursor.valid() && cursor.key() == bytes;
+  }
+};
+
+struct Scan {
+  StoreArguments store;
+  TreeArgument tree;
+  Spelling spelling;
+  std::string prefix;
+  std::string from;
+  std::optional<std::string> to;
+  std::uint64_t limit = UINT64_MAX;
+  bool reverse = false;
+  bool keys_only = false;
+
+  void declare(const Command& command) {
+    store.declare(command, Access::read);
+    tree.declare(command, "The named tree");
+    spelling.declare(command);
+    command.text("--prefix", prefix, "Only keys that start with this").value_name("KEY");
+    command.text("--from", from, "Only keys at or after this").value_name("KEY");
+    command.text("--to", to, "Only keys before this").value_name("KEY");
+    command.number("-n,--limit", limit, "Stop after this many records");
+    command.flag("--reverse", reverse, "From the last key to the first");
+    command.flag("--keys", keys_only, "Leave out the values");
+    command.examples({"deltaleaf scan orders.dl --prefix order: --limit 10",
+                      "deltaleaf scan orders.dl --hex --from 00 --to 80 --reverse"});
+  }
+
+  [[nodiscard]] int run() const {
+    CursorOptions options{.lower_bound = spelling.bytes(from, "--from"),
+                          .prefix = spelling.bytes(prefix, "--prefix")};
+    if (to) options.upper_bound = spelling.bytes(*to, "--to");
+    const Db db = store.open();
+    options.tree = tree.open(db);
+    Cursor cursor = db.cursor(options);
+    Output out;
+    reverse ? cursor.last() : cursor.first();
+    for (std::uint64_t left = limit; left > 0; --left) {
+      const std::string_view value = keys_only ? std::string_view() : cursor.value();
+      if (!cursor.valid()) break;
+      out.encoded(cursor.key(), spelling.shown_as()) << (keys_only ? "" : "\t");
+      out.encoded(value, spelling.shown_as()) << "\n";
+      if (left > 1) reverse ? cursor.prev() : cursor.next();
+    }
+    out.flush();
+    check(cursor.status());
+    return kExitSuccess;
+  }
+};
+
+struct Drop {
+  StoreArguments store;
+  std::string tree;
+  Spelling spelling;
+
+  void declare(const Command& command) {
+    store.declare(command, Access::write);
+    command.text("TREE", tree, "The tree's name").required();
+    spelling.declare(command);
+    command.examples({"deltaleaf drop orders.dl scans"});
+  }
+
+  [[nodiscard]] int run() const {
+    const std::string name = spelling.bytes(tree, "TREE");
+    Db db = store.open();
+    check(db.drop_tree(name));
+    check(db.close());
+    return kExitSuccess;
+  }
+};
+
+}  // namespace
+
+void add_record_commands(const Command& root) {
+  add_command<Put>(root, "put", "Set a key's value, and create the store if it is missing");
+  add_command<Get>(root, "get", "Print a key's value");
+  add_command<Del>(root, "del", "Remove a key");
+  add_command<Scan>(root, "scan", "Print records in key order, as KEY, a tab, VALUE");
+  add_command<Drop>(root, "drop", "Remove a named tree with its keys");
+}
+
+}  // namespace deltaleaf::cli

@@ -1,0 +1,129 @@
+#include "cli/commands/commands.h"
+#include "program/sizes.h"
+
+namespace deltaleaf::cli {
+namespace {
+
+using program::format_size;
+using program::ProgressLine;
+
+struct Verify {
+  StoreArguments store;
+
+  void declare(const Command& command) {
+    store.declare(command, Access::read);
+    command.examples({"deltaleaf verify orders.dl"});
+  }
+
+  [[nodiscard]] int run() const {
+    const Db db = store.open();
+    ProgressLine progress("verifying");
+    VerifyReport report;
+    const Status status = db.verify(report, shown_on(progress));
+    progress.clear();
+    for (const std::string& damage : report.damage) print("damaged: " + damage + "\n");
+    if (!status && status.error().code() == ErrorCode::corruption && !report.damage.empty()) {
+      complain(store.path() + " is damaged. 'deltaleaf salvage' copies what is still readable");
+      return kExitNegative;
+    }
+    check(status);
+    print("ok: " + counted(report.records, "record") + ", " +
+          counted(report.leaves, "leaf", "leaves") + ", " +
+          counted(report.inner_nodes, "inner node") + ", " +
+          counted(report.large_values, "large value") + "\n");
+    return kExitSuccess;
+  }
+};
+
+struct CopyCommand {
+  StoreArguments store;
+  std::string copy;
+
+  void declare_copy(const Command& command) {
+    store.declare(command, Access::read);
+    command.text("COPY", copy, "The new store's file, which must not exist").required();
+  }
+};
+
+struct Backup : CopyCommand {
+  void declare(const Command& command) {
+    declare_copy(command);
+    command.examples({"deltaleaf backup orders.dl orders-monday.dl"});
+  }
+
+  [[nodiscard]] int run() const {
+    const Db db = store.open();
+    ProgressLine progress("copying");
+    check(db.backup(copy, shown_on(progress)));
+    return kExitSuccess;
+  }
+};
+
+struct Salvage : CopyCommand {
+  bool hex = false;
+
+  void declare(const Command& command) {
+    declare_copy(command);
+    command.flag("-x,--hex", hex, "Show keys in hex");
+    command.examples({"deltaleaf salvage damaged.dl rescued.dl"});
+  }
+
+  [[nodiscard]] int run() const {
+    ProgressLine progress("salvaging");
+    const Result<SalvageReport> report =
+        salvage(store.path(), copy, store.options(), shown_on(progress));
+    progress.clear();
+    store.check_opened(report.status());
+    for (const LostRange& range : report->lost) print(describe(range));
+    for (const std::string& note : report->notes) print("damaged: " + note + "\n");
+    print("copied " + counted(report->records_copied, "record") + ", lost " +
+          counted(report->lost.size(), "key range") + "\n");
+    return report->lost.empty() && report->notes.empty() ? kExitSuccess : kExitNegative;
+  }
+
+  [[nodiscard]] std::string quote(std::string_view key) const {
+    std::string text = "'";
+    encode(key, hex ? Encoding::hex : Encoding::readable, text);
+    return text + "'";
+  }
+
+  [[nodiscard]] std::string describe(const LostRange& range) const {
+    const KeyRange& keys = range.keys;
+    return "lost: keys from " + (keys.begin.empty() ? "the first" : quote(keys.begin)) +
+           (keys.end ? " up to but not including " + quote(*keys.end) : " to the last") + " in " +
+           (range.tree.empty() ? "the default tree" : "tree '" + readable(range.tree) + "'") +
+           ": " + range.cause + "\n";
+  }
+};
+
+struct Shrink {
+  StoreArguments store;
+
+  void declare(const Command& command) {
+    store.declare(command, Access::write);
+    command.examples({"deltaleaf shrink orders.dl"});
+  }
+
+  [[nodiscard]] int run() const {
+    Db db = store.open();
+    const std::uint64_t before = db.stats().space.total;
+    ProgressLine progress("shrinking");
+    check(db.shrink(shown_on(progress)));
+    const std::uint64_t after = db.stats().space.total;
+    check(db.close());
+    progress.clear();
+    print("was " + format_size(before) + ", is " + format_size(after) + "\n");
+    return kExitSuccess;
+  }
+};
+
+}  // namespace
+
+void add_upkeep_commands(const Command& root) {
+  add_command<Verify>(root, "verify", "Check every checksum, the key order and the use of blocks");
+  add_command<Backup>(root, "backup", "Write a compact copy of a store");
+  add_command<Salvage>(root, "salvage", "Copy what is readable, and list the key ranges lost");
+  add_command<Shrink>(root, "shrink", "Give a file's free space back to the file system");
+}
+
+}  // namespace deltaleaf::cli

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace deltaleaf::cli {
+
+/// How bytes are spelled as text.
+enum class Encoding {
+  /// Two hex digits a byte.
+  hex,
+  /// Printable ASCII stands for itself, and other bytes read `\hh`, as in LMDB's and WiredTiger's
+  /// dumps. A backslash is written `\5c`, and read as `\\` too.
+  print,
+  /// As `print`, but printable UTF-8 stands for itself too.
+  readable,
+};
+
+void encode(std::string_view bytes, Encoding encoding, std::string& out);
+/// Safe to put in a message, a table or JSON.
+std::string readable(std::string_view bytes);
+/// In quotes, and cut short if it is long.
+std::string excerpt(std::string_view bytes);
+
+/// Appends the bytes to `out`, and returns how much of `text` it used. That is all of it, unless
+/// `more_follows`, when a few characters are left for the next call. Bad text throws a Failure.
+std::size_t decode(std::string_view text, Encoding encoding, std::string& out,
+                   bool more_follows = false);
+
+}  // namespace deltaleaf::cli
