@@ -7,7 +7,7 @@
 {
   # The libraries and the deltaleaf and deltaleaf-emu programs.
   BUILD_PACKAGES=(g++ cmake ninja-build pkg-config ccache liburing-dev libxxhash-dev libzstd-dev
-    libfuse3-dev fuse3 libcli11-dev nlohmann-json3-dev)
+    zlib1g-dev libfuse3-dev fuse3 libcli11-dev nlohmann-json3-dev)
   # deltaleaf-bench and its peers.
   BENCH_PACKAGES=(libinih-dev libnvme-dev librocksdb-dev libwiredtiger-dev liblmdb-dev
     libbenchmark-dev)
@@ -25,6 +25,17 @@ as_root() {
     echo "This needs root, and there is no sudo: $*" >&2
     return 1
   fi
+}
+
+apt_get() {
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@"
+}
+
+update_package_lists() {
+  [[ -z ${package_lists_updated:-} ]] || return 0
+  package_lists_updated=1
+  # One unreachable source fails the update, though the others may hold all that is needed.
+  apt_get update >&2 || true
 }
 
 package_is_installed() {
@@ -49,10 +60,8 @@ install_packages() {
   fi
 
   echo "Installing with apt: ${missing[*]}" >&2
-  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
-  # One unreachable source fails the update, though the others may hold all that is needed.
-  as_root "${apt[@]}" update >&2 || true
-  if ! as_root "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null; then
+  update_package_lists
+  if ! apt_get install -y --no-install-recommends "${missing[@]}" >/dev/null; then
     echo "Could not install: ${missing[*]}" >&2
     echo "Install them or their equivalents, then run again with DELTALEAF_NO_INSTALL=1." >&2
     return 1
