@@ -20,12 +20,14 @@ DUMPS = {
     "ldb": LDB,
     "wt raw": WT_RAW + b"61\n6a\n62\n\n",
     "wt strings": WT_STRINGS + b"6100\n6a00\n6200\n00\n",
+    "wt padded": WT_STRINGS.replace(b"=hex", b"=print") + b"a\\00 \nj\\00\nb\\00\n\\00\n  \n",
 }
 
 # The dump, the line to name, and words of the message.
 MALFORMED = [
     (b"hello\n", 1, "does not start"),
     (section(RECORDS).decode().encode("utf-16"), 1, "UTF-16"),
+    (LDB.replace(b"\n", b"\r"), 1, "LF or CRLF"),
     (b"VERSION=4\n", 1, "VERSION=4"),
     (b"VERSION=3\nformat=base64\n", 2, "base64"),
     (b"VERSION=3\n 61\n", 2, "HEADER=END"),

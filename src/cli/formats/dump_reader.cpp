@@ -25,6 +25,9 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kNearMiss
 void read_dump(LineReader& lines, RecordSink& sink) {
   if (!lines.next_nonblank()) throw Failure("the input is empty, so it is not a dump");
   const std::string_view first = lines.text();
+  if (first.find('\r') != first.npos && !lines.terminated()) {
+    lines.fail("this is not text whose lines end in LF or CRLF");
+  }
   if (first.starts_with(kWiredTigerBanner)) {
     read_wiredtiger_dump(lines, sink);
   } else if (first.starts_with(kRocksDbCount) || first.find(kRocksDbArrow) != first.npos) {

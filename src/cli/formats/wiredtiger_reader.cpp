@@ -73,6 +73,7 @@ void read_item(LineReader& lines, Encoding encoding, bool is_string, std::size_t
   lines.decode_rest(0, encoding, limit + 1, item);
   if (item.size() > limit + 1) return;
   if (is_string) {
+    item.erase(item.find_last_not_of(" \t") + 1);
     if (!item.ends_with('\0')) lines.fail("an item of format S must end in a zero byte");
     item.pop_back();
   } else if (!lines.terminated()) {
@@ -88,7 +89,8 @@ void read_wiredtiger_dump(LineReader& lines, RecordSink& sink) {
   std::string key;
   std::string value;
   // WiredTiger has no empty keys, so an empty line in a key's place ends the records.
-  while (lines.next() && !lines.text().empty()) {
+  const bool spaces_may_be_a_key = table.encoding == Encoding::print && !table.string_keys;
+  while (lines.next() && !(spaces_may_be_a_key ? lines.text() : lines.trimmed()).empty()) {
     if (lines.text().starts_with(kWiredTigerBanner)) {
       lines.fail("a second dump starts here. Load each table by itself, with --tree");
     }
