@@ -24,7 +24,7 @@ std::string run_command(const std::string& command, const std::string& device) {
   const std::string line = "DELTALEAF_DEVICE=" + shell_quote(device) + " timeout -k 5 " +
                            std::to_string(kTimeoutSeconds) + " sh -c " + shell_quote(command) +
                            " </dev/null";
-  // NOLINTNEXTLINE(cert-env33-c): running the user's own shell command is the purpose.
+  // NOLINTNEXTLINE(bugprone-command-processor): running the user's shell command is the purpose.
   FILE* pipe = ::popen(line.c_str(), "re");
   if (pipe == nullptr) throw std::system_error(errno, std::generic_category(), "--counter-command");
   std::string output(kMaxOutput + 1, '\0');
