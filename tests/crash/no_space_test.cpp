@@ -1,0 +1,128 @@
+#include "support/store_fixture.h"
+
+namespace deltaleaf::test {
+namespace {
+
+enum class Limit : std::uint8_t { physical_capacity, fixed_size };
+
+/// A store with the default reserve, on a small compressing drive.
+class NoSpace : public testing::TestWithParam<std::tuple<Limit, bool, unsigned>> {
+ protected:
+  static EmulatorOptions drive_options() {
+    if (std::get<Limit>(GetParam()) == Limit::fixed_size) {
+      return {.fixed_blocks = 24 * kMiB / kBlockSize};
+    }
+    return {.physical_capacity = 4 * kMiB};
+  }
+
+  /// Puts until the store refuses, and forgets keys whose put is in doubt.
+  std::uint64_t fill_up(std::size_t value_size) {
+    for (std::uint64_t count = 0; count < 1'000'000; ++count) {
+      const std::string key = numbered_key(random_.next());
+      const std::string value = random_.bytes(value_size);
+      const Status status = db_.put(key, value, {.sync = count % 500 == 0});
+      if (status) {
+        model_.trees[""][key] = value;
+        continue;
+      }
+      must_fail(status, ErrorCode::no_space);
+      if (is_in_doubt(status.error())) must(db_.remove(key, kUnsynced));
+      return count;
+    }
+    throw Violation("the drive never filled up");
+  }
+
+  void remove_half() {
+    Records& records = model_.trees[""];
+    for (std::size_t left = records.size() / 2; left > 0; --left) {
+      must(db_.remove(records.begin()->first, {.sync = left % 200 == 1}));
+      records.erase(records.begin());
+    }
+  }
+
+  void require_intact() const {
+    require_contents(db_.snapshot(), model_);
+    must(db_.verify());
+  }
+
+  Options options_{.memory_budget = kMinMemoryBudget,
+                   .wal = std::get<bool>(GetParam()),
+                   .wal_size = 256 * kKiB,
+                   .flush_threads = std::get<unsigned>(GetParam())};
+  Random random_{base_seed()};
+  Model model_;
+  std::shared_ptr<FaultyDrive> drive_ = must(FaultyDrive::create(1, drive_options()));
+  Db db_ = must(Db::open(drive_, options_));
+};
+
+TEST_P(NoSpace, ReadsAndRemovesWorkAndPutsResumeWithoutReopening) {
+  for (int round = 0; round < 3; ++round) {
+    EXPECT_GT(fill_up(200), 1000) << "round " << round;
+    EXPECT_FALSE(db_.stats().read_only);
+    require_contents(db_.snapshot(), model_);
+    remove_half();
+    must(db_.checkpoint());
+  }
+  must(db_.put("key", model_.trees[""]["key"] = "value"));
+  EXPECT_FALSE(db_.stats().out_of_space);
+  require_intact();
+}
+
+TEST_P(NoSpace, RangeRemovalMakesRoomAmongLargeValues) {
+  EXPECT_GT(fill_up(50'000), 30);
+  must(db_.remove_range({"\x40"}));
+  model_.apply({{Change::Kind::remove_range, "", "\x40"}});
+  must(db_.checkpoint());
+  EXPECT_GT(fill_up(50'000), 15);
+  require_contents(db_.snapshot(), model_);
+}
+
+TEST_P(NoSpace, AFullStoreOpensAfterACrashAndCanBeEmptied) {
+  fill_up(200);
+  must(db_.sync());
+  db_ = must(Db::open(crashed_copy(*drive_, Survival::random), options_));
+  require_contents(db_.snapshot(), model_);
+  remove_half();
+  must(db_.checkpoint());
+  EXPECT_GT(fill_up(200), 1000);
+}
+
+TEST_P(NoSpace, AValueThatCannotFitChangesNothing) {
+  must(db_.put("key", model_.trees[""]["key"] = "value"));
+  must_fail(db_.put("key", random_.bytes(30 * kMiB)), ErrorCode::no_space);
+  require_intact();
+  EXPECT_GT(fill_up(200), 1000);
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Crash, NoSpace,
+    testing::Combine(testing::Values(Limit::physical_capacity, Limit::fixed_size), testing::Bool(),
+                     testing::Values(0U, 3U)),
+    [](const auto& test) {
+      return std::string(std::get<0>(test.param) == Limit::fixed_size ? "fixed" : "physical") +
+             (std::get<1>(test.param) ? "" : "_nowal") +
+             (std::get<2>(test.param) ? "_threads" : "");
+    });
+
+using MoreSpace = StoreTest;
+
+TEST_F(MoreSpace, PutsResumeWhenSomeoneElseMakesRoom) {
+  Model model = fill(db_, 2000, 100);
+  must(db_.sync());
+  drive_->fail_write(1, FaultyDrive::kForever, ErrorCode::no_space);
+  Status status;
+  for (std::uint64_t i = 0; status && i < 100'000; ++i) {
+    status = db_.put(numbered_key(i % 2000), stamped_value(i % 2000, 100), kUnsynced);
+  }
+  must_fail(status, ErrorCode::no_space);
+  EXPECT_TRUE(db_.stats().out_of_space);
+  require_contents(db_.snapshot(), model);
+
+  drive_->clear_faults();
+  must(db_.put("key", model.trees[""]["key"] = "value"));
+  crash();
+  require_intact(model);
+}
+
+}  // namespace
+}  // namespace deltaleaf::test
