@@ -1,5 +1,10 @@
 # Settings that every target of this project shares. They stay private, so a consumer gets none.
 
+# Clang refuses a precompiled header whose flags differ from a file's, where GCC skips it.
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  set(DELTALEAF_PRECOMPILE OFF)
+endif()
+
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
   set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
@@ -11,7 +16,7 @@ if(PROJECT_IS_TOP_LEVEL)
     set(CMAKE_BUILD_TYPE Release)
   endif()
   find_program(DELTALEAF_CCACHE ccache)
-  if(DELTALEAF_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  if(DELTALEAF_CCACHE AND NOT DELTALEAF_PRECOMPILE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
     set(CMAKE_CXX_COMPILER_LAUNCHER "${DELTALEAF_CCACHE}")
   endif()
 endif()
@@ -23,6 +28,7 @@ if(DELTALEAF_SANITIZE)
 endif()
 
 function(deltaleaf_target_defaults target)
+  set_property(GLOBAL APPEND PROPERTY DELTALEAF_TARGETS ${target})
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
                          # GCC 12 sees overlaps in std::string concatenation that cannot happen.

@@ -10,7 +10,7 @@ Checks the given files and folders, or the whole project. Any finding fails it.
   shell       shellcheck
   Python      ruff, and mypy outside tests/
 --fix formats the files first. It installs what is missing: Debian packages with apt, and ruff and
-mypy under build/. BUILD_DIR names a configured build folder to use in place of build/release,
+mypy under build/. BUILD_DIR names a configured build folder to use in place of build/lint,
 and JOBS limits the processes.
 END
 }
@@ -48,7 +48,7 @@ tidy_all() {
   export -f tidy_one
   printf '%s\0' "${files[@]}" |
     xargs -0 -n 1 -P "$jobs" bash -c 'tidy_one "$@"' tidy "$(llvm_tool clang-tidy)" --quiet \
-      -p "${BUILD_DIR:-build/release}" --extra-arg=-Wno-unknown-warning-option --extra-arg=-UNDEBUG
+      -p "${BUILD_DIR:-build/lint}" --extra-arg=-Wno-unknown-warning-option --extra-arg=-UNDEBUG
 }
 
 lint_cpp() {
@@ -62,7 +62,8 @@ lint_cpp() {
   check clang-format "$format" --dry-run --Werror "${files[@]}"
 
   select_files '\.(c|cpp)$' || return 0
-  if [[ -z ${BUILD_DIR:-} ]]; then cmake --preset release >/dev/null; fi
+  # clang-tidy cannot read GCC's precompiled headers, and without them it sees missing includes.
+  [[ -n ${BUILD_DIR:-} ]] || cmake --preset release -B build/lint -DDELTALEAF_PRECOMPILE=OFF >/dev/null
   check clang-tidy tidy_all
 }
 

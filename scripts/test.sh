@@ -44,7 +44,7 @@ sanitized() {
 
 step_build() { build release; }
 step_release() { ctest --preset release --parallel "$JOBS"; }
-step_lint() { BUILD_DIR=build/release scripts/lint.sh; }
+step_lint() { scripts/lint.sh; }
 step_asan() { sanitized asan; }
 step_tsan() { sanitized tsan; }
 step_fuzz() { without_aslr tests/fuzz/run.sh; }
@@ -116,8 +116,6 @@ trap stop_jobs INT TERM
 if wanted release || wanted package; then
   run_step build
   [[ ! -e $LOGS/build.failed ]] || exit 1
-elif wanted lint; then
-  cmake --preset release >/dev/null
 fi
 work &
 first=$!
