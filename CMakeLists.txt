@@ -32,6 +32,7 @@ elseif(DELTALEAF_CODECS_FOUND)
   add_subdirectory(emulator EXCLUDE_FROM_ALL)
 endif()
 if(TARGET deltaleaf_emulator)
+  target_link_libraries(deltaleaf_emulator PUBLIC deltaleaf)
   deltaleaf_publish_library(deltaleaf_emulator emulator "An emulated SSD that compresses each block")
 endif()
 
