@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <map>
 #include <sstream>
 
 #include "drive/failure.h"
@@ -181,12 +182,16 @@ TEST_F(OnLoopDevice, MountedIsRefusedEvenWithEraseButCanBeInspected) {
   EXPECT_EQ(text(inspect({.device = mount.path()}), "device"), loop_.path());
 }
 
-TEST_F(OnLoopDevice, PreconditionInADirectoryGivesItsSpaceBack) {
+TEST_F(OnLoopDevice, PreconditionInADirectoryFollowsASweepAndGivesItsSpaceBack) {
   const io_test::MountedExt4 mount(loop_);
   if (!mount) GTEST_SKIP() << io_test::kNeedsMount;
-  auto drive = open_drive({.device = mount.path(), .precondition = 40});
-  EXPECT_NEAR(std::get<double>(fact(run_empty_job(*drive).facts, "percent_full")), 40, 1);
-  drive.reset();
+  std::map<unsigned, std::unique_ptr<Drive>> sweep;
+  for (const unsigned percent : {40, 0, 20, 40}) {
+    std::unique_ptr<Drive>& drive = sweep[percent];
+    if (!drive) drive = open_drive({.device = mount.path(), .precondition = percent});
+    EXPECT_NEAR(std::get<double>(fact(run_empty_job(*drive).facts, "percent_full")), percent, 1);
+  }
+  sweep.clear();
   EXPECT_LT(file_system_usage(mount.path()).used, kMiB);
 }
 
