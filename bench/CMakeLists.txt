@@ -1,0 +1,47 @@
+find_package(nlohmann_json REQUIRED)
+include(peers.cmake)
+
+add_library(deltaleaf_bench_util STATIC util/text.cpp util/values.cpp)
+target_include_directories(deltaleaf_bench_util PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+target_link_libraries(deltaleaf_bench_util PUBLIC deltaleaf_program deltaleaf::emulator
+                      deltaleaf::deltaleaf Threads::Threads)
+
+file(GLOB meter_sources CONFIGURE_DEPENDS meter/*.cpp)
+add_library(deltaleaf_bench_meter STATIC ${meter_sources})
+target_link_libraries(deltaleaf_bench_meter PUBLIC deltaleaf_bench_util)
+
+add_subdirectory(drive)
+
+file(GLOB sources CONFIGURE_DEPENDS workload/*.cpp config/*.cpp run/*.cpp output/*.cpp suite/*.cpp)
+add_library(deltaleaf_bench STATIC ${sources} engines/registry.cpp engines/deltaleaf.cpp
+            engines/deltaleaf_hook.cpp)
+target_compile_definitions(deltaleaf_bench PRIVATE DELTALEAF_VERSION="${PROJECT_VERSION}")
+target_link_libraries(deltaleaf_bench PUBLIC deltaleaf_bench_meter deltaleaf_bench_drive
+                      nlohmann_json::nlohmann_json)
+# Nothing in these runs while a job is measured, and they are slow to optimise fully.
+file(GLOB cold_sources config/*.cpp output/*.cpp suite/*.cpp main.cpp)
+set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS -O1)
+
+deltaleaf_bench_peer(rocksdb rocksdb/db.h
+                     engines/rocksdb.cpp engines/rocksdb_hook.cpp engines/rocksdb_options.cpp)
+deltaleaf_bench_peer(wiredtiger wiredtiger.h engines/wiredtiger.cpp engines/wiredtiger_file.cpp
+                     engines/wiredtiger_hook.cpp engines/wiredtiger_options.cpp)
+deltaleaf_bench_peer(lmdb lmdb.h engines/lmdb.cpp)
+if(TARGET deltaleaf_bench_wiredtiger)
+  target_link_options(deltaleaf_bench_wiredtiger INTERFACE
+                      "LINKER:--export-dynamic-symbol=deltaleaf_bench_wiredtiger_hook")
+endif()
+
+add_executable(deltaleaf-bench main.cpp)
+target_link_libraries(deltaleaf-bench PRIVATE deltaleaf_bench)
+set_target_properties(deltaleaf-bench PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS deltaleaf-bench COMPONENT bench)
+
+foreach(target deltaleaf_bench_util deltaleaf_bench_meter deltaleaf_bench deltaleaf-bench)
+  deltaleaf_target_defaults(${target})
+endforeach()
+
+find_package(benchmark QUIET)
+if(benchmark_FOUND AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/micro/CMakeLists.txt")
+  add_subdirectory(micro)
+endif()

@@ -13,6 +13,9 @@ struct Counters {
   std::uint64_t bytes_read = 0;
   std::uint64_t reads = 0;
   std::uint64_t flushes = 0;
+  /// The parts of the bytes written that were charged at a close, with no sync before it.
+  std::uint64_t host_bytes_unsynced = 0;
+  std::uint64_t physical_bytes_unsynced = 0;
 
   friend Counters operator-(const Counters& later, const Counters& earlier) {
     return {later.host_bytes_written - earlier.host_bytes_written,
@@ -20,7 +23,9 @@ struct Counters {
             later.writes - earlier.writes,
             later.bytes_read - earlier.bytes_read,
             later.reads - earlier.reads,
-            later.flushes - earlier.flushes};
+            later.flushes - earlier.flushes,
+            later.host_bytes_unsynced - earlier.host_bytes_unsynced,
+            later.physical_bytes_unsynced - earlier.physical_bytes_unsynced};
   }
 };
 

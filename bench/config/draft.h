@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/job.h"
+
+namespace deltaleaf::bench {
+
+/// What becomes of the results of a whole invocation.
+struct SuiteOptions {
+  bool json = false;
+  bool quiet = false;
+  bool dry_run = false;
+  bool resume = false;
+  bool append = false;
+  std::string output;
+  /// The sections to run, or none for all.
+  std::vector<std::string> only;
+};
+
+/// A job while its settings come in, with those that depend on others held apart.
+struct Draft {
+  Job job;
+  SuiteOptions suite;
+  std::uint64_t size = 64 * kMiB;
+  std::optional<std::uint64_t> records;
+  std::optional<Range> record_size = Range{32, 32};
+  std::optional<KeyFormat> key_format;
+  bool key_size_given = false;
+  /// Times the data. It is 0 if job.engine.memory was given in bytes.
+  double memory_factor = 1.0 / 32;
+  std::uint64_t least_memory = kMiB;
+  PerKind<std::optional<double>> shares;
+};
+
+/// Works out what depends on several settings, and refuses those that do not fit together.
+Job resolve(const Draft& draft);
+
+}  // namespace deltaleaf::bench

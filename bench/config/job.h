@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "deltaleaf/emulator.h"
+#include "engines/engine.h"
+#include "meter/drive.h"
+#include "util/facts.h"
+#include "workload/records.h"
+#include "workload/spec.h"
+
+namespace deltaleaf::bench {
+
+struct Warmup {
+  enum class Kind { automatic, none, ops, seconds, passes };
+
+  Kind kind = Kind::automatic;
+  double amount = 0;
+};
+
+/// How long a job runs, and what the bench does meanwhile.
+struct Schedule {
+  std::optional<std::uint64_t> ops;
+  std::optional<double> seconds;
+  double passes = 2;
+  /// 0 for none.
+  double time_limit = 10;
+  Warmup warmup;
+  std::uint64_t checkpoints = 2;
+  /// These three are 0 when unset.
+  std::uint64_t checkpoint_every = 0;
+  std::uint64_t latency_sample = 0;
+  std::uint64_t rate = 0;
+};
+
+struct WearModel {
+  std::uint64_t daily_writes = kTiB;
+  std::uint64_t endurance = 7000 * kTiB;
+  bool from_user = false;
+};
+
+/// One engine at one point of one section, with every setting resolved.
+struct Job {
+  std::string name;
+  std::string workload;
+  /// The swept keys and their values here.
+  std::vector<std::pair<std::string, std::string>> sweep;
+  DataSpec data;
+  MeanSizes sizes;
+  AccessSpec access;
+  EngineConfig engine;
+  Schedule schedule;
+  std::uint64_t repeat = 1;
+  DriveSettings drive;
+  Packing packing;
+  std::string scratch;
+  WearModel wear;
+
+  [[nodiscard]] bool emulated() const { return drive.device == "emu"; }
+};
+
+/// Every setting that can change the job's result.
+Facts describe(const Job& job);
+/// The same for equal jobs, from one run of the program to the next.
+std::string job_id(const Job& job);
+/// Such as "overwrite threads=4".
+std::string job_title(const Job& job);
+
+}  // namespace deltaleaf::bench

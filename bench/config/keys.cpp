@@ -1,0 +1,279 @@
+#include "config/keys.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "config/workloads.h"
+#include "deltaleaf/options.h"
+#include "engines/registry.h"
+#include "util/text.h"
+#include "util/values.h"
+
+namespace deltaleaf::bench {
+namespace {
+
+using Text = std::string_view;
+using Keys = std::vector<Key>;
+using enum Key::Form;
+
+constexpr std::uint64_t kMaxCount = std::uint64_t{1} << 40;
+constexpr std::uint64_t kMaxBytes = std::uint64_t{1} << 60;
+
+template <class Parse>
+void set_range(Range& range, Text value, Parse parse, std::uint64_t min, std::uint64_t max) {
+  const std::size_t dash = value.find('-', 1);
+  range.min = parse(value.substr(0, dash), min, max);
+  range.max = dash == Text::npos ? range.min : parse(value.substr(dash + 1), range.min, max);
+}
+
+bool is_zipf(Text value) { return choose(value, {"uniform", "zipf", "zipfian"}) > 0; }
+
+std::uint32_t block_part(Text value, std::uint64_t min) {
+  return static_cast<std::uint32_t>(parse_bytes(value, min, kBlockSize));
+}
+
+void set_memory(Draft& d, Text value) {
+  const bool cached = canonical(value) == "cached";
+  d.least_memory = cached ? 16 * kMiB : kMiB;
+  d.memory_factor = cached ? 4 : is_factor(value) ? parse_factor(value) : 0;
+  if (d.memory_factor == 0) d.job.engine.memory = parse_bytes(value, 1, kMaxBytes);
+}
+
+void set_page_size(Draft& d, Text value) {
+  const std::uint64_t size = parse_bytes(value, 4 * kKiB, 16 * kKiB);
+  if ((size & (size - 1)) != 0) throw std::invalid_argument(quote(value) + " is not 4k, 8k or 16k");
+  d.job.engine.page_size = size;
+}
+
+Warmup parse_warmup(Text value) {
+  using enum Warmup::Kind;
+  const std::string word = lower(value);
+  if (word.empty() || word.front() >= 'a') {
+    return {choose(word, {"auto", "none", "off"}) == 0 ? automatic : none};
+  }
+  Warmup warmup;
+  if (is_factor(word)) {
+    warmup = {passes, parse_factor(word)};
+  } else if (word.find_first_of("shn") != Text::npos) {
+    warmup = {seconds, parse_seconds(word)};
+  } else {
+    warmup = {ops, real(parse_count(word, 0, kMaxCount))};
+  }
+  return warmup.amount > 0 ? warmup : Warmup{none};
+}
+
+void set_time(Draft& d, Text value) {
+  d.job.schedule.seconds = parse_seconds(value);
+  if (d.job.schedule.seconds == 0) throw std::invalid_argument(quote(value) + " is no time at all");
+}
+
+Keys engine_keys() {
+  return {
+      {"engine", "NAME", join(engine_names(), ", ") + " or all [deltaleaf,rocksdb,wiredtiger]",
+       [](Draft& d, Text v) { d.job.engine.name = engine_names()[choose(v, engine_names())]; }},
+      {"memory", "SIZE", "A size, a share of the data, or cached [1/32]", set_memory},
+      {"wal", "MODE", "off, async (durable within 1 s) or sync [off]",
+       [](Draft& d, Text v) { d.job.engine.wal = Wal(choose(v, {"off", "async", "sync"})); }},
+      {"direct-io", "on|off", "O_DIRECT for data files [on]",
+       [](Draft& d, Text v) { d.job.engine.direct_io = parse_switch(v); }},
+      {"page-size", "SIZE", "deltaleaf's page: 4k, 8k or 16k", set_page_size, list, "deltaleaf"},
+      {"log-blocks", "N", "deltaleaf's log blocks for each leaf, up to 8",
+       [](Draft& d, Text v) { d.job.engine.log_blocks = unsigned(parse_count(v, 0, 8)); }, list,
+       "deltaleaf"},
+  };
+}
+
+Keys data_keys() {
+  return {
+      {"size", "SIZE", "Keys plus values [64M]",
+       [](Draft& d, Text v) { d.size = parse_bytes(v, 1, 1024 * kTiB); }},
+      {"records", "N", "The number of records, in place of --size",
+       [](Draft& d, Text v) { d.records = parse_count(v, 1, kMaxCount); }},
+      {"record-size", "B", "Key plus value; a size or a range [32]",
+       [](Draft& d, Text v) { set_range(d.record_size.emplace(), v, parse_bytes, 1, kGiB); }},
+      {"value-size", "B", "In place of --record-size; a size or a range",
+       [](Draft& d, Text v) {
+         set_range(d.job.data.value_size, v, parse_bytes, 0, kMaxValueSize);
+         d.record_size.reset();
+       }},
+      {"key-size", "B", "A size or a range [8]",
+       [](Draft& d, Text v) {
+         set_range(d.job.data.key_size, v, parse_bytes, 1, kMaxKeySize);
+         d.key_size_given = true;
+       }},
+      {"key-size-distribution", "NAME", "uniform or zipf",
+       [](Draft& d, Text v) { d.job.data.key_size.zipf = is_zipf(v); }},
+      {"value-size-distribution", "NAME", "uniform or zipf",
+       [](Draft& d, Text v) { d.job.data.value_size.zipf = is_zipf(v); }},
+      {"key-format", "NAME", "number, random or ycsb [number]",
+       [](Draft& d, Text v) { d.key_format = KeyFormat(choose(v, {"number", "random", "ycsb"})); }},
+      {"compressibility", "SHARE", "The zeros in each value [50%]",
+       [](Draft& d, Text v) { d.job.data.compressibility = parse_share(v); }},
+      {"fields", "N", "Fields in a value, of which an update changes one [1]",
+       [](Draft& d, Text v) { d.job.data.fields = parse_count(v, 1, 10'000); }},
+  };
+}
+
+Keys work_keys() {
+  Keys keys = {
+      {"workload", "NAME", join(workload_names(), ", ") + " [overwrite]", apply_workload},
+      {"distribution", "NAME", "uniform, zipf, latest or sequential [uniform]",
+       [](Draft& d, Text v) {
+         d.job.access.distribution = Distribution(choose(
+             canonical(v) == "zipfian" ? "zipf" : v, {"uniform", "zipf", "latest", "sequential"}));
+       }},
+      {"zipf-constant", "X", "The skew of zipf and latest [0.99]",
+       [](Draft& d, Text v) { d.job.access.zipf_constant = parse_number(v, 0.01, 0.999); }},
+      {"scan-length", "N", "Records in a scan; a count or a range [100]",
+       [](Draft& d, Text v) { set_range(d.job.access.scan_length, v, parse_count, 1, kMaxCount); }},
+      {"scan-length-distribution", "NAME", "uniform or zipf",
+       [](Draft& d, Text v) { d.job.access.scan_length.zipf = is_zipf(v); }},
+      {"batch-size", "N", "Writes in a commit [1]",
+       [](Draft& d, Text v) { d.job.access.batch_size = parse_count(v, 1, 1'000'000); }},
+      {"threads", "N", "[4]",
+       [](Draft& d, Text v) { d.job.engine.threads = unsigned(parse_count(v, 1, 1024)); }},
+      {"rate", "N", "Operations per second over all threads, or 0 for no limit",
+       [](Draft& d, Text v) { d.job.schedule.rate = parse_count(v, 0, kMaxCount); }},
+      {"seed", "N", "[1]",
+       [](Draft& d, Text v) { d.job.data.seed = parse_count(v, 0, UINT64_MAX); }},
+  };
+  for (std::size_t kind = 0; kind < kOpKinds; ++kind) {
+    keys.push_back({canonical(kOpNames[kind]), "SHARE", "Its share of the operations",
+                    [kind](Draft& d, Text v) { d.shares.values[kind] = parse_share(v); }});
+  }
+  return keys;
+}
+
+Keys length_keys() {
+  return {
+      {"ops", "N", "Operations to measure",
+       [](Draft& d, Text v) { d.job.schedule.ops = parse_count(v, 1, kMaxCount); }},
+      {"time", "TIME", "Time to measure for", set_time},
+      {"passes", "X", "Otherwise, how many times to write the data [2]",
+       [](Draft& d, Text v) { d.job.schedule.passes = parse_number(v, 0.001, 1e6); }},
+      {"time-limit", "TIME", "Lets an engine with a flat WA stop early [10s]",
+       [](Draft& d, Text v) { d.job.schedule.time_limit = parse_seconds(v); }},
+      {"warmup", "AMOUNT", "auto, none, operations, a time (2s) or passes (1.5x) [auto]",
+       [](Draft& d, Text v) { d.job.schedule.warmup = parse_warmup(v); }},
+      {"checkpoints", "N", "The least in a window that writes [2]",
+       [](Draft& d, Text v) { d.job.schedule.checkpoints = parse_count(v, 1, 1000); }},
+      {"checkpoint-every", "N", "Commits of a thread between its checkpoints",
+       [](Draft& d, Text v) { d.job.schedule.checkpoint_every = parse_count(v, 0, kMaxCount); }},
+      {"latency-sample", "N", "Time one operation in N [auto]",
+       [](Draft& d, Text v) {
+         d.job.schedule.latency_sample = lower(v) == "auto" ? 0 : parse_count(v, 1, kMaxCount);
+       }},
+      {"repeat", "N", "Runs of each job, with the engines in turn [1]",
+       [](Draft& d, Text v) { d.job.repeat = parse_count(v, 1, 1000); }, text},
+  };
+}
+
+Keys device_keys() {
+  return {
+      {"device", "emu|PATH", "The emulator, a directory or a block device [emu]",
+       [](Draft& d, Text v) { d.job.drive.device = lower(v) == "emu" ? "emu" : v; }, text},
+      {"erase", "", "Allow writing over a block device that is not blank",
+       [](Draft& d, Text v) { d.job.drive.erase = parse_switch(v); }, flag},
+      {"precondition", "PERCENT", "Fill and age this much of the drive first",
+       [](Draft& d, Text v) {
+         d.job.drive.precondition = unsigned(parse_count(v.substr(0, v.find('%')), 0, 100));
+       }},
+      {"counters", "SOURCE", "The drive's counters: auto, off or a source [auto]",
+       [](Draft& d, Text v) { d.job.drive.counters = lower(v); }, text},
+      {"counter-command", "COMMAND", "Take the drive's counters from this command",
+       [](Draft& d, Text v) { d.job.drive.counter_command = v; }, text},
+      {"daily-writes", "SIZE", "User bytes written per day, for the drive's life [1T]",
+       [](Draft& d, Text v) {
+         d.job.wear = {parse_bytes(v, 1, kMaxBytes), d.job.wear.endurance, true};
+       }},
+      {"endurance", "SIZE", "The bytes that the flash can take [7000T]",
+       [](Draft& d, Text v) {
+         d.job.wear = {d.job.wear.daily_writes, parse_bytes(v, 1, kMaxBytes), true};
+       }},
+  };
+}
+
+Keys emulator_keys() {
+  return {
+      {"codec", "NAME", "zstd, deflate or none [zstd]",
+       [](Draft& d, Text v) {
+         d.job.packing.codec = Codec(choose(v, {"zstd", "deflate", "none"}));
+       }},
+      {"level", "N", "The codec's level [1]",
+       [](Draft& d, Text v) { d.job.packing.level = int(parse_count(v, 1, 19)); }},
+      {"min-stored-size", "B", "The least that a block costs [0]",
+       [](Draft& d, Text v) { d.job.packing.min_stored_size = block_part(v, 0); }},
+      {"rounding", "B", "A block costs a multiple of this [1]",
+       [](Draft& d, Text v) { d.job.packing.rounding = block_part(v, 1); }},
+      {"block-overhead", "B", "Added to the cost of each block [0]",
+       [](Draft& d, Text v) { d.job.packing.block_overhead = block_part(v, 0); }},
+      {"scratch", "DIR", "Where the engines' files lie meanwhile [/dev/shm or $TMPDIR]",
+       [](Draft& d, Text v) { d.job.scratch = v; }, text},
+  };
+}
+
+Key suite_switch(const char* name, const char* help, bool SuiteOptions::* member) {
+  return {name, "", help, [member](Draft& d, Text v) { d.suite.*member = parse_switch(v); }, flag};
+}
+
+Keys output_keys() {
+  return {
+      suite_switch("json", "Print one JSON object in place of the table", &SuiteOptions::json),
+      {"output", "FILE", "Write the JSON here after every run",
+       [](Draft& d, Text v) { d.suite.output = v; }, text},
+      suite_switch("resume", "Run only what --output lacks", &SuiteOptions::resume),
+      suite_switch("append", "Keep the other jobs in --output", &SuiteOptions::append),
+      {"job", "NAME", "Run only these sections of the job file",
+       [](Draft& d, Text v) { d.suite.only = split_list(v); }, text},
+      suite_switch("dry-run", "Check and list the jobs", &SuiteOptions::dry_run),
+      suite_switch("quiet", "Print no table", &SuiteOptions::quiet),
+  };
+}
+
+Key own_option_key(const std::string& name, std::size_t dot) {
+  std::vector<std::string> families;
+  for (const EngineFamily& family : engine_families()) families.push_back(family.name);
+  const EngineFamily& family = engine_families()[choose(name.substr(0, dot), families)];
+  std::string option = name.substr(dot + 1);
+  std::ranges::replace(option, '-', '_');
+  const auto apply = [&family, option](Draft& d, Text value) {
+    if (family.check_option != nullptr) family.check_option(option, std::string(value));
+    d.job.engine.own_options[option] = value;
+  };
+  return {family.name + "." + option, "", "", apply, list, family.name};
+}
+
+}  // namespace
+
+const std::vector<Key>& all_keys() {
+  static const Keys kKeys = [] {
+    Keys keys;
+    const auto add = [&keys](const char* group, Keys some) {
+      for (Key& key : some) keys.emplace_back(std::move(key)).group = group;
+    };
+    add("Engines", engine_keys());
+    add("Data", data_keys());
+    add("Work", work_keys());
+    add("Length", length_keys());
+    add("Device", device_keys());
+    add("Emulator", emulator_keys());
+    add("Output", output_keys());
+    return keys;
+  }();
+  return kKeys;
+}
+
+Key find_key(std::string_view name) {
+  const std::string wanted = canonical(name);
+  if (const std::size_t dot = wanted.find('.'); dot != Text::npos) {
+    return own_option_key(wanted, dot);
+  }
+  std::vector<std::string> names;
+  for (const Key& key : all_keys()) {
+    if (key.name == wanted) return key;
+    names.push_back(key.name);
+  }
+  throw std::invalid_argument("unknown key; did you mean " + quote(nearest(wanted, names)) + "?");
+}
+
+}  // namespace deltaleaf::bench

@@ -1,0 +1,158 @@
+#include "deltaleaf/db.h"
+#include "engines/deltaleaf_hook.h"
+#include "engines/registry.h"
+#include "util/check.h"
+#include "util/text.h"
+#include "util/values.h"
+
+namespace deltaleaf::bench {
+namespace {
+
+void set_option(Options& options, const std::string& name, const std::string& value) {
+  const std::vector<std::string> names = {"flush-threads", "delta-buffer", "io-uring", "wal-size",
+                                          "reserve-size"};
+  const std::string& chosen = names[choose(name, names)];
+  if (chosen == "flush-threads") {
+    options.flush_threads = static_cast<unsigned>(parse_count(value, 0, 64));
+  }
+  if (chosen == "delta-buffer") options.delta_buffer = parse_switch(value);
+  if (chosen == "io-uring") options.io_uring = parse_switch(value);
+  if (chosen == "wal-size") options.wal_size = parse_bytes(value, 0, kTiB);
+  if (chosen == "reserve-size") options.reserve_size = parse_bytes(value, 0, kTiB);
+}
+
+Options options_for(const EngineConfig& config) {
+  Options options;
+  options.memory_budget = config.load_memory.value_or(config.memory);
+  options.wal = config.wal != Wal::off;
+  options.direct_io = config.direct_io;
+  options.erase_device = config.erase_device;
+  if (config.name == "deltaleaf-nobuffer" || config.name == "deltaleaf-plain") {
+    options.page_size = 8 * kKiB;
+    options.log_blocks = 1;
+    options.delta_buffer = false;
+  }
+  options.page_size = config.page_size.value_or(options.page_size);
+  options.log_blocks = config.log_blocks.value_or(options.log_blocks);
+  if (config.name == "deltaleaf-nolog" || config.name == "deltaleaf-plain") options.log_blocks = 0;
+  for (const auto& [name, value] : config.own_options) set_option(options, name, value);
+  return options;
+}
+
+Db open_db(const EngineConfig& config, const Options& options, Meter& meter) {
+  const std::filesystem::path path =
+      std::filesystem::is_directory(config.place) ? config.place / "store.dl" : config.place;
+  const FileOptions file{.direct_io = options.direct_io, .io_uring = options.io_uring};
+  return checked(Db::open(open_metered_device(path, file, meter), options));
+}
+
+class DeltaleafSession final : public Session {
+ public:
+  DeltaleafSession(Db& db, const WriteOptions& commit) : db_(db), commit_(commit) {}
+
+  bool get(std::string_view key, Tally& tally) override {
+    const Result<bool> found = db_.get_into(key, value_);
+    check(found.status());
+    if (*found) tally.add(key, value_);
+    return *found;
+  }
+
+  void scan(std::string_view from, std::uint64_t limit, Tally& tally) override {
+    Cursor cursor = db_.cursor();
+    for (cursor.seek(from); cursor.valid(); cursor.next()) {
+      tally.add(cursor.key(), cursor.value());
+      if (--limit == 0) break;
+    }
+    check(cursor.status());
+  }
+
+  void put(std::string_view key, std::string_view value) override {
+    check(db_.put(key, value, commit_));
+  }
+
+  void remove(std::string_view key) override { check(db_.remove(key, commit_)); }
+
+  void write(std::span<const Change> changes) override {
+    batch_.clear();
+    for (const Change& change : changes) {
+      if (change.remove) {
+        batch_.remove(change.key);
+      } else {
+        batch_.put(change.key, change.value);
+      }
+    }
+    check(db_.write(batch_, commit_));
+  }
+
+ private:
+  Db& db_;
+  const WriteOptions& commit_;
+  std::string value_;
+  WriteBatch batch_;
+};
+
+class DeltaleafEngine final : public Engine {
+ public:
+  DeltaleafEngine(const EngineConfig& config, Meter& meter)
+      : options_(options_for(config)), db_(open_db(config, options_, meter)) {}
+
+  std::unique_ptr<Session> session() override {
+    return std::make_unique<DeltaleafSession>(db_, commit_);
+  }
+  void sync_commits(bool on) override { commit_.sync = on; }
+  void sync_wal() override {
+    // With threads of its own, the store keeps Options::sync_interval by itself.
+    if (options_.flush_threads == 0) check(db_.sync());
+  }
+  void checkpoint() override { check(db_.checkpoint()); }
+  [[nodiscard]] std::uint64_t checkpoints() const override { return db_.stats().checkpoints; }
+  void close() override { check(db_.close()); }
+  [[nodiscard]] std::string version() const override { return std::string(deltaleaf::version()); }
+
+  [[nodiscard]] Facts options() const override {
+    const Stats now = db_.stats();
+    return {{"page_size", std::uint64_t{now.page_size}},
+            {"log_blocks", std::uint64_t{now.log_blocks}},
+            {"delta_buffer", options_.delta_buffer},
+            {"flush_threads", std::uint64_t{options_.flush_threads}},
+            {"io_path", now.io_path}};
+  }
+
+  void begin_stats() override { start_ = db_.stats(); }
+
+  [[nodiscard]] Facts stats() const override {
+    const Stats now = db_.stats();
+    return {{"log_bytes", now.written.log - start_.written.log},
+            {"page_bytes", now.written.page - start_.written.page},
+            {"large_value_bytes", now.written.large_value - start_.written.large_value},
+            {"wal_bytes", now.written.wal - start_.written.wal},
+            {"metadata_bytes", now.written.metadata - start_.written.metadata},
+            {"log_appends", now.log_appends - start_.log_appends},
+            {"rebases", now.rebases - start_.rebases},
+            {"cuts", now.cuts - start_.cuts},
+            {"write_stalls", now.write_stalls - start_.write_stalls},
+            {"cache_hits", now.cache_hits - start_.cache_hits},
+            {"cache_misses", now.cache_misses - start_.cache_misses},
+            {"leaves", now.leaves},
+            {"memory_peak", now.memory.peak}};
+  }
+
+ private:
+  Options options_;
+  Db db_;
+  WriteOptions commit_{.sync = false};
+  Stats start_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> open_deltaleaf(const EngineConfig& config, Meter& meter) {
+  return std::make_unique<DeltaleafEngine>(config, meter);
+}
+
+void check_deltaleaf_option(const std::string& name, const std::string& value) {
+  Options options;
+  set_option(options, name, value);
+}
+
+}  // namespace deltaleaf::bench

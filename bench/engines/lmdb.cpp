@@ -1,0 +1,184 @@
+#include <lmdb.h>
+
+#include <array>
+#include <atomic>
+#include <stdexcept>
+
+#include "engines/registry.h"
+#include "util/text.h"
+#include "util/values.h"
+
+namespace deltaleaf::bench {
+namespace {
+
+void require(int result) {
+  if (result != 0) throw std::runtime_error(std::string("LMDB: ") + mdb_strerror(result));
+}
+
+unsigned flag_for(const std::string& name, const std::string& value) {
+  constexpr std::array<unsigned, 4> kFlags = {MDB_WRITEMAP, MDB_NORDAHEAD, MDB_NOMETASYNC,
+                                              MDB_NOMEMINIT};
+  const unsigned flag =
+      kFlags.at(choose(name, {"writemap", "nordahead", "nometasync", "nomeminit"}));
+  return parse_switch(value) ? flag : 0;
+}
+
+MDB_val item(std::string_view bytes) { return {bytes.size(), const_cast<char*>(bytes.data())}; }
+
+std::string_view view(const MDB_val& bytes) {
+  return {static_cast<const char*>(bytes.mv_data), bytes.mv_size};
+}
+
+using Txn = std::unique_ptr<MDB_txn, decltype(&mdb_txn_abort)>;
+
+Txn begin(MDB_env* env, unsigned flags) {
+  MDB_txn* transaction = nullptr;
+  require(mdb_txn_begin(env, nullptr, flags, &transaction));
+  return {transaction, mdb_txn_abort};
+}
+
+// One read-only transaction and one cursor are renewed for each read, as LMDB advises.
+class LmdbSession final : public Session {
+ public:
+  LmdbSession(MDB_env* env, MDB_dbi table)
+      : env_(env), table_(table), reader_(begin(env, MDB_RDONLY)) {
+    require(mdb_cursor_open(reader_.get(), table_, &cursor_));
+    mdb_txn_reset(reader_.get());
+  }
+  ~LmdbSession() override { mdb_cursor_close(cursor_); }
+
+  bool get(std::string_view key, Tally& tally) override {
+    MDB_val wanted = item(key);
+    MDB_val value{};
+    require(mdb_txn_renew(reader_.get()));
+    const int result = mdb_get(reader_.get(), table_, &wanted, &value);
+    if (result == 0) tally.add(key, view(value));
+    end_read(result);
+    return result == 0;
+  }
+
+  void scan(std::string_view from, std::uint64_t limit, Tally& tally) override {
+    MDB_val key = item(from);
+    MDB_val value{};
+    require(mdb_txn_renew(reader_.get()));
+    require(mdb_cursor_renew(reader_.get(), cursor_));
+    int result = mdb_cursor_get(cursor_, &key, &value, from.empty() ? MDB_FIRST : MDB_SET_RANGE);
+    for (; result == 0; result = mdb_cursor_get(cursor_, &key, &value, MDB_NEXT)) {
+      tally.add(view(key), view(value));
+      if (--limit == 0) break;
+    }
+    end_read(result);
+  }
+
+  void put(std::string_view key, std::string_view value) override {
+    commit([&](MDB_txn* writer) { insert(writer, key, value); });
+  }
+
+  void remove(std::string_view key) override {
+    commit([&](MDB_txn* writer) { erase(writer, key); });
+  }
+
+  void write(std::span<const Change> changes) override {
+    commit([&](MDB_txn* writer) {
+      for (const Change& change : changes) {
+        change.remove ? erase(writer, change.key) : insert(writer, change.key, change.value);
+      }
+    });
+  }
+
+ private:
+  void end_read(int result) {
+    mdb_txn_reset(reader_.get());
+    if (result != MDB_NOTFOUND) require(result);
+  }
+
+  template <class Changes>
+  void commit(Changes apply) {
+    Txn writer = begin(env_, 0);
+    apply(writer.get());
+    require(mdb_txn_commit(writer.release()));
+  }
+
+  void insert(MDB_txn* writer, std::string_view key, std::string_view value) const {
+    MDB_val key_item = item(key);
+    MDB_val value_item = item(value);
+    require(mdb_put(writer, table_, &key_item, &value_item, 0));
+  }
+
+  void erase(MDB_txn* writer, std::string_view key) const {
+    MDB_val key_item = item(key);
+    const int result = mdb_del(writer, table_, &key_item, nullptr);
+    if (result != MDB_NOTFOUND) require(result);
+  }
+
+  MDB_env* env_;
+  MDB_dbi table_;
+  Txn reader_;
+  MDB_cursor* cursor_ = nullptr;
+};
+
+class LmdbEngine final : public Engine {
+ public:
+  explicit LmdbEngine(const EngineConfig& config) : map_size_(16 * config.data_bytes + 16 * kGiB) {
+    for (const auto& [name, value] : config.own_options) own_flags_ |= flag_for(name, value);
+    MDB_env* env = nullptr;
+    require(mdb_env_create(&env));
+    env_.reset(env);
+    require(mdb_env_set_mapsize(env, map_size_));
+    require(mdb_env_set_maxreaders(env, config.threads + 32));
+    require(mdb_env_open(env, config.place.c_str(), MDB_NOTLS | MDB_NOSYNC | own_flags_, 0644));
+    Txn first = begin(env, 0);
+    require(mdb_dbi_open(first.get(), nullptr, 0, &table_));
+    require(mdb_txn_commit(first.release()));
+  }
+
+  std::unique_ptr<Session> session() override {
+    return std::make_unique<LmdbSession>(env_.get(), table_);
+  }
+  void sync_commits(bool on) override {
+    require(mdb_env_set_flags(env_.get(), MDB_NOSYNC, on ? 0 : 1));
+    synced_ = on;
+  }
+  void sync_wal() override { require(mdb_env_sync(env_.get(), 1)); }
+  void checkpoint() override {
+    sync_wal();
+    ++checkpoints_;
+  }
+  [[nodiscard]] std::uint64_t checkpoints() const override { return checkpoints_; }
+  void close() override {
+    sync_wal();
+    env_.reset();
+  }
+
+  [[nodiscard]] std::string version() const override {
+    int major = 0;
+    int minor = 0;
+    int patch = 0;
+    mdb_version(&major, &minor, &patch);
+    return dotted_version(major, minor, patch);
+  }
+
+  [[nodiscard]] Facts options() const override {
+    return {{"map_size", map_size_},
+            {"nosync", !synced_},
+            {"writemap", (own_flags_ & MDB_WRITEMAP) != 0}};
+  }
+
+ private:
+  std::uint64_t map_size_;
+  unsigned own_flags_ = 0;
+  std::unique_ptr<MDB_env, decltype(&mdb_env_close)> env_{nullptr, mdb_env_close};
+  MDB_dbi table_ = 0;
+  bool synced_ = false;
+  std::atomic<std::uint64_t> checkpoints_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> open_lmdb(const EngineConfig& config, Meter& /*meter*/) {
+  return std::make_unique<LmdbEngine>(config);
+}
+
+void check_lmdb_option(const std::string& name, const std::string& value) { flag_for(name, value); }
+
+}  // namespace deltaleaf::bench

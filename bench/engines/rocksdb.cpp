@@ -1,0 +1,189 @@
+#include <rocksdb/db.h>
+#include <rocksdb/env.h>
+#include <rocksdb/listener.h>
+#include <rocksdb/version.h>
+
+#include <algorithm>
+#include <atomic>
+#include <stdexcept>
+#include <thread>
+
+#include "engines/registry.h"
+#include "engines/rocksdb_hook.h"
+#include "engines/rocksdb_options.h"
+
+namespace deltaleaf::bench {
+namespace {
+
+void require(const rocksdb::Status& status) {
+  if (!status.ok()) throw std::runtime_error("RocksDB: " + status.ToString());
+}
+
+// RocksDB's text log would bypass the meter, and is no part of storing the data.
+struct SilentLogger final : rocksdb::Logger {
+  SilentLogger() : Logger(rocksdb::InfoLogLevel::HEADER_LEVEL) {}
+  using Logger::Logv;
+  void Logv(const char* /*format*/, va_list /*arguments*/) override {}
+};
+
+struct FlushCounter final : rocksdb::EventListener {
+  void OnFlushCompleted(rocksdb::DB* /*db*/, const rocksdb::FlushJobInfo& /*info*/) override {
+    ++flushes;
+  }
+  std::atomic<std::uint64_t> flushes = 0;
+};
+
+class RocksSession final : public Session {
+ public:
+  RocksSession(rocksdb::DB& db, const rocksdb::WriteOptions& commit) : db_(db), commit_(commit) {}
+
+  bool get(std::string_view key, Tally& tally) override {
+    const rocksdb::Status status = db_.Get(read_, family_, key, &value_);
+    if (status.IsNotFound()) return false;
+    require(status);
+    tally.add(key, value_.ToStringView());
+    value_.Reset();
+    return true;
+  }
+
+  void scan(std::string_view from, std::uint64_t limit, Tally& tally) override {
+    const std::unique_ptr<rocksdb::Iterator> cursor(db_.NewIterator(read_, family_));
+    for (cursor->Seek(from); cursor->Valid(); cursor->Next()) {
+      tally.add(cursor->key().ToStringView(), cursor->value().ToStringView());
+      if (--limit == 0) break;
+    }
+    require(cursor->status());
+  }
+
+  void put(std::string_view key, std::string_view value) override {
+    require(db_.Put(commit_, family_, key, value));
+  }
+
+  void remove(std::string_view key) override { require(db_.Delete(commit_, family_, key)); }
+
+  void write(std::span<const Change> changes) override {
+    batch_.Clear();
+    for (const Change& change : changes) {
+      require(change.remove ? batch_.Delete(change.key) : batch_.Put(change.key, change.value));
+    }
+    require(db_.Write(commit_, &batch_));
+  }
+
+ private:
+  rocksdb::DB& db_;
+  rocksdb::ColumnFamilyHandle* family_ = db_.DefaultColumnFamily();
+  const rocksdb::WriteOptions& commit_;
+  rocksdb::ReadOptions read_;
+  rocksdb::PinnableSlice value_;
+  rocksdb::WriteBatch batch_;
+};
+
+class RocksEngine final : public Engine {
+ public:
+  RocksEngine(const EngineConfig& config, Meter& meter)
+      : loading_(config.load_memory.has_value()),
+        env_(rocksdb::NewCompositeEnv(make_rocksdb_file_system(meter))),
+        options_(rocksdb_options(config, meter.emulated())) {
+    options_.env = env_.get();
+    options_.info_log = std::make_shared<SilentLogger>();
+    options_.listeners.push_back(counter_);
+    commit_.disableWAL = config.wal == Wal::off;
+#if ROCKSDB_MAJOR >= 10
+    require(rocksdb::DB::Open(options_, config.place.string(), &db_));
+#else
+    rocksdb::DB* opened = nullptr;
+    require(rocksdb::DB::Open(options_, config.place.string(), &opened));
+    db_.reset(opened);
+#endif
+  }
+
+  std::unique_ptr<Session> session() override {
+    return std::make_unique<RocksSession>(*db_, commit_);
+  }
+  void sync_commits(bool on) override { commit_.sync = on; }
+  void sync_wal() override { require(db_->FlushWAL(true)); }
+  void checkpoint() override { require(db_->Flush({})); }
+  void settle() override {
+    checkpoint();
+    wait_for_compactions();
+  }
+  [[nodiscard]] std::uint64_t checkpoints() const override { return counter_->flushes; }
+
+  void close() override {
+    if (loading_) {
+      rocksdb::CompactRangeOptions all;
+      // Otherwise a file of the load's size could move down whole.
+      all.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
+      require(db_->CompactRange(all, nullptr, nullptr));
+    }
+    require(db_->Close());
+  }
+
+  [[nodiscard]] std::string version() const override { return rocksdb::GetRocksVersionAsString(); }
+  [[nodiscard]] Facts options() const override { return describe_rocksdb_options(options_); }
+
+  void begin_stats() override { first_flush_ = counter_->flushes; }
+
+  void sample_stats() override {
+    ++samples_;
+    level0_files_ += files_at(0);
+    std::uint64_t levels = 0;
+    for (int level = 0; level < options_.num_levels; ++level) levels += files_at(level) > 0 ? 1 : 0;
+    levels_ = std::max(levels_, levels);
+  }
+
+  [[nodiscard]] Facts stats() const override {
+    return {{"levels", levels_},
+            {"mean_l0_files", real(level0_files_) / real(samples_)},
+            {"flushes", counter_->flushes - first_flush_}};
+  }
+
+ private:
+  [[nodiscard]] std::uint64_t property(const std::string& name) const {
+    std::string text;
+    if (!db_->GetProperty("rocksdb." + name, &text)) {
+      throw std::runtime_error("RocksDB has no property " + name);
+    }
+    return std::stoull(text);
+  }
+
+  [[nodiscard]] std::uint64_t files_at(int level) const {
+    return property("num-files-at-level" + std::to_string(level));
+  }
+
+  void wait_for_compactions() {
+#if ROCKSDB_MAJOR >= 9
+    require(db_->WaitForCompact({}));
+#else
+    // Universal compaction may call a job pending that it will never start, so that only counts
+    // for a while.
+    std::uint64_t shape = 0;
+    Clock::time_point still_since = Clock::now();
+    while (seconds_since(still_since) < (property("compaction-pending") > 0 ? 0.5 : 0.01)) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+      const std::uint64_t before = std::exchange(shape, property("current-super-version-number"));
+      const bool busy = property("num-running-compactions") + property("num-running-flushes") > 0;
+      if (busy || shape != before) still_since = Clock::now();
+    }
+#endif
+  }
+
+  bool loading_;
+  std::unique_ptr<rocksdb::Env> env_;
+  rocksdb::Options options_;
+  std::shared_ptr<FlushCounter> counter_ = std::make_shared<FlushCounter>();
+  std::unique_ptr<rocksdb::DB> db_;
+  rocksdb::WriteOptions commit_;
+  std::uint64_t first_flush_ = 0;
+  std::uint64_t samples_ = 0;
+  std::uint64_t level0_files_ = 0;
+  std::uint64_t levels_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> open_rocksdb(const EngineConfig& config, Meter& meter) {
+  return std::make_unique<RocksEngine>(config, meter);
+}
+
+}  // namespace deltaleaf::bench

@@ -1,0 +1,215 @@
+#include <wiredtiger.h>
+
+#include <atomic>
+#include <stdexcept>
+#include <thread>
+
+#include "engines/registry.h"
+#include "engines/wiredtiger_hook.h"
+#include "engines/wiredtiger_options.h"
+
+namespace deltaleaf::bench {
+namespace {
+
+constexpr const char* kTable = "file:records.wt";
+
+void require(int result) {
+  if (result == 0) return;
+  throw std::runtime_error(std::string("WiredTiger: ") + wiredtiger_strerror(result));
+}
+
+// WiredTiger rolls a transaction back when it meets another, or when its cache is stuck.
+template <class Attempt>
+int retry(Attempt attempt) {
+  int result = attempt();
+  if (result != WT_ROLLBACK) return result;
+  constexpr double kPatience = 60;
+  const Clock::time_point start = Clock::now();
+  while ((result = attempt()) == WT_ROLLBACK && seconds_since(start) < kPatience) {
+    std::this_thread::yield();
+  }
+  return result;
+}
+
+WT_ITEM item(std::string_view bytes) { return {.data = bytes.data(), .size = bytes.size()}; }
+
+std::string_view view(const WT_ITEM& bytes) {
+  return {static_cast<const char*>(bytes.data), bytes.size};
+}
+
+struct Closer {
+  template <class Handle>
+  void operator()(Handle* handle) const {
+    handle->close(handle, nullptr);
+  }
+};
+
+using SessionHandle = std::unique_ptr<WT_SESSION, Closer>;
+
+SessionHandle open_session(WT_CONNECTION& connection) {
+  WT_SESSION* session = nullptr;
+  require(connection.open_session(&connection, nullptr, nullptr, &session));
+  return SessionHandle(session);
+}
+
+class TigerSession final : public Session {
+ public:
+  TigerSession(WT_CONNECTION& connection, const bool& sync)
+      : session_(open_session(connection)), sync_(sync) {
+    require(session_->open_cursor(session_.get(), kTable, nullptr, nullptr, &cursor_));
+  }
+
+  bool get(std::string_view key, Tally& tally) override {
+    const int result = retry([&] {
+      set_key(key);
+      return cursor_->search(cursor_);
+    });
+    if (result == WT_NOTFOUND) return false;
+    require(result);
+    tally.add(key, value());
+    require(cursor_->reset(cursor_));
+    return true;
+  }
+
+  void scan(std::string_view from, std::uint64_t limit, Tally& tally) override {
+    int result = retry([&] { return seek(from); });
+    for (; result == 0; result = cursor_->next(cursor_)) {
+      WT_ITEM key{};
+      require(cursor_->get_key(cursor_, &key));
+      tally.add(view(key), value());
+      if (--limit == 0) break;
+    }
+    if (result != WT_NOTFOUND) require(result);
+    require(cursor_->reset(cursor_));
+  }
+
+  void put(std::string_view key, std::string_view value) override {
+    commit(sync_, [&] { return insert(key, value); });
+  }
+
+  void remove(std::string_view key) override {
+    commit(sync_, [&] { return erase(key); });
+  }
+
+  void write(std::span<const Change> changes) override {
+    commit(true, [&] {
+      for (const Change& change : changes) {
+        const int result = change.remove ? erase(change.key) : insert(change.key, change.value);
+        if (result != 0) return result;
+      }
+      return 0;
+    });
+  }
+
+ private:
+  // Outside a transaction each change commits by itself, unsynced, which is the faster way.
+  template <class Changes>
+  void commit(bool in_transaction, Changes apply) {
+    WT_SESSION* const session = session_.get();
+    require(retry([&] {
+      if (!in_transaction) return apply();
+      require(session->begin_transaction(session, nullptr));
+      const int result = apply();
+      if (result == 0) return session->commit_transaction(session, sync_ ? "sync=on" : nullptr);
+      require(session->rollback_transaction(session, nullptr));
+      return result;
+    }));
+  }
+
+  void set_key(std::string_view key) {
+    // An empty key is refused, and none sorts before this one.
+    const WT_ITEM bytes = item(key.empty() ? std::string_view("\0", 1) : key);
+    cursor_->set_key(cursor_, &bytes);
+  }
+
+  std::string_view value() {
+    WT_ITEM bytes{};
+    require(cursor_->get_value(cursor_, &bytes));
+    return view(bytes);
+  }
+
+  int seek(std::string_view key) {
+    set_key(key);
+    int side = 0;
+    const int result = cursor_->search_near(cursor_, &side);
+    return result == 0 && side < 0 ? cursor_->next(cursor_) : result;
+  }
+
+  int insert(std::string_view key, std::string_view value) {
+    const WT_ITEM bytes = item(value);
+    set_key(key);
+    cursor_->set_value(cursor_, &bytes);
+    return cursor_->insert(cursor_);
+  }
+
+  int erase(std::string_view key) {
+    set_key(key);
+    const int result = cursor_->remove(cursor_);
+    return result == WT_NOTFOUND ? 0 : result;
+  }
+
+  SessionHandle session_;
+  WT_CURSOR* cursor_ = nullptr;
+  const bool& sync_;
+};
+
+class TigerEngine final : public Engine {
+ public:
+  TigerEngine(const EngineConfig& config, Meter& meter)
+      : options_(wiredtiger_options(config, meter.emulated())), files_(meter) {
+    WT_CONNECTION* opened = nullptr;
+    require(files_.open(config.place.c_str(), nullptr, options_.connection, &opened));
+    connection_.reset(opened);
+    const SessionHandle session = open_session(*connection_);
+    require(session->create(session.get(), kTable, options_.table.c_str()));
+  }
+
+  std::unique_ptr<Session> session() override {
+    return std::make_unique<TigerSession>(*connection_, sync_);
+  }
+  void sync_commits(bool on) override { sync_ = on; }
+
+  void sync_wal() override {
+    const SessionHandle session = open_session(*connection_);
+    require(session->log_flush(session.get(), "sync=on"));
+  }
+
+  void checkpoint() override {
+    const SessionHandle session = open_session(*connection_);
+    require(session->checkpoint(session.get(), nullptr));
+    ++checkpoints_;
+  }
+  [[nodiscard]] std::uint64_t checkpoints() const override { return checkpoints_; }
+
+  void close() override {
+    WT_CONNECTION* const connection = connection_.release();
+    require(connection->close(connection, nullptr));
+  }
+
+  [[nodiscard]] std::string version() const override {
+    int major = 0;
+    int minor = 0;
+    int patch = 0;
+    wiredtiger_version(&major, &minor, &patch);
+    return dotted_version(major, minor, patch);
+  }
+
+  [[nodiscard]] Facts options() const override {
+    return {{"connection", options_.connection}, {"table", options_.table}};
+  }
+
+ private:
+  WiredTigerOptions options_;
+  WiredTigerFileSystem files_;
+  std::unique_ptr<WT_CONNECTION, Closer> connection_;
+  bool sync_ = false;
+  std::atomic<std::uint64_t> checkpoints_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> open_wiredtiger(const EngineConfig& config, Meter& meter) {
+  return std::make_unique<TigerEngine>(config, meter);
+}
+
+}  // namespace deltaleaf::bench

@@ -1,0 +1,70 @@
+#include "engines/wiredtiger_options.h"
+
+#include <wiredtiger.h>
+
+#include <stdexcept>
+
+#include "engines/registry.h"
+#include "util/text.h"
+
+namespace deltaleaf::bench {
+namespace {
+
+constexpr std::string_view kTablePrefix = "table.";
+
+void add_option(WiredTigerOptions& options, const std::string& name, const std::string& value) {
+  if (name.starts_with(kTablePrefix)) {
+    options.table += "," + name.substr(kTablePrefix.size()) + "=" + value;
+  } else {
+    options.connection += "," + name + "=" + value;
+  }
+}
+
+struct Complaint : WT_EVENT_HANDLER {
+  Complaint() : WT_EVENT_HANDLER{} {
+    handle_error = [](WT_EVENT_HANDLER* self, WT_SESSION*, int, const char* message) {
+      static_cast<Complaint*>(self)->text = message;
+      return 0;
+    };
+  }
+  std::string text;
+};
+
+void validate(const char* call, const std::string& config) {
+  Complaint complaint;
+  if (wiredtiger_config_validate(nullptr, &complaint, call, config.c_str()) == 0) return;
+  throw std::invalid_argument("WiredTiger refuses it (" + printable(complaint.text) + ")");
+}
+
+}  // namespace
+
+WiredTigerOptions wiredtiger_options(const EngineConfig& config, bool emulated) {
+  const std::uint64_t cache = config.load_memory.value_or(config.memory);
+  WiredTigerOptions options{
+      .connection = "create,config_base=false,mmap=false,cache_size=" + std::to_string(cache) +
+                    ",session_max=" + std::to_string(config.threads + 32),
+      .table = "key_format=u,value_format=u,leaf_page_max=8k,allocation_size=4k"};
+  if (config.direct_io || emulated) options.connection += ",direct_io=[data]";
+  // These keep more dirty pages and so write fewer, but they stall a small cache.
+  if (cache >= 8 * kMiB)
+    options.connection += ",eviction_dirty_target=70,eviction_dirty_trigger=90";
+  if (config.wal != Wal::off) {
+    // Only a checkpoint lets WiredTiger drop old log files.
+    options.connection += ",log=(enabled,file_max=16M),checkpoint=(log_size=" +
+                          std::to_string(std::min(config.wal_cap(), 2 * kGiB)) + ")";
+  }
+  for (const auto& [name, value] : config.own_options) {
+    const bool sets_cache = name == "cache_size" && config.load_memory;
+    if (!sets_cache) add_option(options, name, value);
+  }
+  return options;
+}
+
+void check_wiredtiger_option(const std::string& name, const std::string& value) {
+  WiredTigerOptions options{"create", "key_format=u"};
+  add_option(options, name, value);
+  validate("wiredtiger_open", options.connection);
+  validate("WT_SESSION.create", options.table);
+}
+
+}  // namespace deltaleaf::bench

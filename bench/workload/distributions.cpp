@@ -1,0 +1,81 @@
+#include "workload/distributions.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "util/numbers.h"
+
+namespace deltaleaf::bench {
+namespace {
+
+// The sum of i^-constant for i from 1 to `items`: the first terms one by one, and the rest as an
+// integral with Euler and Maclaurin's corrections.
+double zeta(std::uint64_t items, double constant) {
+  const std::uint64_t head = std::min<std::uint64_t>(items, 256);
+  double sum = 0;
+  for (std::uint64_t i = 1; i <= head; ++i) sum += std::pow(real(i), -constant);
+  const auto tail = [constant](double x) {
+    return std::pow(x, -constant) * (x / (1 - constant) + 0.5 - constant / (12 * x));
+  };
+  return sum + tail(real(items)) - tail(real(head));
+}
+
+}  // namespace
+
+std::uint64_t ycsb_hash(std::uint64_t number) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (unsigned shift = 0; shift < 64; shift += 8) {
+    hash = (hash ^ ((number >> shift) & 0xff)) * 0x100000001b3;
+  }
+  return hash >> 63 == 0 ? hash : -hash;
+}
+
+Zipf::Zipf(std::uint64_t items, double constant)
+    : items_(items),
+      constant_(constant),
+      zeta_(zeta(items, constant)),
+      zeta_of_two_(zeta(2, constant)) {
+  update_eta();
+}
+
+void Zipf::update_eta() {
+  if (items_ <= 2) return;
+  eta_ = (1 - std::pow(2 / real(items_), 1 - constant_)) / (1 - zeta_of_two_ / zeta_);
+}
+
+void Zipf::add_item() {
+  zeta_ += std::pow(real(++items_), -constant_);
+  update_eta();
+}
+
+std::uint64_t Zipf::draw(Random& random) const {
+  const double unit = random.unit();
+  if (unit * zeta_ < 1) return 0;
+  if (unit * zeta_ < zeta_of_two_) return std::min<std::uint64_t>(1, items_ - 1);
+  const double position = std::pow(eta_ * unit - eta_ + 1, 1 / (1 - constant_));
+  return std::min(whole(real(items_) * position), items_ - 1);
+}
+
+RangeSampler::RangeSampler(const Range& range)
+    : range_(range), zipf_(range.max - range.min + 1, AccessSpec{}.zipf_constant) {}
+
+Shuffle::Shuffle(std::uint64_t size, std::uint64_t seed)
+    : size_(size),
+      key_(Random(seed, 0).next()),
+      mask_(std::bit_ceil(size) - 1),
+      shift_(static_cast<unsigned>(std::popcount(mask_)) / 2 + 1) {}
+
+// Each step permutes the numbers up to the mask, so repeating them until the result is below the
+// size permutes those.
+std::uint64_t Shuffle::at(std::uint64_t position) const {
+  do {
+    for (int round = 0; round < 3; ++round) {
+      position = ((position + std::rotr(key_, 21 * round)) * 0x9e3779b97f4a7c15) & mask_;
+      position ^= position >> shift_;
+    }
+  } while (position >= size_);
+  return position;
+}
+
+}  // namespace deltaleaf::bench
