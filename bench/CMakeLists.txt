@@ -6,6 +6,9 @@ target_include_directories(deltaleaf_bench_util PUBLIC "${CMAKE_CURRENT_SOURCE_D
 target_link_libraries(deltaleaf_bench_util PUBLIC deltaleaf_program deltaleaf::emulator
                       deltaleaf::deltaleaf Threads::Threads)
 
+# GCC 12 takes the unused alternatives of a std::variant for uninitialised reads.
+target_compile_options(deltaleaf_bench_util PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+
 file(GLOB meter_sources CONFIGURE_DEPENDS meter/*.cpp)
 add_library(deltaleaf_bench_meter STATIC ${meter_sources})
 target_link_libraries(deltaleaf_bench_meter PUBLIC deltaleaf_bench_util)

@@ -1,0 +1,7 @@
+set(sources generators_test.cpp job_file_test.cpp meter_test.cpp method_test.cpp)
+if(TARGET deltaleaf_bench_rocksdb AND TARGET deltaleaf_bench_wiredtiger)
+  list(APPEND sources hooks_test.cpp)
+endif()
+deltaleaf_add_test(bench_test SOURCES ${sources} LIBRARIES deltaleaf_bench)
+target_compile_options(bench_test PRIVATE -O1)
+deltaleaf_add_python_test(bench_run test_run.py)
