@@ -63,7 +63,8 @@ lint_cpp() {
 
   select_files '\.(c|cpp)$' || return 0
   # clang-tidy cannot read GCC's precompiled headers, and without them it sees missing includes.
-  [[ -n ${BUILD_DIR:-} ]] || cmake --preset release -B build/lint -DDELTALEAF_PRECOMPILE=OFF >/dev/null
+  [[ -n ${BUILD_DIR:-} ]] || cmake --preset release -B build/lint -DDELTALEAF_PRECOMPILE=OFF \
+    -DDELTALEAF_UNITY=OFF >/dev/null
   check clang-tidy tidy_all
 }
 

@@ -5,15 +5,27 @@ set(sources "")
 foreach(layer base io format store wal cache tree db)
   file(GLOB_RECURSE layer_sources CONFIGURE_DEPENDS "${layer}/*.cpp")
   list(APPEND sources ${layer_sources})
+  # A layer compiled as one unit builds several times faster, and is inlined across its files.
+  list(FILTER layer_sources EXCLUDE REGEX "/c_api|/db\\.cpp$")
+  set_source_files_properties(${layer_sources} PROPERTIES UNITY_GROUP ${layer})
 endforeach()
 
 add_library(deltaleaf STATIC ${sources})
 add_library(deltaleaf::deltaleaf ALIAS deltaleaf)
 deltaleaf_target_defaults(deltaleaf)
 set_target_properties(deltaleaf PROPERTIES POSITION_INDEPENDENT_CODE ON
+                      UNITY_BUILD ${DELTALEAF_UNITY} UNITY_BUILD_MODE GROUP
                       CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(deltaleaf PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(deltaleaf PRIVATE DELTALEAF_VERSION="${PROJECT_VERSION}")
 target_link_libraries(deltaleaf PRIVATE PkgConfig::DELTALEAF_URING PkgConfig::DELTALEAF_XXHASH
                       Threads::Threads)
+
+include(CheckSymbolExists)
+set(CMAKE_REQUIRED_LIBRARIES PkgConfig::DELTALEAF_XXHASH)
+check_symbol_exists(XXH3_64bits_withSeed_dispatch xxh_x86dispatch.h DELTALEAF_HAVE_XXHASH_DISPATCH)
+unset(CMAKE_REQUIRED_LIBRARIES)
+if(DELTALEAF_HAVE_XXHASH_DISPATCH)
+  target_compile_definitions(deltaleaf PRIVATE DELTALEAF_HAVE_XXHASH_DISPATCH)
+endif()

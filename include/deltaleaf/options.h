@@ -27,12 +27,13 @@ struct Options {
 
   /// Off, WriteOptions::sync is ignored, and a crash returns the store to its last checkpoint.
   bool wal = true;
-  /// The most device space that the WAL takes. 0 means four budgets, from 32 MiB to 4 GiB.
+  /// The most device space that the WAL takes, unless one commit is larger. With 0 it follows the
+  /// traffic, from 32 MiB up to eight budgets or 4 GiB.
   std::uint64_t wal_size = 0;
   /// A commit with `sync = false` is durable within this time.
   std::chrono::milliseconds sync_interval{1000};
-  /// Space set aside so that removes work on a full device. 0 means 1/64 of the data, from
-  /// 256 KiB up to the budget.
+  /// Space set aside so that removes work on a full device. 0 means 1/128 of the data, from 1 MiB
+  /// up to the budget. It must cover the pending puts among which the removed keys lie.
   std::uint64_t reserve_size = 0;
 
   bool read_only = false;

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/latch.h"
+#include "base/shards.h"
+
+namespace deltaleaf::internal {
+
+/// Decides how much of the budget the cache keeps when deltas press for it: none under writes
+/// alone, nearly all under reads.
+class BudgetSplit {
+ public:
+  /// Running totals.
+  struct Traffic {
+    std::uint64_t writes = 0;
+    std::uint64_t hits = 0;
+    std::uint64_t misses = 0;
+  };
+
+  explicit BudgetSplit(std::size_t budget) : budget_(budget) {}
+
+  /// Moves the split one step toward what the recent traffic calls for.
+  void observe(const Traffic& totals, std::size_t cached_bytes);
+
+  [[nodiscard]] std::size_t cache_allowance() const { return cache_allowance_; }
+
+ private:
+  const std::size_t budget_;
+  Latch latch_;
+  Traffic seen_;
+  // Counts that fade with each step.
+  double writes_ = 0;
+  double hits_ = 0;
+  double misses_ = 0;
+  Published<std::size_t> cache_allowance_;
+};
+
+}  // namespace deltaleaf::internal

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "base/bytes.h"
+#include "base/pool.h"
+#include "format/record.h"
+
+namespace deltaleaf::internal {
+
+/// A view of sorted records as they lie in memory: whole keys, and a slot for each record.
+class Records {
+ public:
+  static constexpr std::size_t kHeaderSize = sizeof(std::uint16_t);
+  static constexpr std::uint16_t kLargeFlag = 0x8000;
+
+  Records() = default;
+  /// `slots` has one more entry than there are records: the end of the last.
+  Records(const char* data, const std::uint16_t* slots, std::size_t size)
+      : data_(data), slots_(slots), size_(size) {}
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+
+  [[nodiscard]] std::string_view key(std::size_t i) const {
+    const char* record = data_ + slots_[i];
+    return {record + kHeaderSize, load<std::uint16_t>(record) % std::size_t{kLargeFlag}};
+  }
+
+  Record operator[](std::size_t i) const {
+    const char* record = data_ + slots_[i];
+    const auto header = load<std::uint16_t>(record);
+    const char* key = record + kHeaderSize;
+    const char* value = key + header % kLargeFlag;
+    return {{key, value},
+            {value, data_ + slots_[i + 1]},
+            header >= kLargeFlag ? Kind::put_large : Kind::put};
+  }
+
+  [[nodiscard]] std::string_view data() const { return {data_, empty() ? 0U : slots_[size_]}; }
+  [[nodiscard]] const std::uint16_t* slots() const { return slots_; }
+
+ private:
+  const char* data_ = nullptr;
+  const std::uint16_t* slots_ = nullptr;
+  std::size_t size_ = 0;
+};
+
+/// Collects Records, in memory that it keeps from one use to the next.
+class RecordsBuilder {
+ public:
+  explicit RecordsBuilder(Pool& pool) : pool_(pool) {}
+
+  /// Starts anew, with room for records of this weight in all.
+  void reset(std::size_t weight) {
+    if (weight + sizeof(std::uint16_t) > buffer_.size()) {
+      buffer_ = {};
+      buffer_ = Buffer(pool_, round_up(weight + sizeof(std::uint16_t), kBlockSize));
+    }
+    // A record's weight pays for its slot, so the slots, from the back, never meet the records.
+    first_slot_ = last_slot_ =
+        reinterpret_cast<std::uint16_t*>(buffer_.data() + buffer_.size()) - 1;
+    *last_slot_ = 0;
+    weight_left_ = weight;
+  }
+
+  /// False, and nothing is added, if the weight would be passed.
+  [[nodiscard]] bool add(std::string_view prefix, const Record& record) {
+    const std::size_t weight = prefix.size() + record.weight();
+    if (weight > weight_left_) [[unlikely]] {
+      return false;
+    }
+    weight_left_ -= weight;
+    const std::size_t header = prefix.size() + record.key.size() +
+                               (record.kind == Kind::put_large ? Records::kLargeFlag : 0);
+    char* to = store(buffer_.data() + *last_slot_, static_cast<std::uint16_t>(header));
+    to = copy_bytes(copy_bytes(copy_bytes(to, prefix), record.key), record.value);
+    *--last_slot_ = static_cast<std::uint16_t>(to - buffer_.data());
+    return true;
+  }
+
+  /// Lasts until the next reset().
+  Records finish() {
+    std::reverse(last_slot_, first_slot_ + 1);
+    return {buffer_.data(), last_slot_, static_cast<std::size_t>(first_slot_ - last_slot_)};
+  }
+
+ private:
+  Pool& pool_;
+  Buffer buffer_;
+  std::uint16_t* first_slot_ = nullptr;
+  std::uint16_t* last_slot_ = nullptr;
+  std::size_t weight_left_ = 0;
+};
+
+}  // namespace deltaleaf::internal

@@ -1,0 +1,81 @@
+// When a checkpoint is due, and how much space the WAL and the reserve get.
+
+#include <algorithm>
+#include <bit>
+
+#include "db/checkpointer.h"
+#include "db/engine.h"
+
+namespace deltaleaf::internal {
+namespace {
+
+constexpr std::uint64_t kMinAutoWal = 32 * kMiB;
+constexpr std::uint64_t kMaxAutoWal = 4096 * kMiB;
+constexpr std::uint64_t kMinGarbageBlocks = 4 * kMiB / kBlockSize;
+constexpr std::uint64_t kMinLargeValueBlocks = 16 * kMiB / kBlockSize;
+
+}  // namespace
+
+// A delta waits for about two buffers' worth of writes, and takes more room in the WAL than in
+// memory. A smaller WAL would force early flushes, which cost wear; a small store has few leaves to
+// flush, so it gets by with little.
+WalSizing Checkpointer::wal_sizing() const {
+  std::uint64_t cap = engine_.options.wal_size;
+  if (cap == 0) {
+    const std::uint64_t wanted = std::max(8 * std::uint64_t{engine_.tree.queue().bytes()},
+                                          engine_.space.tree_blocks() * kBlockSize / 4);
+    // Powers of two let runs be reused as they are.
+    cap = std::clamp(std::min(std::bit_ceil(wanted), std::bit_floor(8 * engine_.pool.capacity())),
+                     kMinAutoWal, kMaxAutoWal);
+  }
+  WalSizing sizing =
+      WalSizing::of(cap / kBlockSize, engine_.wal.blocks_written(), engine_.wal.demand());
+  if (engine_.full.is_full()) {
+    // Only removes come now, and the reserve is all that there is for them.
+    sizing.room = std::max(sizing.demand, std::min(sizing.room, blocks_for(reserve_bytes()) / 4));
+    sizing.cap = std::max(sizing.cap, engine_.wal.blocks_held() + sizing.room);
+  }
+  return sizing;
+}
+
+std::uint64_t Checkpointer::reserve_bytes() const {
+  if (engine_.options.reserve_size != 0) return engine_.options.reserve_size;
+  const Geometry& geometry = engine_.geometry;
+  const std::uint64_t data =
+      engine_.space.tree_blocks() / geometry.extent_blocks() * geometry.page_size;
+  return std::min<std::uint64_t>(std::max<std::uint64_t>(data / 128, kMiB),
+                                 engine_.pool.capacity());
+}
+
+std::uint64_t Checkpointer::large_value_limit() const {
+  return std::max(kMinLargeValueBlocks, engine_.space.tree_blocks() / 4);
+}
+
+std::optional<Checkpointer::Depth> Checkpointer::due() const {
+  if (large_blocks_ > large_value_limit()) return Depth::full;
+  if (engine_.tree.node_bytes() > node_bytes_at_last_ + engine_.pool.capacity() / 4) {
+    return engine_.options.wal && node_bytes_at_last_ < engine_.pool.capacity() / 8 ? Depth::light
+                                                                                    : Depth::full;
+  }
+  // Without a WAL a checkpoint flushes every buffer half full, so it comes less often.
+  const bool drains = !engine_.options.wal && !engine_.timeline.frozen();
+  const std::uint64_t garbage_limit =
+      std::max({kMinGarbageBlocks, engine_.space.tree_blocks() / (drains ? 4 : 8),
+                drains ? blocks_for(2 * engine_.tree.queue().bytes()) : 0});
+  if (engine_.space.garbage_blocks() > garbage_limit) return Depth::light;
+  if (!engine_.options.wal || engine_.timeline.frozen()) return std::nullopt;
+  const std::uint64_t room = wal_sizing().room;
+  // The second test keeps a WAL that could not grow from asking again at once.
+  if (2 * engine_.wal.room() < room &&
+      4 * (engine_.wal.blocks_written() - wal_blocks_at_last_) >= room) {
+    return Depth::light;
+  }
+  return std::nullopt;
+}
+
+bool Checkpointer::overdue() const {
+  return large_blocks_ > 2 * large_value_limit() ||
+         engine_.tree.node_bytes() > node_bytes_at_last_ + engine_.pool.capacity() * 3 / 8;
+}
+
+}  // namespace deltaleaf::internal

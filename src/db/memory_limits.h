@@ -1,0 +1,64 @@
+#pragma once
+
+#include <algorithm>
+
+#include "cache/budget_split.h"
+#include "tree/live_tree.h"
+
+namespace deltaleaf::internal {
+
+/// When memory calls for a flush, and when writers must wait for one. It reads only totals that are
+/// published without a lock.
+class MemoryLimits {
+ public:
+  MemoryLimits(const LiveTree& tree, const BudgetSplit& split, std::size_t flushers)
+      : pool_(tree.storage().pool),
+        cache_(tree.storage().cache),
+        queue_(tree.queue()),
+        split_(split),
+        flushers_(flushers),
+        slack_(std::max(pool_.capacity() / 48, 96 * kKiB)) {}
+
+  /// `incoming` bytes are about to be added.
+  [[nodiscard]] bool wants_flush(std::size_t incoming = 0) const {
+    const std::size_t fullest = queue_.fullest_bytes();
+    if (fullest == 0) return false;
+    if (fullest >= queue_.segment_limit()) return true;
+    // Starting this early keeps every flusher busy before a writer has to wait.
+    const std::size_t lead = std::min(flushers_ * fullest, pool_.capacity() / 4);
+    return passes_limit(incoming, lead, queue_.claimed_bytes());
+  }
+
+  [[nodiscard]] bool must_wait(std::size_t incoming = 0) const {
+    return queue_.has_overfull() || passes_limit(incoming, 0, 0);
+  }
+
+  /// For a store that cannot flush: whether the deltas leave too little to read with.
+  [[nodiscard]] bool exhausted() const { return kept_bytes() + 2 * slack_ > pool_.capacity(); }
+
+ private:
+  // What no eviction can free.
+  [[nodiscard]] std::size_t kept_bytes() const {
+    const std::size_t used = pool_.used() + queue_.held_bytes();
+    return used - std::min(used, cache_.bytes());
+  }
+
+  [[nodiscard]] bool passes_limit(std::size_t incoming, std::size_t lead,
+                                  std::size_t leaving) const {
+    // Deltas may always have a little, or memory that others hold would stop writes for good.
+    const std::size_t pending = queue_.bytes();
+    if (pending <= leaving || pending + incoming < leaving + pool_.capacity() / 16) return false;
+    return kept_bytes() + incoming + lead + slack_ + split_.cache_allowance() >
+           pool_.capacity() + leaving;
+  }
+
+  const Pool& pool_;
+  const NodeCache& cache_;
+  const FlushQueue& queue_;
+  const BudgetSplit& split_;
+  const std::size_t flushers_;
+  // For what flushes and reads take in passing.
+  const std::size_t slack_;
+};
+
+}  // namespace deltaleaf::internal

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "deltaleaf/status.h"
+#include "format/child_ref.h"
+#include "format/record.h"
+
+namespace deltaleaf::internal {
+
+/// Every log block but the first starts with the length and checksum of the one before.
+inline constexpr std::size_t kLogLinkSize = 6;
+
+/// The records of an extent, in bytes that have passed their checksums (I4).
+struct ExtentImage {
+  Address address = Address::none;
+  std::string_view page;
+  /// Oldest first.
+  std::array<std::string_view, kMaxLogBlocks> log{};
+  std::size_t log_blocks = 0;
+
+  [[nodiscard]] std::span<const std::string_view> logs() const { return {log.data(), log_blocks}; }
+};
+
+/// `bytes` are the extent's first LeafRef::blocks_in_use() blocks.
+Result<ExtentImage> open_extent(std::string_view bytes, const LeafRef& ref,
+                                const Geometry& geometry);
+
+/// The newest record for `key`, which may be a remove. It sorts and copies nothing, so it suits a
+/// leaf that is read for one key.
+Result<std::optional<Record>> find_in_extent(const ExtentImage& image, std::string_view key);
+
+/// Checks an open log block that was read in order to append to it.
+Status check_open_block(std::string_view block, const LeafRef& ref, const Geometry& geometry);
+
+/// Counts the log blocks that a series of deltas would take, starting with a fresh one.
+class LogSizer {
+ public:
+  explicit LogSizer(std::string_view prefix) : writer_(prefix) {}
+
+  void add(const Record& delta) {
+    std::size_t size = writer_.skip(delta);
+    bytes_ += size;
+    if (block_bytes_ + size > kBlockSize) {
+      writer_.restart();
+      size = writer_.skip(delta);
+      block_bytes_ = kLogLinkSize;
+      ++blocks_;
+    }
+    block_bytes_ += size;
+  }
+
+  /// If they all went into one block.
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  [[nodiscard]] std::size_t blocks() const { return blocks_; }
+
+ private:
+  RecordWriter writer_;
+  std::size_t bytes_ = 0;
+  std::size_t block_bytes_ = kLogLinkSize;
+  std::size_t blocks_ = 1;
+};
+
+/// Appends deltas to a leaf's log, and keeps its reference in step.
+class LogAppender {
+ public:
+  /// With `continue_open`, `blocks` holds the open block, checked, whose referenced bytes stay as
+  /// they are (I1). Otherwise it has room for LogSizer::blocks() fresh ones.
+  LogAppender(const LeafRef& ref, std::span<char> blocks, bool continue_open,
+              std::string_view prefix);
+
+  void add(const Record& delta);
+  /// Pads with zeros (I5), and returns the new reference.
+  LeafRef finish();
+
+ private:
+  void start_block();
+
+  LeafRef ref_;
+  RecordWriter writer_;
+  char* block_;
+  char* end_;
+};
+
+}  // namespace deltaleaf::internal

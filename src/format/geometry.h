@@ -1,0 +1,44 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+#include "base/types.h"
+#include "deltaleaf/options.h"
+
+namespace deltaleaf::internal {
+
+inline constexpr unsigned kMaxLogBlocks = 8;
+inline constexpr std::size_t kMaxPageSize = 16 * kKiB;
+/// A stored key is a tree's prefix and the user's key.
+inline constexpr std::size_t kMaxTreePrefixSize = 5;
+inline constexpr std::size_t kMaxStoredKeySize = kMaxTreePrefixSize + kMaxKeySize;
+/// With the longest key, such a value still fits one log block.
+inline constexpr std::size_t kMaxInlineValueSize = 3000;
+/// No block number reaches this, which keeps sums of them from overflowing.
+inline constexpr std::uint64_t kMaxBlocks = std::uint64_t{1} << 40;
+
+/// A record's weight is what it takes in memory. Front coding can make that far more than it takes
+/// on the device, so a leaf is bounded by both.
+inline constexpr std::size_t kRecordOverhead = 8;
+inline constexpr std::size_t kMaxLeafWeight = 63 * kKiB;
+
+/// The shape of every extent of a store.
+struct Geometry {
+  std::uint32_t page_size = 0;
+  std::uint32_t log_blocks = 0;
+
+  [[nodiscard]] bool valid() const {
+    return (page_size == 4 * kKiB || page_size == 8 * kKiB || page_size == kMaxPageSize) &&
+           log_blocks <= kMaxLogBlocks;
+  }
+  [[nodiscard]] std::size_t page_blocks() const { return page_size / kBlockSize; }
+  [[nodiscard]] std::size_t extent_blocks() const { return page_blocks() + log_blocks; }
+  /// Longer values get blocks of their own.
+  [[nodiscard]] std::size_t max_inline_value() const {
+    return std::min<std::size_t>(page_size / 4, kMaxInlineValueSize);
+  }
+};
+
+}  // namespace deltaleaf::internal

@@ -1,0 +1,103 @@
+#include "format/superblock.h"
+
+#include "base/bytes.h"
+#include "base/checksum.h"
+#include "format/inner_node.h"
+
+namespace deltaleaf::internal {
+namespace {
+
+// Every format version keeps the magic, the version and the checksum where they are.
+constexpr std::string_view kMagic = "DELTALF\n";
+constexpr std::size_t kChecksumOffset = kSuperblockSize - sizeof(std::uint64_t);
+
+// The one list of fields, in their order on the device, serves both directions.
+template <class S, class Visit>
+void for_each_field(S& s, Visit visit) {
+  visit(s.geometry.page_size, s.geometry.log_blocks, s.root.level, s.store_id, s.generation,
+        s.device_blocks);
+  visit(s.root.node.address, s.root.node.bytes, s.root.node.checksum, s.root.leaves,
+        s.root.page_bytes, s.tree_blocks);
+  visit(s.free_map.address, s.free_map.bytes, s.free_map.checksum, s.reserve.start,
+        s.reserve.blocks);
+  visit(s.newest, s.complete, s.wal.base, s.wal.start, s.wal.epoch_start, s.wal.durable,
+        s.wal.epoch);
+}
+
+bool is_consistent(const Superblock& s) {
+  const auto inside = [&](Run run) {
+    return run.empty() || (run.start != Address::none && number(run.start) < s.device_blocks &&
+                           run.blocks <= s.device_blocks - number(run.start));
+  };
+  constexpr std::uint64_t kFarFromOverflow = std::uint64_t{1} << 62;
+  const WalLayout& wal = s.wal;
+  return s.geometry.valid() && s.root.level >= 1 && s.root.level <= kMaxLevel &&
+         s.root.node.bytes <= kBlockSize && s.device_blocks >= kMinStoreBlocks &&
+         s.device_blocks <= kMaxBlocks && number(s.root.node.address) < s.device_blocks &&
+         s.tree_blocks <= s.device_blocks && inside(s.free_map.run()) && inside(s.reserve) &&
+         s.complete <= s.newest && number(s.newest) < kFarFromOverflow &&
+         std::all_of(
+             wal.runs.begin(), wal.runs.end(),
+             [&](Run run) { return !run.empty() && inside(run); }) &&
+         wal.base < kFarFromOverflow && wal.base <= wal.start && wal.start <= wal.durable &&
+         wal.epoch_start <= wal.durable && wal.durable <= wal.end();
+}
+
+}  // namespace
+
+WalPosition WalLayout::end() const {
+  WalPosition position = base;
+  for (const Run& run : runs) position += run.blocks;
+  return position;
+}
+
+Run WalLayout::locate(WalPosition position) const {
+  std::uint64_t offset = position - base;
+  for (const Run& run : runs) {
+    if (offset < run.blocks) return {run.start + offset, run.blocks - offset};
+    offset -= run.blocks;
+  }
+  return {};
+}
+
+void encode_superblock(const Superblock& superblock, std::span<char> block) {
+  assert(is_consistent(superblock) && superblock.wal.runs.size() <= kMaxWalRuns);
+  std::fill(block.begin(), block.end(), 0);
+  char* to = store(copy_bytes(block.data(), kMagic), kFormatVersion);
+  for_each_field(superblock, [&](const auto&... fields) { ((to = store(to, fields)), ...); });
+  to = store(to, static_cast<std::uint32_t>(superblock.wal.runs.size()));
+  for (const Run& run : superblock.wal.runs) {
+    to = store(store(to, run.start), static_cast<std::uint32_t>(run.blocks));
+  }
+  store(block.data() + kChecksumOffset, checksum64({block.data(), kChecksumOffset}));
+}
+
+Result<Superblock> decode_superblock(std::string_view block) {
+  if (block.size() < kSuperblockSize || !block.starts_with(kMagic)) {
+    return Error(ErrorCode::not_a_store, "is not a deltaleaf superblock");
+  }
+  const std::string_view body = block.substr(0, kChecksumOffset);
+  if (checksum64(body) != load<std::uint64_t>(block.data() + kChecksumOffset)) {
+    return Error(ErrorCode::corruption, "fails its checksum");
+  }
+  ByteReader in(after(body, kMagic.size()));
+  if (const auto version = in.fixed<std::uint32_t>(); version != kFormatVersion) {
+    return Error(ErrorCode::unsupported_format,
+                 "the store has format version " + std::to_string(version) +
+                     ", and this release reads version " + std::to_string(kFormatVersion) +
+                     "; use a newer release");
+  }
+  Superblock superblock;
+  for_each_field(superblock, [&]<class... T>(T&... fields) { ((fields = in.fixed<T>()), ...); });
+  const auto runs = in.fixed<std::uint32_t>();
+  for (std::uint32_t i = 0; i < runs && i < kMaxWalRuns; ++i) {
+    const auto start = in.fixed<Address>();
+    superblock.wal.runs.push_back({start, in.fixed<std::uint32_t>()});
+  }
+  if (runs > kMaxWalRuns || !is_consistent(superblock)) {
+    return Error(ErrorCode::corruption, "is malformed");
+  }
+  return superblock;
+}
+
+}  // namespace deltaleaf::internal

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <mutex>
+
+#include "base/pool.h"
+#include "store/disk.h"
+#include "store/space.h"
+
+namespace deltaleaf::internal {
+
+/// Ballast that is thrown overboard when the device is full, so that removes and a checkpoint can
+/// go through. It is random bytes, because zeros would reserve nothing on a compressing drive.
+class Reserve {
+ public:
+  Reserve(Disk& disk, Space& space, Pool& pool, Run run)
+      : disk_(disk), space_(space), pool_(pool), run_(run) {}
+
+  /// Writes new ballast of about `bytes`, unless what it has is within a factor of two.
+  Status keep(std::uint64_t bytes);
+  /// Gives the space back. False if it held none.
+  bool release();
+  [[nodiscard]] Run run();
+
+ private:
+  Status fill(Run run);
+
+  Disk& disk_;
+  Space& space_;
+  Pool& pool_;
+  std::mutex mutex_;
+  Run run_;
+};
+
+}  // namespace deltaleaf::internal

@@ -1,0 +1,96 @@
+#include "tree/leaf_loader.h"
+
+#include <algorithm>
+
+#include "base/errors.h"
+
+namespace deltaleaf::internal {
+namespace {
+
+constexpr std::size_t kBudgetPerDesk = kMiB;
+constexpr std::size_t kMaxDesks = 64;
+constexpr std::size_t kBatchShare = 16;
+constexpr std::size_t kMaxBatch = 32;
+
+std::size_t extent_size(const Storage& storage) {
+  return storage.geometry.extent_blocks() * kBlockSize;
+}
+
+}  // namespace
+
+LeafLoader::Desk::Desk(const Storage& storage) : storage_(storage), decoder_(storage.pool) {}
+
+Status LeafLoader::Desk::read(std::span<const LeafRef> leaves) {
+  leaves_ = leaves;
+  std::size_t bytes = 0;
+  for (const LeafRef& leaf : leaves) bytes += leaf.blocks_in_use(storage_.geometry) * kBlockSize;
+  if (bytes > buffer_.size()) {
+    buffer_ = {};
+    bytes = round_up(bytes, extent_size(storage_));
+    storage_.cache.make_room(bytes + kBlockSize);
+    buffer_ = Buffer::of_blocks(storage_.pool, bytes / kBlockSize);
+  }
+  requests_.clear();
+  std::span<char> rest = buffer_.span();
+  for (const LeafRef& leaf : leaves) {
+    const std::size_t size = leaf.blocks_in_use(storage_.geometry) * kBlockSize;
+    requests_.push_back(read_of(leaf.extent, rest.first(size)));
+    rest = rest.subspan(size);
+  }
+  return storage_.disk.read(requests_);
+}
+
+Result<ExtentImage> LeafLoader::Desk::image(std::size_t index) const {
+  const std::span<std::byte> bytes = requests_[index].buffer;
+  return open_extent({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, leaves_[index],
+                     storage_.geometry);
+}
+
+Result<Shared<const Node>> LeafLoader::Desk::node(std::size_t index, bool cache_it) {
+  const LeafRef& leaf = leaves_[index];
+  const Result<ExtentImage> checked = image(index);
+  DELTALEAF_TRY(checked);
+  const Result<Records> records = decoder_.decode(*checked, leaf);
+  DELTALEAF_TRY(records);
+  storage_.cache.make_room(records->data().size() + records->size() * kRecordOverhead);
+  Shared<const Node> node = Node::create(storage_.pool, NodeId::of(leaf), *records, false);
+  if (cache_it) storage_.cache.insert(node);
+  return node;
+}
+
+LeafLoader::LeafLoader(const Storage& storage)
+    : storage_(storage),
+      desk_limit_(std::clamp<std::size_t>(storage.pool.capacity() / kBudgetPerDesk, 1, kMaxDesks)),
+      batch_limit_(std::clamp<std::size_t>(
+          storage.pool.capacity() / kBatchShare / extent_size(storage), 1, kMaxBatch)) {}
+
+LeafLoader::Lease LeafLoader::lease() {
+  std::unique_lock lock(mutex_);
+  returned_.wait(lock, [&] { return leased_ < desk_limit_; });
+  ++leased_;
+  used_lately_ = true;
+  if (idle_.empty()) return {new Desk(storage_), {this}};
+  Lease lease(idle_.back().release(), {this});
+  idle_.pop_back();
+  return lease;
+}
+
+void LeafLoader::ReturnDesk::operator()(Desk* desk) const {
+  {
+    const std::lock_guard lock(loader->mutex_);
+    // Only one desk keeps the memory for a batch.
+    if (!loader->idle_.empty() && desk->buffer_.size() > extent_size(desk->storage_)) {
+      desk->buffer_ = {};
+    }
+    loader->idle_.emplace_back(desk);
+    --loader->leased_;
+  }
+  loader->returned_.notify_one();
+}
+
+void LeafLoader::drop_idle_desks() {
+  const std::lock_guard lock(mutex_);
+  if (!std::exchange(used_lately_, false)) idle_.clear();
+}
+
+}  // namespace deltaleaf::internal

@@ -1,0 +1,49 @@
+#include "tree/live_nodes.h"
+
+#include <memory>
+
+namespace deltaleaf::internal {
+
+Segment* Segment::create(Pool& pool, Fences fences, const NodeRef& ref, Shared<const Node> twig) {
+  return new (pool, fences.lower.size() + fences.upper.size())
+      Segment(fences, ref, std::move(twig));
+}
+
+Segment::Segment(Fences fences, const NodeRef& stored, Shared<const Node> twig)
+    : LiveNode{{}, stored},
+      flushed_(stored.flushed),
+      unwritten_twig_(twig.leak()),
+      lower_size_(static_cast<std::uint16_t>(fences.lower.size())),
+      upper_size_(static_cast<std::uint16_t>(fences.upper.size())),
+      prefix_size_(static_cast<std::uint16_t>(common_prefix(fences.lower, fences.upper))) {
+  copy_bytes(copy_bytes(reinterpret_cast<char*>(this + 1), fences.lower), fences.upper);
+}
+
+Segment::~Segment() {
+  Shared<const Node>::drop(unwritten_twig_.load());
+  delete index_.load();
+}
+
+const Node* Segment::twig_written(const NodeRef& stored) {
+  ref = stored;
+  return unwritten_twig_.exchange(nullptr);
+}
+
+DeltaIndex& Segment::index(Pool& pool) const {
+  DeltaIndex* index = index_.load(std::memory_order_acquire);
+  if (index != nullptr) return *index;
+  std::unique_ptr<DeltaIndex> fresh(new (pool) DeltaIndex(pool, deltas));
+  return index_.compare_exchange_strong(index, fresh.get()) ? *fresh.release() : *index;
+}
+
+Branch* Branch::create(Pool& pool, unsigned level, const NodeRef& ref, Shared<const Node> node) {
+  const std::size_t extra = node->size() * sizeof(std::atomic<LiveNode*>);
+  return new (pool, extra) Branch(level, ref, std::move(node));
+}
+
+Branch::Branch(unsigned level, const NodeRef& stored, Shared<const Node> node)
+    : LiveNode{{}, stored}, level_(level), node_(std::move(node)) {
+  std::uninitialized_value_construct_n(children(), node_->size());
+}
+
+}  // namespace deltaleaf::internal

@@ -1,0 +1,196 @@
+// Point reads.
+
+#include "tree/reader.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "store/large_values.h"
+#include "tree/descent.h"
+
+namespace deltaleaf::internal {
+namespace {
+
+constexpr std::uint64_t kMissesPerCallback = 32;
+constexpr auto kNothing = [](const auto&) { return false; };
+
+}  // namespace
+
+// What is left of a lookup once memory has said all that it can.
+struct Reader::Lookup {
+  LeafRef leaf;
+  std::optional<LargeValueRef> large;
+  Epochs::Guard blocks;
+
+  Found take(const std::optional<Record>& record, std::string& value) {
+    if (!record || record->kind == Kind::remove) return Found::no;
+    if (record->kind == Kind::put_large) {
+      large = LargeValueRef::decode(record->value);
+    } else if (value.size() == record->value.size()) {
+      copy_bytes(value.data(), record->value);
+    } else {
+      value.assign(record->value);
+    }
+    return Found::yes;
+  }
+};
+
+void Reader::close() {
+  closed_.store(true);
+  storage_.reclaimer.wait_for_readers();
+}
+
+Error Reader::why_closed() const {
+  if (!fork_.in_child()) return closed_error();
+  return {ErrorCode::closed, "the store belongs to the process that opened it, not to its child"};
+}
+
+void Reader::count_misses(std::size_t count) {
+  const std::uint64_t before = misses_.fetch_add(count, std::memory_order_relaxed);
+  if (before / kMissesPerCallback != (before + count) / kMissesPerCallback && on_misses_) {
+    on_misses_();
+  }
+}
+
+inline Result<Reader::Found> Reader::look_up(const Moment& moment, std::string_view key,
+                                             std::string& value, Lookup& rest) {
+  Found found = Found::no;
+  const auto take = [&](const std::optional<Record>& record) {
+    found = rest.take(record, value);
+    if (rest.large) rest.blocks = storage_.reclaimer.protect_blocks();
+    hits_.add();
+  };
+  const auto at_segment = [&](const Descent::Place& place) {
+    const Segment& segment = *place.segment;
+    if (segment.deltas.empty()) return false;
+    const std::optional<Record> delta =
+        segment.index(storage_.pool).find(after(key, segment.prefix().size()), moment.sequence);
+    if (delta) take(delta);
+    return delta.has_value();
+  };
+  const auto at_leaf = [&](const Descent::Place& place) {
+    if (!place.leaf.exists()) return;
+    if (const Node* leaf = storage_.cache.find(NodeId::of(place.leaf))) [[likely]] {
+      const Node::Position position = leaf->search(key);
+      take(position.exact ? std::optional(leaf->records()[position.index]) : std::nullopt);
+    } else {
+      rest.leaf = place.leaf;
+      rest.blocks = storage_.reclaimer.protect_blocks();
+    }
+  };
+  const Result<bool> in_time =
+      Descent(*this, moment, key).run<false>(at_segment, at_leaf, kNothing);
+  DELTALEAF_TRY(in_time);
+  return *in_time ? found : Found::too_late;
+}
+
+// A leaf that is not worth caching is searched as it lies, without being decoded.
+Result<Reader::Found> Reader::finish_lookup(LeafLoader::Desk& desk, std::size_t index,
+                                            const LeafRef& leaf, std::string_view key,
+                                            std::string& value, Lookup& rest) {
+  if (storage_.cache.admits(leaf)) {
+    const Result<Shared<const Node>> node = desk.node(index, true);
+    DELTALEAF_TRY(node);
+    const Node::Position position = (*node)->search(key);
+    return position.exact ? rest.take((*node)->records()[position.index], value) : Found::no;
+  }
+  const Result<ExtentImage> image = desk.image(index);
+  DELTALEAF_TRY(image);
+  const Result<std::optional<Record>> record = find_in_extent(*image, key);
+  DELTALEAF_TRY(record);
+  return rest.take(*record, value);
+}
+
+Result<Reader::Found> Reader::get(const Moment& moment, std::string_view key, std::string& value) {
+  Lookup rest;
+  Result<Found> found = look_up(moment, key, value, rest);
+  if (rest.leaf.exists()) [[unlikely]] {
+    count_misses(1);
+    const LeafLoader::Lease desk = loader_.lease();
+    DELTALEAF_TRY(desk->read({&rest.leaf, 1}));
+    found = finish_lookup(*desk, 0, rest.leaf, key, value, rest);
+  }
+  if (rest.large) [[unlikely]] {
+    DELTALEAF_TRY(read_large_value(storage_.disk, storage_.pool, *rest.large, value));
+  }
+  return found;
+}
+
+Result<std::vector<std::optional<std::string>>> Reader::multi_get(
+    const Moment& moment, std::span<const std::string> keys) {
+  if (closed()) return why_closed();
+  std::vector<std::optional<std::string>> values(keys.size());
+  // In key order, the keys of one leaf come together and share its read.
+  std::vector<std::size_t> order(keys.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, [&](std::size_t a, std::size_t b) { return keys[a] < keys[b]; });
+
+  struct Unfinished {
+    std::size_t key;
+    std::size_t leaf;
+    Lookup rest;
+  };
+  for (auto next = order.begin(); next != order.end();) {
+    std::vector<LeafRef> leaves;
+    std::vector<Unfinished> unfinished;
+    for (; next != order.end(); ++next) {
+      Lookup rest;
+      const Result<Found> found = look_up(moment, keys[*next], values[*next].emplace(), rest);
+      DELTALEAF_TRY(found);
+      if (rest.leaf.exists() &&
+          (leaves.empty() || NodeId::of(leaves.back()) != NodeId::of(rest.leaf))) {
+        if (leaves.size() == loader_.batch_limit()) break;
+        leaves.push_back(rest.leaf);
+      }
+      if (rest.leaf.exists() || rest.large) {
+        unfinished.push_back({*next, leaves.size() - 1, std::move(rest)});
+      } else if (*found == Found::no) {
+        values[*next].reset();
+      }
+    }
+    if (unfinished.empty()) continue;
+
+    count_misses(leaves.size());
+    const LeafLoader::Lease desk = loader_.lease();
+    DELTALEAF_TRY(desk->read(leaves));
+    for (auto& [key, leaf, rest] : unfinished) {
+      std::optional<std::string>& value = values[key];
+      if (rest.leaf.exists()) {
+        const Result<Found> found = finish_lookup(*desk, leaf, rest.leaf, keys[key], *value, rest);
+        DELTALEAF_TRY(found);
+        if (*found == Found::no) value.reset();
+      }
+      if (rest.large) {
+        DELTALEAF_TRY(read_large_value(storage_.disk, storage_.pool, *rest.large, *value));
+      }
+    }
+  }
+  return values;
+}
+
+Status Reader::read_large(const LargeValueRef& ref, std::string& value) {
+  const Epochs::Guard blocks = storage_.reclaimer.protect_blocks();
+  if (closed_.load() || fork_.in_child()) return why_closed();
+  return read_large_value(storage_.disk, storage_.pool, ref, value);
+}
+
+Result<Reader::LeafPlace> Reader::find_leaf(const Moment& moment, std::string_view key) {
+  LeafPlace found;
+  const auto at_leaf = [&](const Descent::Place& place) {
+    found = {place.leaf, std::string(place.fences.upper), storage_.reclaimer.protect_blocks()};
+  };
+  DELTALEAF_TRY(Descent(*this, moment, key).run<true>(kNothing, at_leaf, kNothing));
+  return found;
+}
+
+Result<Shared<const Node>> Reader::load_leaf(const Moment& moment, std::string_view key) {
+  const Result<LeafPlace> place = find_leaf(moment, key);
+  DELTALEAF_TRY(place);
+  Shared<const Node> leaf = storage_.cache.hold(NodeId::of(place->ref));
+  if (leaf || !place->ref.exists()) return leaf;
+  const LeafLoader::Lease desk = loader_.lease();
+  DELTALEAF_TRY(desk->read({&place->ref, 1}));
+  return desk->node(0, true);
+}
+
+}  // namespace deltaleaf::internal

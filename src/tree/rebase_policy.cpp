@@ -1,0 +1,40 @@
+#include "tree/rebase_policy.h"
+
+#include <algorithm>
+
+namespace deltaleaf::internal {
+namespace {
+
+// From 0.5 to 1.5, and fixed for a page's life, so that leaves written together rebase apart.
+double jitter(const LeafRef& leaf) {
+  constexpr std::uint64_t kSteps = 1024;
+  return 0.5 + static_cast<double>(scatter(number(leaf.extent) + leaf.page_checksum) % kSteps) /
+                   static_cast<double>(kSteps);
+}
+
+}  // namespace
+
+LeafAction choose_action(const LeafRef& leaf, const LeafChange& change, const Geometry& geometry) {
+  // Even a nearly empty page takes a read, a write and a new extent to rebase.
+  const std::size_t page_cost = std::max<std::size_t>(leaf.page_bytes, geometry.page_size / 2);
+  // Removes free no space, and slow scans down, until they meet their records in a rebase.
+  const bool many_removes =
+      change.removes != 0 && 4 * (leaf.log_removes + change.removes) >= leaf.page_records;
+  if (!leaf.exists() || many_removes || change.bytes >= page_cost ||
+      leaf.weight + change.weight > kMaxLeafWeight) {
+    return LeafAction::rebase;
+  }
+  // With m appends of d bytes to each of k blocks, a page of P bytes is spread over k·m appends,
+  // and each block is rewritten for d·m(m+1)/2. One more append pays while L(L+d) <= 2·P·d/k,
+  // for the L bytes that the block holds.
+  const std::size_t rewritten = leaf.open_bytes + change.bytes;
+  if (leaf.log_blocks != 0 && rewritten <= kBlockSize &&
+      static_cast<double>(leaf.open_bytes * rewritten * geometry.log_blocks) <=
+          static_cast<double>(2 * page_cost * change.bytes) * jitter(leaf)) {
+    return LeafAction::append;
+  }
+  return leaf.log_blocks + change.blocks <= geometry.log_blocks ? LeafAction::next_block
+                                                                : LeafAction::rebase;
+}
+
+}  // namespace deltaleaf::internal

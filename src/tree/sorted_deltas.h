@@ -1,0 +1,44 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/pool.h"
+#include "tree/delta_buffer.h"
+
+namespace deltaleaf::internal {
+
+/// Deltas in key order, one for each key. They point into their DeltaBuffer.
+class DeltaSpan {
+ public:
+  DeltaSpan() = default;
+  explicit DeltaSpan(std::span<const char* const> deltas) : deltas_(deltas) {}
+
+  [[nodiscard]] std::size_t size() const { return deltas_.size(); }
+  [[nodiscard]] bool empty() const { return deltas_.empty(); }
+  Record operator[](std::size_t i) const { return DeltaBuffer::record_at(deltas_[i]); }
+
+  /// Splits off the deltas below `key`.
+  DeltaSpan take_below(std::string_view key);
+
+ private:
+  std::span<const char* const> deltas_;
+};
+
+/// What one flush takes from a buffer.
+struct SortedDeltas {
+  PoolVector<const char*> newest;
+  /// They are all the deltas up to this commit.
+  Sequence through = Sequence::none;
+  /// Whether the last to arrive has a lower key than the first.
+  bool descending = false;
+  /// The blocks of all their large values, and of those that a newer delta replaced.
+  std::vector<Run> large_values;
+  std::vector<Run> replaced_large_values;
+};
+
+/// Takes the deltas up to `horizon`, or stops earlier, between two commits, after `enough`.
+SortedDeltas sort_deltas(Pool& pool, const DeltaBuffer& buffer, std::size_t expected,
+                         Sequence horizon, std::size_t enough);
+
+}  // namespace deltaleaf::internal

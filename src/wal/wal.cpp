@@ -1,0 +1,171 @@
+#include "wal/wal.h"
+
+#include <algorithm>
+
+#include "base/errors.h"
+
+namespace deltaleaf::internal {
+namespace {
+
+// Replay may start this share of the WAL too early, and skips what it finds there.
+constexpr std::uint64_t kMarksPerWal = 256;
+
+}  // namespace
+
+Wal::Wal(Disk& disk, Pool& pool, std::uint64_t store_id, WalLayout layout, Sequence last)
+    : disk_(disk),
+      pool_(pool),
+      store_id_(store_id),
+      buffer_size_(std::clamp(round_up(pool.capacity() / 96, kBlockSize), 16 * kKiB, kMiB)),
+      layout_(std::move(layout)),
+      head_(layout_.durable),
+      sealed_through_(last),
+      appended_(last),
+      room_(layout_.end() - head_),
+      durable_(last) {}
+
+Wal::Append Wal::append(Sequence sequence, std::string_view changes, bool names_large_values) {
+  const std::lock_guard lock(latch_);
+  const std::size_t group_size = kWalHeaderSize + open_.body_size + wal_commit_size(changes);
+  if (group_size > open_.buffer.size() && open_.body_size != 0) return Append::buffer_full;
+  if (blocks_for(group_size) > room_) {
+    if (open_.body_size != 0) return Append::buffer_full;
+    demand_ = std::max<std::uint64_t>(demand_, blocks_for(group_size));
+    return Append::no_room;
+  }
+  if (open_.body_size == 0) {
+    if (group_size > open_.buffer.size()) {
+      open_.buffer = Buffer::of_blocks(pool_, blocks_for(std::max(group_size, buffer_size_)));
+    }
+    open_.first = sequence;
+  }
+  store_wal_commit(open_.buffer.data() + kWalHeaderSize + open_.body_size, changes);
+  open_.body_size = group_size - kWalHeaderSize;
+  open_.last = sequence;
+  open_.names_large_values |= names_large_values;
+  appended_ = sequence;
+  if (group_size > buffer_size_ / 2) half_full_ = true;
+  return Append::done;
+}
+
+Status Wal::write_gathered() { return lead(appended_, false); }
+
+Status Wal::sync_through(Sequence sequence) {
+  sequence = std::min<Sequence>(sequence, appended_);
+  return durable_ >= sequence ? Status{} : lead(sequence, true);
+}
+
+Status Wal::lead(Sequence sequence, bool flush) {
+  std::unique_lock lock(leader_mutex_);
+  leader_done_.wait(lock, [&] { return !has_leader_ || durable_ >= sequence; });
+  if (durable_ >= sequence) return {};
+  has_leader_ = true;
+  lock.unlock();
+
+  // Only a leader seals, so the latch is not needed to read what sealing changes.
+  Status status =
+      !flush && sealed_through_ >= sequence && sealed_.body_size == 0 ? Status{} : write_all();
+  if (status && flush) status = disk_.flush();
+  if (status && flush) {
+    const std::lock_guard layout_lock(latch_);
+    layout_.durable = head_;
+    durable_ = sealed_through_;
+  }
+
+  lock.lock();
+  has_leader_ = false;
+  lock.unlock();
+  leader_done_.notify_all();
+  return status;
+}
+
+Status Wal::write_all() {
+  DELTALEAF_TRY(write_sealed());
+  seal();
+  return write_sealed();
+}
+
+void Wal::seal() {
+  std::unique_lock lock(latch_);
+  if (open_.body_size == 0) return;
+  std::swap(open_, sealed_);
+  sealed_.position = head_;
+  sealed_through_ = sealed_.last;
+  head_ += sealed_.blocks();
+  room_ -= sealed_.blocks();
+  blocks_written_ += sealed_.blocks();
+  half_full_ = false;
+  const std::uint64_t stride = (layout_.end() - layout_.base) / kMarksPerWal;
+  if (marks_.empty() || sealed_.position > marks_.back().position + stride) {
+    marks_.push_back({sealed_.first, sealed_.position});
+  }
+  const WalHeader header{
+      .body_size = static_cast<std::uint32_t>(sealed_.body_size),
+      .epoch = layout_.epoch,
+      .blocks_in_doubt = static_cast<std::uint32_t>(sealed_.position - layout_.durable),
+      .first = sealed_.first};
+  lock.unlock();
+  seal_wal_group(sealed_.buffer.span().first(sealed_.blocks() * kBlockSize), header,
+                 {store_id_, sealed_.position});
+}
+
+Status Wal::write_sealed() {
+  if (sealed_.body_size == 0) return {};
+  if (sealed_.names_large_values) {
+    DELTALEAF_TRY(disk_.flush());
+  }
+  std::array<WriteRequest, kMaxWalRuns> requests;
+  std::size_t count = 0;
+  {
+    const std::lock_guard lock(latch_);
+    for (std::uint64_t done = 0; done < sealed_.blocks();) {
+      const Run run = layout_.locate(sealed_.position + done);
+      const std::uint64_t piece = std::min(run.blocks, sealed_.blocks() - done);
+      requests[count++] =
+          write_of(run.start, sealed_.buffer.span().subspan(done * kBlockSize, piece * kBlockSize));
+      done += piece;
+    }
+  }
+  DELTALEAF_TRY(disk_.write({requests.data(), count}));
+  disk_.count(Content::wal, sealed_.blocks() * kBlockSize);
+  if (sealed_.buffer.size() > buffer_size_) sealed_.buffer = {};
+  sealed_.body_size = 0;
+  sealed_.names_large_values = false;
+  return {};
+}
+
+Sequence Wal::overdue(std::uint64_t blocks) {
+  const std::lock_guard lock(latch_);
+  if (head_ - layout_.start <= blocks) return Sequence::none;
+  const auto kept = std::ranges::lower_bound(marks_, head_ - blocks, {}, &Mark::position);
+  return kept == marks_.end() ? sealed_through_ : kept->first - 1;
+}
+
+std::pair<WalLayout, WalPosition> Wal::layout_after(Sequence complete) {
+  const std::lock_guard lock(latch_);
+  WalLayout layout = layout_;
+  if (complete >= sealed_through_) {
+    layout.start = head_;
+  } else if (const auto later = std::ranges::upper_bound(marks_, complete + 1, {}, &Mark::first);
+             later != marks_.begin()) {
+    layout.start = std::max(layout.start, std::prev(later)->position);
+  }
+  return {layout, head_};
+}
+
+void Wal::adopt(const WalLayout& layout) {
+  const std::lock_guard lock(latch_);
+  layout_.base = layout.base;
+  layout_.start = layout.start;
+  layout_.runs = layout.runs;
+  room_ = layout_.end() - head_;
+  if (room_ >= demand_) demand_ = 0;
+  while (!marks_.empty() && marks_.front().position < layout_.start) marks_.pop_front();
+}
+
+std::uint64_t Wal::blocks_held() {
+  const std::lock_guard lock(latch_);
+  return layout_.end() - layout_.base;
+}
+
+}  // namespace deltaleaf::internal

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <string_view>
+
+#include "base/latch.h"
+#include "base/pool.h"
+#include "format/superblock.h"
+#include "store/disk.h"
+
+namespace deltaleaf::internal {
+
+/// Gathers commits into groups and writes them, each padded to whole blocks, so that no block is
+/// written twice. Whoever needs a group durable writes it, for everyone whose commit is in it.
+class Wal {
+ public:
+  enum class Append : std::uint8_t {
+    done,
+    /// Call write_gathered(), and try again.
+    buffer_full,
+    /// A checkpoint must add runs first.
+    no_room,
+  };
+
+  /// Appends at layout.durable, after the commit `last`.
+  Wal(Disk& disk, Pool& pool, std::uint64_t store_id, WalLayout layout, Sequence last);
+
+  /// One thread at a time, in the order of the sequences. A commit that names large values makes
+  /// its group wait for a flush, so that they are durable before it is.
+  Append append(Sequence sequence, std::string_view changes, bool names_large_values);
+
+  /// Writes the commits gathered so far, without a flush.
+  Status write_gathered();
+  /// Makes every appended commit up to `sequence` durable.
+  Status sync_through(Sequence sequence);
+
+  [[nodiscard]] bool half_full() const { return half_full_; }
+  [[nodiscard]] bool has_unsynced() const { return durable_ < appended_; }
+  [[nodiscard]] Sequence durable() const { return durable_; }
+  /// Free blocks ahead of the last sealed group.
+  [[nodiscard]] std::uint64_t room() const { return room_; }
+  /// The blocks that a waiting commit needs, or 0.
+  [[nodiscard]] std::uint64_t demand() const { return demand_; }
+  /// Blocks filled since the store was opened.
+  [[nodiscard]] std::uint64_t blocks_written() const { return blocks_written_; }
+
+  /// The commits up to this one must leave the WAL for the rest to fit in `blocks`.
+  Sequence overdue(std::uint64_t blocks);
+  /// The layout, if replay started after `complete`, and the position of the next group.
+  /// Requires sync_through(complete).
+  std::pair<WalLayout, WalPosition> layout_after(Sequence complete);
+  /// Takes over the start and the runs of a layout that a checkpoint has made durable.
+  void adopt(const WalLayout& layout);
+  std::uint64_t blocks_held();
+
+ private:
+  struct Group {
+    Buffer buffer;
+    std::size_t body_size = 0;
+    Sequence first = Sequence::none;
+    Sequence last = Sequence::none;
+    WalPosition position = 0;
+    bool names_large_values = false;
+
+    [[nodiscard]] std::uint64_t blocks() const { return blocks_for(kWalHeaderSize + body_size); }
+  };
+
+  /// Where the group that starts with a commit lies. Only some groups have one.
+  struct Mark {
+    Sequence first;
+    WalPosition position;
+  };
+
+  Status lead(Sequence sequence, bool flush);
+  Status write_all();
+  void seal();
+  Status write_sealed();
+
+  Disk& disk_;
+  Pool& pool_;
+  const std::uint64_t store_id_;
+  const std::size_t buffer_size_;
+
+  Latch latch_;
+  WalLayout layout_;
+  Group open_;
+  WalPosition head_;
+  Sequence sealed_through_;
+  std::deque<Mark> marks_;
+  Published<Sequence> appended_;
+  Published<bool> half_full_;
+  Published<std::uint64_t> room_;
+  Published<std::uint64_t> demand_;
+  Published<std::uint64_t> blocks_written_;
+
+  std::mutex leader_mutex_;
+  std::condition_variable leader_done_;
+  bool has_leader_ = false;
+  // The leader's alone. A group whose write failed stays here and is written again unchanged, since
+  // part of it may have landed.
+  Group sealed_;
+  Published<Sequence> durable_;
+};
+
+}  // namespace deltaleaf::internal

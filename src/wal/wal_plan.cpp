@@ -1,0 +1,79 @@
+#include "wal/wal_plan.h"
+
+#include <algorithm>
+
+namespace deltaleaf::internal {
+namespace {
+
+constexpr std::uint64_t kRunsPerCap = 8;
+constexpr std::uint64_t kFirstRoom = 256 * kKiB / kBlockSize;
+constexpr std::uint64_t kMaxRun = std::uint64_t{1} << 30;
+
+void drop_spent_runs(WalPlan& plan, bool drop_all) {
+  WalLayout& layout = plan.layout;
+  while (!layout.runs.empty() &&
+         (drop_all || layout.base + layout.runs[0].blocks <= layout.start)) {
+    layout.base += layout.runs[0].blocks;
+    plan.dropped.push_back(layout.runs[0]);
+    layout.runs.erase(layout.runs.begin());
+  }
+  if (drop_all) layout.base = layout.start;
+}
+
+// Takes a smaller run where the device has no room for a whole one.
+Status add_run(WalPlan& plan, std::uint64_t blocks, std::uint64_t at_least, Space& space) {
+  const auto reusable = std::ranges::find_if(
+      plan.dropped, [&](Run run) { return run.blocks <= blocks && 2 * run.blocks > blocks; });
+  if (reusable != plan.dropped.end()) {
+    plan.layout.runs.push_back(*reusable);
+    plan.dropped.erase(reusable);
+    return {};
+  }
+  while (true) {
+    const Result<Address> start = space.allocate(blocks);
+    if (start) {
+      plan.added.push_back({*start, blocks});
+      plan.layout.runs.push_back(plan.added.back());
+      return {};
+    }
+    if (start.error().code() != ErrorCode::no_space || blocks == at_least) return start.status();
+    blocks = std::max(blocks / 2, at_least);
+  }
+}
+
+}  // namespace
+
+WalSizing WalSizing::of(std::uint64_t cap, std::uint64_t blocks_written, std::uint64_t demand) {
+  if (blocks_written == 0 && demand == 0) return {.cap = cap};
+  const std::uint64_t room = std::min(2 * cap / kRunsPerCap, std::max(kFirstRoom, blocks_written));
+  return {.cap = cap, .room = std::max(room, demand), .demand = demand};
+}
+
+std::uint64_t WalSizing::live_limit() const {
+  // The first run may be nearly all spent.
+  return cap - std::min(cap, room + cap / kRunsPerCap);
+}
+
+WalPlan plan_wal(WalLayout layout, WalPosition head, const WalSizing& sizing, Space& space) {
+  WalPlan plan{.layout = std::move(layout)};
+  WalLayout& next = plan.layout;
+  const bool empty = next.start == head;
+  drop_spent_runs(plan, empty && sizing.room == 0);
+  while (next.end() - head < sizing.room && next.runs.size() < kMaxWalRuns) {
+    const std::uint64_t room = next.end() - head;
+    const std::uint64_t lacking = sizing.demand - std::min(sizing.demand, room);
+    const std::uint64_t blocks =
+        std::max(lacking, std::min({sizing.cap / kRunsPerCap, sizing.room, kMaxRun}));
+    // Only a commit that is too large for the cap may pass it.
+    if (next.end() - next.base + blocks > sizing.cap && !(empty && lacking != 0)) break;
+    // Runs too small to matter would only use up the superblock's list.
+    const Status added = add_run(plan, blocks, lacking != 0 ? lacking : blocks, space);
+    if (!added) {
+      if (lacking != 0) plan.shortage = added;
+      break;
+    }
+  }
+  return plan;
+}
+
+}  // namespace deltaleaf::internal

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include "format/superblock.h"
+#include "store/space.h"
+
+namespace deltaleaf::internal {
+
+/// How large the WAL may be and how much room it wants, in blocks.
+struct WalSizing {
+  std::uint64_t cap = 0;
+  /// Ahead of the last group. With 0, an empty WAL gives up all its space.
+  std::uint64_t room = 0;
+  /// The part of `room` that a waiting commit cannot do without.
+  std::uint64_t demand = 0;
+
+  /// A WAL starts small and doubles, so that a store with little traffic stays small.
+  static WalSizing of(std::uint64_t cap, std::uint64_t blocks_written, std::uint64_t demand);
+  /// What the commits that are still needed may take, if there is to be room.
+  [[nodiscard]] std::uint64_t live_limit() const;
+};
+
+/// A WAL is a queue of runs. Each checkpoint drops those that replay no longer needs, and adds room
+/// at the other end, from the dropped ones where it can: overwriting costs a file system least.
+struct WalPlan {
+  WalLayout layout;
+  /// Newly claimed: discard them if the checkpoint fails.
+  std::vector<Run> added;
+  /// Discard them once it has completed.
+  std::vector<Run> dropped;
+  /// Set if the demand could not be met.
+  Status shortage;
+};
+
+WalPlan plan_wal(WalLayout layout, WalPosition head, const WalSizing& sizing, Space& space);
+
+}  // namespace deltaleaf::internal

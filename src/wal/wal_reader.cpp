@@ -1,0 +1,93 @@
+#include "wal/wal_reader.h"
+
+#include "base/errors.h"
+#include "format/changes.h"
+
+namespace deltaleaf::internal {
+
+Result<std::string_view> WalReader::blocks_at(WalPosition position, std::uint64_t count) {
+  if (position < window_start_ || position + count > window_end_) {
+    const std::uint64_t ahead =
+        std::clamp<std::uint64_t>(pool_.capacity() / 64 / kBlockSize, 4, kMiB / kBlockSize);
+    const std::uint64_t blocks = std::min(std::max(count, ahead), superblock_.wal.end() - position);
+    if (window_.size() != blocks * kBlockSize) {
+      window_ = {};
+      window_ = Buffer::of_blocks(pool_, blocks);
+    }
+    window_end_ = window_start_ = position;
+    for (std::uint64_t done = 0; done < blocks;) {
+      const Run run = superblock_.wal.locate(position + done);
+      const std::uint64_t piece = std::min(run.blocks, blocks - done);
+      const Status read =
+          disk_.read(run.start, window_.span().subspan(done * kBlockSize, piece * kBlockSize));
+      if (!read) return with_context(read.error(), "cannot read the WAL");
+      done += piece;
+    }
+    window_end_ = position + blocks;
+  }
+  return std::string_view(window_.data() + (position - window_start_) * kBlockSize,
+                          count * kBlockSize);
+}
+
+Result<std::optional<WalHeader>> WalReader::header_at(WalPosition position) {
+  const WalLayout& wal = superblock_.wal;
+  const Result<std::string_view> block = blocks_at(position, 1);
+  DELTALEAF_TRY(block);
+  std::optional<WalHeader> header = decode_wal_header(*block, {superblock_.store_id, position});
+  if (!header || header->blocks() > wal.end() - position) return std::nullopt;
+  // What an earlier epoch left past its recovered end must never replay.
+  const bool current =
+      position >= wal.epoch_start ? header->epoch == wal.epoch : header->epoch < wal.epoch;
+  return current ? header : std::nullopt;
+}
+
+Status WalReader::read(const Visit& visit) {
+  last_ = Sequence::none;
+  for (end_ = superblock_.wal.start; end_ < superblock_.wal.end();) {
+    const Result<std::optional<WalHeader>> header = header_at(end_);
+    DELTALEAF_TRY(header);
+    if (!*header) break;
+    const Result<std::string_view> group = blocks_at(end_, (*header)->blocks());
+    DELTALEAF_TRY(group);
+    const auto body = open_wal_body(*group, **header, {superblock_.store_id, end_});
+    if (!body) break;
+    DELTALEAF_TRY(visit_commits(**header, *body, visit));
+    end_ += (*header)->blocks();
+  }
+  return {};
+}
+
+Status WalReader::visit_commits(const WalHeader& header, std::string_view body,
+                                const Visit& visit) {
+  const Address where = superblock_.wal.locate(end_).start;
+  // Only what bypasses the WAL leaves a gap in the sequence, and a checkpoint covers all of that.
+  if (header.first <= last_ || header.first > std::max(last_, superblock_.newest) + 1) {
+    return damage("WAL group", where, "is out of sequence");
+  }
+  last_ = header.first - 1;
+  for (ByteReader in(body); !in.at_end();) {
+    const std::string_view changes = read_wal_commit(in);
+    if (!in.ok() || !changes_are_valid(changes, superblock_.geometry)) {
+      return damage("WAL group", where, "is malformed");
+    }
+    last_ = last_ + 1;
+    if (last_ > superblock_.complete) {
+      DELTALEAF_TRY(visit(last_, changes));
+    }
+  }
+  return {};
+}
+
+Status WalReader::check_end() {
+  bool was_durable = end_ < superblock_.wal.durable;
+  for (WalPosition at = end_ + 1; !was_durable && at < superblock_.wal.end(); ++at) {
+    const Result<std::optional<WalHeader>> later = header_at(at);
+    DELTALEAF_TRY(later);
+    was_durable = *later && at - (*later)->blocks_in_doubt > end_;
+  }
+  if (!was_durable) return {};
+  return damage("WAL group", superblock_.wal.locate(end_).start,
+                "was durable and is damaged; salvage copies the commits before it");
+}
+
+}  // namespace deltaleaf::internal
