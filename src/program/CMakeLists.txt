@@ -7,5 +7,6 @@ target_include_directories(deltaleaf_program PUBLIC "${PROJECT_SOURCE_DIR}/src"
                            "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(deltaleaf_program PRIVATE DELTALEAF_VERSION="${PROJECT_VERSION}")
 target_link_libraries(deltaleaf_program PRIVATE CLI11::CLI11)
-# Flags are parsed once a run, and optimising the parser would triple its compile time.
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# -O2 would only slow the build. With -O0 the linker might pick this file's unoptimised copies of
+# the standard library's templates for the whole program.
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

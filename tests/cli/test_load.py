@@ -98,7 +98,7 @@ class Load(ToolTest):
     def test_repeated_keys_bring_a_warning(self):
         for keys in (b" 61\n 31\n 61\n 32\n", b" 61\n 31\n 62\n 31\n 61\n 32\n"):
             result = self.tool("load", "s", "-", stdin=HEADER + keys + END)
-            self.assertRegex(result.stderr, rb"line \d: key 'a' .*last value")
+            self.assertRegex(result.stderr, rb"line \d+: key 'a' .*last value")
             self.assertEqual(self.output("get", "s", "a"), b"2\n")
 
     def test_tree_renames_one_database_and_never_merges_two(self):

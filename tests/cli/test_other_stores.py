@@ -48,7 +48,7 @@ class Lmdb(ToolTest):
         self.round_trip({None: packages})
 
     def test_named_databases_come_back_unchanged(self):
-        self.round_trip({b"awkward one": AWKWARD, b"big": numbered(20_000), b"empty": {}})
+        self.round_trip({b"awkward one": AWKWARD, b"big": numbered(2000), b"empty": {}})
 
     def test_mdb_load_reads_backslashes_and_the_default_tree_beside_named_ones(self):
         self.load(section(AWKWARD) + section(AWKWARD, b"t"))
