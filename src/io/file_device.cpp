@@ -16,6 +16,10 @@ namespace deltaleaf {
 namespace internal {
 namespace {
 
+// Punching a hole the size of an extent takes as long as ten writes, and each later write into it
+// allocates and fragments. The store soon reuses such ranges, so a file keeps them.
+constexpr std::uint64_t kMinHoleBlocks = 256;
+
 iovec memory_of(const ReadRequest& request) {
   return {request.buffer.data(), request.buffer.size()};
 }
@@ -64,6 +68,7 @@ class FileDevice final : public Device {
     }
     for (const BlockRange& range : merge_ranges(ranges)) {
       if (!can_trim_) break;
+      if (!file_.is_block_device() && range.count < kMinHoleBlocks) continue;
       const Result<bool> supported = release_blocks(file_, range);
       if (!supported) return supported.status();
       if (!*supported) can_trim_ = false;

@@ -187,14 +187,15 @@ TEST_F(FileDevice, FileSizeLimitIsNoSpaceAndRaisesNoSignal) {
   EXPECT_TRUE(fails(beyond, ErrorCode::no_space, "too large"));
 }
 
-TEST_F(FileDevice, TrimPunchesOnlyItsRanges) {
-  const auto device = must_open(path_, {}, 8);
-  Blocks data(8, 1);
+TEST_F(FileDevice, TrimPunchesOnlyItsLongRanges) {
+  const auto device = must_open(path_, {}, 400);
+  Blocks data(400, 1);
   ASSERT_TRUE(succeeds(write_one(*device, 0, data.all())));
-  ASSERT_TRUE(succeeds(device->trim(std::vector<BlockRange>{{6, 1}, {1, 3}, {2, 1}, {5, 0}})));
-  for (const std::size_t block : {1, 2, 3, 6}) std::ranges::fill(data.at(block), std::byte{0});
+  const std::vector<BlockRange> ranges{{350, 12}, {1, 200}, {150, 151}, {305, 0}};
+  ASSERT_TRUE(succeeds(device->trim(ranges)));
+  std::ranges::fill(data.at(1, 300), std::byte{0});
   EXPECT_TRUE(read_file(path_) == text_of(data.all()));
-  EXPECT_LT(allocated_blocks(path_), 8);
+  EXPECT_LT(allocated_blocks(path_), 110);
 }
 
 TEST_F(FileDevice, BadRequestsAreRefusedBeforeAnyIsRun) {
