@@ -1,0 +1,82 @@
+"""Prints judged targets as plain text or Markdown."""
+
+from collections import Counter
+
+from .targets import Reading, Result, Row
+
+HEADER = ["group", "figure", "record", "deltaleaf", "against", "theirs", "ratio", "target", "result"]
+JUDGED_BYTES = 256 << 20
+
+
+def _number(value: float, field: str) -> str:
+    if "_ns" in field:
+        return f"{value / 1e6:.3g} ms"
+    if field.endswith("bytes_per_sec"):
+        return f"{value / 2**20:.0f} MiB/s"
+    if "memory" in field or field.startswith("space"):
+        return f"{value / 2**20:.1f} MiB"
+    unit = "/s" if "per_sec" in field or field == "iops" else ""
+    for scale, prefix in ((1e6, "M"), (1e3, "k")):
+        if value >= scale * 0.9995:
+            return f"{value / scale:.3g}{prefix}{unit}"
+    return f"{value:.3g}{unit}"
+
+
+def _reading(reading: Reading | None, field: str) -> str:
+    if reading is None:
+        return ""
+    text = _number(reading.median, field)
+    if reading.high > reading.low and reading.median > 0:
+        text += f" ±{(reading.high - reading.low) / 2 / reading.median:.0%}"
+    return text
+
+
+def _cells(row: Row) -> list[str]:
+    target = row.target
+    ours, theirs = target.pairs[0]
+    return [
+        row.group,
+        target.name,
+        f"{target.record_size} B" if target.record_size else "",
+        _reading(row.ours, ours.field),
+        target.peer,
+        _reading(row.theirs, theirs.field),
+        "" if row.ratio is None else f"{row.ratio:.3g}×",
+        str(target.bound),
+        row.verdict,
+    ]
+
+
+def text_table(rows: list[Row]) -> str:
+    lines = [HEADER, *map(_cells, rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def markdown_table(rows: list[Row]) -> str:
+    lines = [HEADER, ["---"] * len(HEADER), *map(_cells, rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def summary(rows: list[Row], results: list[Result], size: str, most_repeats: int) -> str:
+    counts = Counter(row.verdict.lower() for row in rows)
+    lines = [", ".join(f"{count} {verdict}" for verdict, count in counts.items()) + "."]
+    jobs = [result for result in results if "engine" in result]
+    if not jobs:
+        return lines[0]
+    machine = jobs[0]["machine"]
+    versions = {f"{job['engine'].split('-')[0]} {job['engine_version']}" for job in jobs}
+    lines.append(f"{', '.join(sorted(versions))}, on {machine['cores']} cores of {machine['cpu']}.")
+    speeds = f"medians of up to {most_repeats} runs, ± half their range"
+    lines.append(
+        f"Data: {size}. WA, space and WAL bytes are from the emulator. "
+        f"The rest is from real files, as {speeds if most_repeats > 1 else 'single runs'}."
+    )
+    # Whole records may fall a little short of the size asked for.
+    if max(job["options"]["data_bytes"] for job in jobs) < JUDGED_BYTES * 0.99:
+        lines.append("This is a trial: the targets are set for 256 MiB of data or more.")
+    if any(version.startswith("rocksdb 7.") for version in versions):
+        lines.append("Speed targets are set against a current RocksDB, which this is not.")
+    if unsteady := sum(job["window"]["warmup_steady"] is False for job in jobs):
+        lines.append(f"In {unsteady} of the runs, WA was still moving when the warm-up ended.")
+    return "\n".join(lines)

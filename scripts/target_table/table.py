@@ -1,0 +1,236 @@
+"""Every target, in groups."""
+
+from collections.abc import Callable, Iterator
+
+from .runs import BenchRun, FioRun, Run, on_emulator, on_files
+from .targets import Bound, Figure, Target
+
+OURS = "deltaleaf"
+HEADLINE_SIZES = (128, 32, 16)
+SPEED_SIZES = (32, 128)
+# Writes are timed with the work that they leave behind.
+WRITE_SPEED = "ops_per_sec_settled"
+READ_SPEED = "ops_per_sec"
+READ_SECONDS = 2
+# "No collapse": 16 threads keep this share of the speed of 2.
+NO_COLLAPSE = 0.8
+
+Targets = Iterator[Target]
+
+
+def at_least(ratio: float) -> Bound:
+    return Bound(low=ratio)
+
+
+def at_most(ratio: float) -> Bound:
+    return Bound(high=ratio)
+
+
+def pair(field: str, ours: Run, *theirs: Run) -> tuple[Figure, Figure]:
+    return Figure((ours,), field), Figure(theirs, field)
+
+
+def against(
+    peer: str, name: str, size: int, run: Callable[..., Run], field: str, bound: Bound, **more: object
+) -> Target:
+    """Compares deltaleaf with a peer on the same run."""
+    both = pair(field, run(OURS, size, **more), run(peer, size, **more))
+    return Target(name, size, peer, (both,), bound)
+
+
+def headline(engine: str, record_size: int, **more: object) -> BenchRun:
+    # The bench stops at the time limit only once WA is flat and the data was rewritten 4 times.
+    if engine in ("wiredtiger", "deltaleaf-plain", "deltaleaf-nobuffer"):
+        more["time_limit"] = 3
+    return on_emulator(engine, record_size=record_size, passes=1, **more)
+
+
+def overwrite(engine: str, size: int) -> BenchRun:
+    # WiredTiger rewrites a page for nearly every update, so it is steady once its cache is full.
+    if engine == "wiredtiger":
+        return on_files(engine, record_size=size, warmup="2s", time=5)
+    return on_files(engine, record_size=size, passes=1)
+
+
+def fill(engine: str, size: int, workload: str) -> BenchRun:
+    # WiredTiger's whole fill takes minutes. Its start, while the tree is small, is its best part.
+    if engine == "wiredtiger":
+        return on_files(engine, record_size=size, workload=workload, time=15)
+    return on_files(engine, record_size=size, workload=workload, time_limit=0)
+
+
+def timed(engine: str, size: int, workload: str, memory: str, threads: int) -> BenchRun:
+    return on_files(
+        engine, record_size=size, workload=workload, memory=memory, threads=threads, time=READ_SECONDS
+    )
+
+
+def wear() -> Targets:
+    for size in HEADLINE_SIZES:
+        for peer, name, field, limit in (
+            ("rocksdb", "physical WA", "wa_physical", 0.6 if size == 128 else 0.5),
+            ("rocksdb-universal", "physical WA", "wa_physical", 1),
+            ("rocksdb", "mean physical space", "space_physical_mean", 1),
+            ("rocksdb-universal", "mean physical space", "space_physical_mean", 0.8),
+        ):
+            yield against(peer, name, size, headline, field, at_most(limit))
+
+
+def small_memory() -> Targets:
+    for size in HEADLINE_SIZES:
+        name = "physical WA, memory = 1/150"
+        yield against("rocksdb", name, size, headline, "wa_physical", at_most(0.8), memory="1/150")
+
+
+def btree_wear() -> Targets:
+    for size in HEADLINE_SIZES:
+        bound = at_most(0.12 if size == 128 else 0.04)
+        yield against("wiredtiger", "physical WA", size, headline, "wa_physical", bound)
+        runs = headline("deltaleaf-nobuffer", size), headline("deltaleaf-plain", size)
+        name = "physical WA of deltaleaf-nobuffer"
+        yield Target(name, size, "deltaleaf-plain", (pair("wa_physical", *runs),), at_most(0.25))
+
+
+def write_speed(name: str, size: int, run: Callable[..., Run], **more: object) -> Targets:
+    if size == 32:
+        yield against("rocksdb", name, size, run, WRITE_SPEED, at_least(1.5), **more)
+        yield against("wiredtiger", name, size, run, WRITE_SPEED, at_least(10), **more)
+        return
+    ours = run(OURS, size, **more)
+    speeds = pair(WRITE_SPEED, ours, run("rocksdb", size, **more))
+    yield Target(name, size, "rocksdb", (speeds,), at_least(1), either=name)
+    iops = pair("iops", ours, FioRun("randwrite"), FioRun("randread"))
+    yield Target("or IOPS kept busy", size, "fio", (iops,), at_least(0.8), either=name)
+
+
+def overwrites() -> Targets:
+    for size in SPEED_SIZES:
+        yield from write_speed("random overwrites", size, overwrite)
+    yield against("rocksdb", "random overwrites", 16, overwrite, WRITE_SPEED, at_least(1))
+    for size in HEADLINE_SIZES:
+        run = (overwrite(OURS, size),)
+        memory = Figure(run, "engine_peak_memory"), Figure(run, "options.memory", plus=2 << 20)
+        yield Target("peak memory", size, "budget + 2 MiB", (memory,), at_most(1))
+
+
+def fills() -> Targets:
+    for size in SPEED_SIZES:
+        yield from write_speed("random fill", size, fill, workload="fillrandom")
+        name = "sequential fill"
+        yield against("rocksdb", name, size, fill, WRITE_SPEED, at_least(2), workload="fillseq")
+
+
+def latency() -> Targets:
+    def paced(engine: str, size: int) -> BenchRun:
+        return on_files(engine, paced_by=overwrite("rocksdb", size), record_size=size, time=10)
+
+    for size in SPEED_SIZES:
+        name = "P99.9 write latency at half RocksDB's rate"
+        yield against("rocksdb", name, size, paced, "write_latency_ns.p999", at_most(1))
+
+
+def cached(name: str, workload: str, ratios: dict[str, float]) -> Targets:
+    work = {"workload": workload, "memory": "cached", "threads": 1}
+    for size in SPEED_SIZES:
+        for peer, ratio in ratios.items():
+            yield against(peer, name, size, timed, READ_SPEED, at_least(ratio), **work)
+
+
+def reads() -> Targets:
+    ratios = {"rocksdb": 2.5, "wiredtiger": 1.5, "lmdb": 1}
+    yield from cached("cached point reads", "readrandom", ratios)
+    for size in SPEED_SIZES:
+        ours, theirs = (timed(each, size, "readrandom", "1/32", 4) for each in (OURS, "rocksdb"))
+        name = "uncached point reads"
+        yield Target(name, size, "rocksdb", (pair(READ_SPEED, ours, theirs),), at_least(1))
+        counts = Figure((ours,), "device_reads"), Figure((ours,), "ops")
+        yield Target("device reads for those", size, "lookups", (counts,), at_most(1.05))
+
+
+def scans() -> Targets:
+    yield from cached("cached scans of 100 records", "scan", {"rocksdb": 3, "lmdb": 1})
+    for size in SPEED_SIZES:
+        ours = on_files(OURS, record_size=size, workload="fullscan", ops=3)
+        speeds = pair("read_bytes_per_sec", ours, FioRun("randread", extent_of=ours))
+        yield Target("full uncached scan, device bytes", size, "fio", (speeds,), at_least(0.7))
+
+
+def ycsb(label: str, memory: str) -> Targets:
+    peer = "the better of rocksdb, wiredtiger"
+    pairs = []
+    for letter in "abcdef":
+        runs = [
+            on_files(engine, workload=f"ycsb-{letter}", memory=memory, warmup="2s", time=4)
+            for engine in (OURS, "rocksdb", "wiredtiger")
+        ]
+        pairs.append(pair(WRITE_SPEED, *runs))
+        yield Target(f"YCSB {letter.upper()}, {label}", None, peer, (pairs[-1],), at_least(1))
+    yield Target(f"YCSB A–F, {label}, geometric mean", None, peer, tuple(pairs), at_least(1.5))
+
+
+def threads() -> Targets:
+    def reading(size: int, count: int) -> BenchRun:
+        return timed(OURS, size, "readrandom", "cached", count)
+
+    def writing(size: int, count: int) -> BenchRun:
+        return on_files(OURS, record_size=size, memory="cached", threads=count, warmup="1x", passes=1)
+
+    for size in SPEED_SIZES:
+        for name, run, field, count, base, ratio in (
+            ("reads", reading, READ_SPEED, 2, 1, 1.7),
+            ("reads", reading, READ_SPEED, 16, 2, NO_COLLAPSE),
+            ("writes", writing, WRITE_SPEED, 2, 1, NO_COLLAPSE),
+            ("writes", writing, WRITE_SPEED, 16, 2, NO_COLLAPSE),
+        ):
+            speeds = pair(field, run(size, count), run(size, base))
+            title = f"cached {name}, {count} threads"
+            yield Target(title, size, f"itself with {base}", (speeds,), at_least(ratio))
+
+
+def commits() -> Targets:
+    def logged(engine: str, size: int) -> BenchRun:
+        # The data is cached and no checkpoint falls in the window, so only the WAL is written.
+        only_wal = {"memory": "cached", "warmup": "none", "checkpoints": 1, "ops": 5000}
+        return on_emulator(engine, record_size=size, wal="sync", threads=1, **only_wal)
+
+    def synced(engine: str, size: int, threads: int) -> BenchRun:
+        return on_files(engine, record_size=size, wal="sync", threads=threads, warmup="1s", time=3)
+
+    name, field = "physical WAL bytes per synced commit", "physical_bytes_per_commit"
+    run = (logged(OURS, 128),)
+    sizes = Figure(run, field), Figure(run, "options.record_size")
+    yield Target(name, 128, "the record", (sizes,), at_most(1.5))
+    yield against("rocksdb", name, 128, logged, field, at_most(0.2))
+    for count in (1, 16):
+        name = f"synced commits, {count} at once"
+        yield against("rocksdb", name, 128, synced, "ops_per_sec", at_least(1), threads=count)
+
+
+def async_wal() -> Targets:
+    for size in HEADLINE_SIZES:
+        name = "physical WA, async WAL"
+        yield against("rocksdb", name, size, headline, "wa_physical", at_most(0.8), wal="async")
+
+
+def growth() -> Targets:
+    for size in (128, 32):
+        both = pair("wa_physical", headline(OURS, size, size="2G"), headline(OURS, size, size="0.2G"))
+        yield Target("physical WA at 2 GiB", size, "itself at a tenth", (both,), Bound(0.85, 1.15))
+
+
+GROUPS: dict[str, Callable[[], Targets]] = {
+    "wear": wear,
+    "small-memory": small_memory,
+    "btree-wear": btree_wear,
+    "async-wal": async_wal,
+    "growth": growth,
+    "commits": commits,
+    "overwrites": overwrites,
+    "fills": fills,
+    "latency": latency,
+    "reads": reads,
+    "scans": scans,
+    "ycsb-cached": lambda: ycsb("cached", "cached"),
+    "ycsb-uncached": lambda: ycsb("uncached", "1/32"),
+    "threads": threads,
+}

@@ -1,0 +1,119 @@
+"""A target is a ratio of measured figures, and a bound on it."""
+
+import statistics
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from .runs import Run
+
+Result = dict[str, Any]
+# Gives the finished repeats of a run.
+Lookup = Callable[[Run], list[Result]]
+
+
+class NotMeasured(Exception):
+    """A run is missing or failed, or lacks the figure."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    median: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Figure:
+    """One field of a run's result. With several runs, it is that of the highest."""
+
+    runs: tuple[Run, ...]
+    field: str
+    plus: float = 0
+
+    def read(self, lookup: Lookup) -> Reading:
+        return max((self._read(lookup(run)) for run in self.runs), key=lambda each: each.median)
+
+    def _read(self, results: list[Result]) -> Reading:
+        values = [self._pick(result) + self.plus for result in results]
+        if not values:
+            raise NotMeasured
+        return Reading(statistics.median(values), min(values), max(values))
+
+    def _pick(self, result: Result) -> float:
+        value: Any = result
+        for key in self.field.split("."):
+            value = (value or {}).get(key)
+        if value is None:
+            raise NotMeasured
+        return float(value)
+
+
+@dataclass(frozen=True)
+class Bound:
+    low: float | None = None
+    high: float | None = None
+
+    def holds(self, ratio: float) -> bool:
+        return (self.low is None or ratio >= self.low) and (self.high is None or ratio <= self.high)
+
+    def __str__(self) -> str:
+        if self.low is not None and self.high is not None:
+            return f"{self.low:g}–{self.high:g}×"
+        return f"≥ {self.low:g}×" if self.high is None else f"≤ {self.high:g}×"
+
+
+@dataclass(frozen=True)
+class Target:
+    """The ratio is the geometric mean of ours ÷ theirs over the pairs; most have one pair."""
+
+    name: str
+    record_size: int | None
+    peer: str
+    pairs: tuple[tuple[Figure, Figure], ...]
+    bound: Bound
+    # Targets that share a name here are met if any one of them is.
+    either: str | None = None
+
+    def runs(self) -> Iterator[Run]:
+        for ours, theirs in self.pairs:
+            yield from ours.runs + theirs.runs
+
+
+@dataclass(frozen=True)
+class Row:
+    group: str
+    target: Target
+    ratio: float | None
+    ours: Reading | None
+    theirs: Reading | None
+    verdict: str
+
+
+def _measure(target: Target, lookup: Lookup) -> tuple[float | None, Reading | None, Reading | None]:
+    try:
+        readings = [(ours.read(lookup), theirs.read(lookup)) for ours, theirs in target.pairs]
+        ratios = [ours.median / theirs.median for ours, theirs in readings]
+    except (NotMeasured, ZeroDivisionError):
+        return None, None, None
+    if len(readings) == 1:
+        return ratios[0], *readings[0]
+    return (statistics.geometric_mean(ratios) if all(ratios) else 0), None, None
+
+
+def judge(group: str, targets: list[Target], lookup: Lookup) -> list[Row]:
+    measured = [(target, *_measure(target, lookup)) for target in targets]
+    met = [target for target, ratio, *_ in measured if ratio is not None and target.bound.holds(ratio)]
+    excused = {target.either for target in met if target.either}
+
+    def verdict(target: Target, ratio: float | None) -> str:
+        if target in met:
+            return "met"
+        if target.either in excused:
+            return "other met"
+        return "not measured" if ratio is None else "MISSED"
+
+    return [
+        Row(group, target, ratio, ours, theirs, verdict(target, ratio))
+        for target, ratio, ours, theirs in measured
+    ]
