@@ -12,11 +12,19 @@ namespace {
 
 constexpr std::string_view kTablePrefix = "table.";
 
+// "eviction.threads_max" and "2" make "eviction=(threads_max=2)".
+std::string setting(std::string name, std::string value) {
+  for (std::size_t dot = 0; (dot = name.rfind('.')) != std::string::npos; name.resize(dot)) {
+    value.insert(0, "(" + name.substr(dot + 1) + "=").append(")");
+  }
+  return name + "=" + value;
+}
+
 void add_option(WiredTigerOptions& options, const std::string& name, const std::string& value) {
   if (name.starts_with(kTablePrefix)) {
-    options.table += "," + name.substr(kTablePrefix.size()) + "=" + value;
+    options.table += "," + setting(name.substr(kTablePrefix.size()), value);
   } else {
-    options.connection += "," + name + "=" + value;
+    options.connection += "," + setting(name, value);
   }
 }
 
@@ -44,6 +52,8 @@ WiredTigerOptions wiredtiger_options(const EngineConfig& config, bool emulated) 
       .connection = "create,config_base=false,mmap=false,cache_size=" + std::to_string(cache) +
                     ",session_max=" + std::to_string(config.threads + 32),
       .table = "key_format=u,value_format=u,leaf_page_max=8k,allocation_size=4k"};
+  // Every update rewrites a page, and a page with more zeros in it wears a compressing drive less.
+  if (!config.reads) options.table += ",split_pct=75";
   if (config.direct_io || emulated) options.connection += ",direct_io=[data]";
   // These keep more dirty pages and so write fewer, but they stall a small cache.
   if (cache >= 8 * kMiB)

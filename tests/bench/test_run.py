@@ -64,7 +64,9 @@ class RunTest(unittest.TestCase):
     def test_an_async_wal_is_synced_in_time_and_not_for_each_commit(self) -> None:
         paced = ["--records", "4000", "--rate", "200", "--ops", "300", "--warmup", "none"]
         for job in self.jobs(*paced, "--wal", "async", "--checkpoints", "1"):
-            self.assertTrue(1 <= job["device_flushes"] < 100, (job["engine"], job["device_flushes"]))
+            self.assertTrue(
+                1 <= job["device_flushes"] < 100, (job["engine"], job["device_flushes"])
+            )
 
     def test_host_bytes_on_real_files_agree_with_the_kernel(self) -> None:
         fill = ["--workload", "fillseq", "--size", "16M", "--record-size", "512"]
@@ -82,7 +84,9 @@ class RunTest(unittest.TestCase):
         (job,) = self.jobs(*SMALL, "--engine", "deltaleaf", "--repeat", "3", *life)
         speeds = sorted(each["ops_per_sec"] for each in job["runs"])
         self.assertEqual(job["ops_per_sec"], speeds[1])
-        self.assertEqual(list(job["spread"]["ops_per_sec"].values()), [speeds[i] for i in (1, 0, 2)])
+        self.assertEqual(
+            list(job["spread"]["ops_per_sec"].values()), [speeds[i] for i in (1, 0, 2)]
+        )
         self.assertAlmostEqual(job["wear"]["life_years"], 3000 / job["wa_physical"] / 365.25)
 
     def test_the_table_shows_the_costs_with_the_gain(self) -> None:
