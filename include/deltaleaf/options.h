@@ -58,6 +58,7 @@ struct WriteOptions {
 };
 
 /// Called now and then, on the caller's thread, during long work. `total` is an estimate.
+/// It may read the store and its stats, but must not write to it or close it.
 using Progress = std::function<void(std::uint64_t done_bytes, std::uint64_t total_bytes)>;
 
 }  // namespace deltaleaf

@@ -35,7 +35,7 @@ inline std::string_view view_of(std::span<const char> bytes) {
 }
 
 /// memcpy that is quick for the short strings that keys and values mostly are.
-inline char* copy_bytes(char* to, std::string_view bytes) {
+[[gnu::always_inline]] inline char* copy_bytes(char* to, std::string_view bytes) {
   const char* from = bytes.data();
   const std::size_t n = bytes.size();
   if (n > 32) {
@@ -57,7 +57,7 @@ inline char* copy_bytes(char* to, std::string_view bytes) {
   return to + n;
 }
 
-inline std::size_t common_prefix(std::string_view a, std::string_view b) {
+[[gnu::always_inline]] inline std::size_t common_prefix(std::string_view a, std::string_view b) {
   const std::size_t limit = std::min(a.size(), b.size());
   std::size_t n = 0;
   for (; n + 8 <= limit; n += 8) {

@@ -46,14 +46,13 @@ Result<Tree> BulkLoad::create_tree(std::string_view name) {
   const Timeline::Registration before(engine_->timeline);
   Result<Tree> tree = find_tree(engine_->reader, before.moment(), name);
   if (tree || tree.error().code() != ErrorCode::not_found) return tree;
-  if (!last_created_) {
-    const auto last = read_tree(engine_->reader, before.moment(), last_tree_key());
-    DELTALEAF_TRY(last);
-    last_created_ = last->value_or(Tree{});
-  }
-  tree = add_tree(name, *last_created_, changes_);
+  const auto last = read_tree(engine_->reader, before.moment(), last_tree_key());
+  DELTALEAF_TRY(last);
+  tree = add_tree(name,
+                  {std::max<std::uint32_t>(last->value_or(Tree{}).id, engine_->last_loaded_tree)},
+                  changes_);
   DELTALEAF_TRY(tree);
-  last_created_ = *tree;
+  engine_->last_loaded_tree = tree->id;
   created_.emplace(name, *tree);
   known_trees_.insert(tree->id);
   DELTALEAF_TRY(submit_if_full());

@@ -36,7 +36,7 @@ class BulkLoad {
   std::unique_ptr<Overhaul> overhaul_;
   std::string changes_;
   std::map<std::string, Tree, std::less<>> created_;
-  std::optional<Tree> last_created_;
+
   std::set<std::uint32_t> known_trees_{0};
 };
 

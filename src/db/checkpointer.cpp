@@ -27,6 +27,18 @@ Status Checkpointer::checkpoint(const Turn& turn, Depth depth) {
   });
 }
 
+// Each round does more to find the room: with the reserve released, and then with the WAL emptied.
+Status Checkpointer::meet_wal_demand(const Turn& turn) {
+  for (const Depth depth : {Depth::light, Depth::light, Depth::full}) {
+    mark_changed(turn);
+    DELTALEAF_TRY(checkpoint(turn, depth));
+    if (engine_.wal.demand() == 0) return {};
+    if (failed_with(wal_shortage_, ErrorCode::no_space)) engine_.full.note();
+  }
+  // Without a shortage, other commits took the room, and this one may try again.
+  return wal_shortage_;
+}
+
 bool Checkpointer::unchanged(Depth depth) const {
   return !changed_ && last_succeeded_ && engine_.timeline.last() == superblock_.complete &&
          engine_.space.garbage_blocks() == 0 &&
@@ -120,13 +132,14 @@ Status Checkpointer::write(Depth depth) {
   DELTALEAF_TRY(engine_.wal.sync_through(next.newest));  // I3
   const auto [layout, head] = engine_.wal.layout_after(next.complete);
   WalSizing sizing = wal_sizing();
-  if (depth == Depth::final || !engine_.options.wal) sizing.room = 0;
+  if (depth == Depth::final || !engine_.options.wal) sizing = {.cap = sizing.cap, .retire = true};
   wal_blocks_at_last_ = engine_.wal.blocks_written();
   const WalPlan plan = plan_wal(layout, head, sizing, engine_.space);
   next.wal = plan.layout;
-  const Status finished = finish(std::move(next), plan);
+  wal_shortage_ = plan.shortage;
+  Status finished = finish(std::move(next), plan);
   if (!finished) engine_.space.discard(plan.added);
-  return finished ? plan.shortage : finished;
+  return finished;
 }
 
 Status Checkpointer::finish(Superblock next, const WalPlan& plan) {

@@ -36,6 +36,8 @@ class Checkpointer {
   Status checkpoint(const Turn& turn, Depth depth);
   /// Makes durable what was flushed while readers were frozen.
   Status commit_frozen(const Turn& turn);
+  /// Finds WAL room for a commit that waits for it.
+  Status meet_wal_demand(const Turn& turn);
   /// Lets the flusher pass the oldest snapshot.
   Status cut_oldest(const Turn& turn);
   /// Stores pending removes, and frees their space.
@@ -75,6 +77,7 @@ class Checkpointer {
   std::mutex mutex_;
   Superblock superblock_;
   bool changed_ = false;
+  Status wal_shortage_;
   // Garbage may be freed without a checkpoint only while the last attempt at one was a success.
   bool last_succeeded_ = true;
   Published<std::uint64_t> wal_blocks_at_last_;

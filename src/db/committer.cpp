@@ -122,7 +122,7 @@ inline Status Committer::try_commit(const Commit& commit, Attempt& attempt) {
         engine_.wal.append(sequence, commit.changes, commit.has_large_values);
     if (appended == Wal::Append::buffer_full) return stop_at(Obstacle::wal_buffer);
     if (appended == Wal::Append::no_room) return stop_at(Obstacle::wal_room);
-    if (commit.sync) last_synced_ = sequence;
+
     wal_filling = !was_filling && engine_.wal.half_full();
   }
 
@@ -132,6 +132,8 @@ inline Status Committer::try_commit(const Commit& commit, Attempt& attempt) {
   changes_ += routes_.size();
   user_bytes_ += commit.user_bytes;
   if (frozen) return {};
+  // Only now, since whoever reads this may make the commit visible.
+  if (commit.sync && engine_.options.wal) last_synced_ = sequence;
   if (recent_.wanted()) recent_.record(sequence, commit.changes);
   // Nobody sees a synced commit before it is durable, and so nobody sees a later one either.
   if (last_synced_ > timeline.visible()) {

@@ -117,7 +117,7 @@ Status copy_records(const View& source, Engine& target, BulkLoad& load, Losses* 
   const TreeCursor::OnDamage on_damage = [&](auto&&... lost) { losses->lose(lost...); };
   TreeCursor cursor(engine.reader, source.moment(), {}, std::string(kEndOfKeys));
   if (losses != nullptr) cursor.skip_damage(on_damage);
-  const Stats stats = engine.read_stats();
+  const Stats stats = engine.stats();
   const std::uint64_t in_extents = stats.leaves * engine.geometry.extent_blocks() * kBlockSize;
   const std::uint64_t total =
       stats.page_bytes + stats.space.live - std::min(stats.space.live, in_extents);
@@ -207,10 +207,13 @@ Status copy_to_path(const std::shared_ptr<Engine>& engine, const std::filesystem
   const auto open_copy = [&](const Options& options, const OpenMode& mode) {
     return open_engine(partial, options, mode);
   };
-  Status status = copy_store(engine, open_copy, report, progress);
-  if (status) status = publish(partial, copy);
-  std::filesystem::remove(partial, ignored);
-  return status;
+  // The caller's Progress may throw.
+  const auto remove = [&](const std::filesystem::path* path) {
+    std::filesystem::remove(*path, ignored);
+  };
+  const std::unique_ptr<const std::filesystem::path, decltype(remove)> cleanup(&partial, remove);
+  DELTALEAF_TRY(copy_store(engine, open_copy, report, progress));
+  return publish(partial, copy);
 }
 
 }  // namespace

@@ -41,7 +41,8 @@ Result<Tree> try_create_tree(const std::shared_ptr<Engine>& engine, std::string_
   const Result<Tree> last = *last_value ? decode_tree(**last_value) : Tree{};
   DELTALEAF_TRY(last);
   std::string changes;
-  Result<Tree> tree = add_tree(name, *last, changes);
+  Result<Tree> tree =
+      add_tree(name, {std::max<std::uint32_t>(last->id, engine->last_loaded_tree)}, changes);
   DELTALEAF_TRY(tree);
   DELTALEAF_TRY(transaction.commit({}, std::move(changes)));
   return tree;

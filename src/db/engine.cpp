@@ -11,7 +11,7 @@ Engine::Engine(std::unique_ptr<Foundation> base, const Options& chosen,
       pool(base_->pool),
       disk(base_->disk),
       space(disk, pool, superblock),
-      reserve(disk, space, pool, superblock.reserve),
+      reserve(disk, space, pool, superblock.reserve, !superblock.wal.runs.empty()),
       full(reserve),
       wal(disk, pool, superblock.store_id, superblock.wal, last),
       cache(pool, reclaimer),
@@ -38,6 +38,7 @@ Status Engine::close() {
   Status status = options.read_only ? Status{} : committer.make_durable(timeline.last());
   if (status && !options.read_only) status = write_last_checkpoint();
   upkeep.stop();
+  const std::lock_guard stats_lock(stats_mutex_);
   final_stats_ = read_stats();
   disk.close();
   return status;
@@ -53,9 +54,8 @@ Status Engine::write_last_checkpoint() {
 
 Stats Engine::stats() {
   if (reader.in_forked_child()) return {};
-  if (const Epochs::Guard call = enter(); check_open()) return read_stats();
-  const std::lock_guard lock(close_mutex_);
-  return final_stats_.value_or(Stats{});
+  const std::lock_guard lock(stats_mutex_);
+  return final_stats_ ? *final_stats_ : read_stats();
 }
 
 Stats Engine::read_stats() {

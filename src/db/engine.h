@@ -54,8 +54,6 @@ class Engine {
 
   Status close();
   Stats stats();
-  /// The same, for a caller that has entered.
-  Stats read_stats();
 
  private:
   const std::unique_ptr<Foundation> base_;
@@ -82,14 +80,18 @@ class Engine {
   Committer committer;
   Checkpointer checkpointer;
   std::atomic<std::uint64_t> write_stalls{0};
+  /// The last tree that a bulk load made. The load may be undone, but its caller keeps the id.
+  Published<std::uint32_t> last_loaded_tree;
 
  private:
   Status write_last_checkpoint();
+  Stats read_stats();
 
   Epochs calls_;
   std::atomic<bool> closing_{false};
-  // Guards the device against stats() while it is let go, and orders racing closes.
   std::mutex close_mutex_;
+  // Keeps stats() off the device while it is let go.
+  std::mutex stats_mutex_;
   std::optional<Stats> final_stats_;
 
  public:

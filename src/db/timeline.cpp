@@ -44,7 +44,9 @@ Sequence Timeline::oldest_snapshot() {
 
 Timeline::Horizon Timeline::horizon() {
   const std::lock_guard lock(horizon_mutex_);
-  const Sequence ready = frozen() ? last() : visible();
+  // In this order, or a commit made just after a thaw could be taken for a frozen one.
+  const Sequence applied = last();
+  const Sequence ready = frozen() ? applied : visible();
   const Sequence held = std::min(oldest_snapshot(), hold_);
   return {std::min(ready, held), held < ready};
 }

@@ -197,10 +197,9 @@ Status Upkeep::make_wal_room() {
   ++engine_.write_stalls;
   const Checkpointer::Turn turn = engine_.checkpointer.take_turn();
   if (engine_.wal.demand() == 0 || engine_.timeline.frozen()) return {};
-  Status status = engine_.checkpointer.checkpoint(turn, Checkpointer::Depth::light);
-  if (engine_.wal.demand() == 0 || !engine_.full.is_full()) return status;
-  // No run can be added, so the ones that there are must be emptied.
-  return engine_.checkpointer.checkpoint(turn, Checkpointer::Depth::full);
+  Status status = engine_.checkpointer.meet_wal_demand(turn);
+  if (!status) engine_.wal.withdraw_demand();
+  return status;
 }
 
 Status Upkeep::admit_put() {

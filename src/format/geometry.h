@@ -18,6 +18,7 @@ inline constexpr std::size_t kMaxStoredKeySize = kMaxTreePrefixSize + kMaxKeySiz
 inline constexpr std::size_t kMaxInlineValueSize = 3000;
 /// No block number reaches this, which keeps sums of them from overflowing.
 inline constexpr std::uint64_t kMaxBlocks = std::uint64_t{1} << 40;
+inline constexpr std::uint64_t kMaxSequence = std::uint64_t{1} << 62;
 
 /// A record's weight is what it takes in memory. Front coding can make that far more than it takes
 /// on the device, so a leaf is bounded by both.

@@ -35,7 +35,7 @@ bool is_consistent(const Superblock& s) {
          s.root.node.bytes <= kBlockSize && s.device_blocks >= kMinStoreBlocks &&
          s.device_blocks <= kMaxBlocks && number(s.root.node.address) < s.device_blocks &&
          s.tree_blocks <= s.device_blocks && inside(s.free_map.run()) && inside(s.reserve) &&
-         s.complete <= s.newest && number(s.newest) < kFarFromOverflow &&
+         s.complete <= s.newest && number(s.newest) < kMaxSequence &&
          std::all_of(
              wal.runs.begin(), wal.runs.end(),
              [&](Run run) { return !run.empty() && inside(run); }) &&

@@ -8,7 +8,13 @@ namespace deltaleaf::internal {
 Status Reserve::keep(std::uint64_t bytes) {
   const std::lock_guard lock(mutex_);
   const std::uint64_t blocks = blocks_for(bytes);
-  if (blocks < 2 * run_.blocks && run_.blocks <= 2 * blocks) return {};
+  if (blocks < 2 * run_.blocks && run_.blocks <= 2 * blocks) {
+    if (maybe_hollow_) {
+      DELTALEAF_TRY(fill(run_));
+    }
+    maybe_hollow_ = false;
+    return {};
+  }
   const Result<Address> start = space_.allocate(blocks);
   DELTALEAF_TRY(start);
   const Run fresh{*start, blocks};

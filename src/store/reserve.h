@@ -12,8 +12,9 @@ namespace deltaleaf::internal {
 /// go through. It is random bytes, because zeros would reserve nothing on a compressing drive.
 class Reserve {
  public:
-  Reserve(Disk& disk, Space& space, Pool& pool, Run run)
-      : disk_(disk), space_(space), pool_(pool), run_(run) {}
+  /// With `maybe_hollow`, the run may have been released, and trimmed, before a crash.
+  Reserve(Disk& disk, Space& space, Pool& pool, Run run, bool maybe_hollow)
+      : disk_(disk), space_(space), pool_(pool), run_(run), maybe_hollow_(maybe_hollow) {}
 
   /// Writes new ballast of about `bytes`, unless what it has is within a factor of two.
   Status keep(std::uint64_t bytes);
@@ -29,6 +30,7 @@ class Reserve {
   Pool& pool_;
   std::mutex mutex_;
   Run run_;
+  bool maybe_hollow_;
 };
 
 }  // namespace deltaleaf::internal

@@ -119,13 +119,15 @@ void Flusher::install(Segment* replaced, Segments fresh, LeafUpdate& update) {
   Leftovers leftovers(storage_.pool, old, segments);
   // Most are copied before writers have to wait.
   leftovers.copy();
+  // Before the segments can be found: another flush may release these blocks at once.
+  storage_.space.update(update.added, {});
   {
     const std::lock_guard lock(tree_.latch());
     leftovers.copy();
     tree_.replace(old, segments, update.released);
     tree_.count_leaves(update.leaf_change, update.page_byte_change);
   }
-  storage_.space.update(update.added, update.released);
+  storage_.space.update({}, update.released);
   for (const NodeId& leaf : update.outdated) storage_.cache.erase(leaf);
   counters_.log_appends += update.log_appends;
   counters_.rebases += update.rebases;

@@ -43,6 +43,11 @@ class Wal {
   [[nodiscard]] std::uint64_t room() const { return room_; }
   /// The blocks that a waiting commit needs, or 0.
   [[nodiscard]] std::uint64_t demand() const { return demand_; }
+  /// For a commit that gives up. Others that wait ask again.
+  void withdraw_demand() {
+    const std::lock_guard lock(latch_);
+    demand_ = 0;
+  }
   /// Blocks filled since the store was opened.
   [[nodiscard]] std::uint64_t blocks_written() const { return blocks_written_; }
 

@@ -7,6 +7,7 @@ namespace {
 
 constexpr std::uint64_t kRunsPerCap = 8;
 constexpr std::uint64_t kFirstRoom = 256 * kKiB / kBlockSize;
+constexpr std::size_t kRunsKeptForDemand = 6;
 constexpr std::uint64_t kMaxRun = std::uint64_t{1} << 30;
 
 void drop_spent_runs(WalPlan& plan, bool drop_all) {
@@ -58,10 +59,16 @@ WalPlan plan_wal(WalLayout layout, WalPosition head, const WalSizing& sizing, Sp
   WalPlan plan{.layout = std::move(layout)};
   WalLayout& next = plan.layout;
   const bool empty = next.start == head;
-  drop_spent_runs(plan, empty && sizing.room == 0);
-  while (next.end() - head < sizing.room && next.runs.size() < kMaxWalRuns) {
+  drop_spent_runs(plan, empty && sizing.retire);
+  while (next.end() - head < sizing.room) {
     const std::uint64_t room = next.end() - head;
     const std::uint64_t lacking = sizing.demand - std::min(sizing.demand, room);
+    if (next.runs.size() + (lacking == 0 ? kRunsKeptForDemand : 0) >= kMaxWalRuns) {
+      if (lacking != 0 && empty) {
+        plan.shortage = Error(ErrorCode::no_space, "the WAL is in too many pieces for this commit");
+      }
+      break;
+    }
     const std::uint64_t blocks =
         std::max(lacking, std::min({sizing.cap / kRunsPerCap, sizing.room, kMaxRun}));
     // Only a commit that is too large for the cap may pass it.

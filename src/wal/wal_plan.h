@@ -10,10 +10,12 @@ namespace deltaleaf::internal {
 /// How large the WAL may be and how much room it wants, in blocks.
 struct WalSizing {
   std::uint64_t cap = 0;
-  /// Ahead of the last group. With 0, an empty WAL gives up all its space.
+  /// Ahead of the last group.
   std::uint64_t room = 0;
   /// The part of `room` that a waiting commit cannot do without.
   std::uint64_t demand = 0;
+  /// An empty WAL gives up all its space. Nobody may be appending to it.
+  bool retire = false;
 
   /// A WAL starts small and doubles, so that a store with little traffic stays small.
   static WalSizing of(std::uint64_t cap, std::uint64_t blocks_written, std::uint64_t demand);
