@@ -1,7 +1,3 @@
-if(NOT TARGET deltaleaf_bench_drive)
-  return()
-endif()
-
 deltaleaf_add_test(drive_tests SOURCES device_test.cpp measuring_test.cpp source_test.cpp
                    LIBRARIES deltaleaf_bench_drive deltaleaf_io_fixtures)
 deltaleaf_add_python_test(drive_comparisons test_comparison.py)

@@ -1,10 +1,12 @@
 #include <cmath>
+#include <nlohmann/json.hpp>
 #include <random>
 #include <thread>
 
 #include "drive/counters/window.h"
 #include "drive/failure.h"
 #include "drive/probe/probe.h"
+#include "drive/ratios.h"
 #include "drive/verdict.h"
 #include "util/numbers.h"
 
@@ -67,6 +69,27 @@ TEST(Measuring, OtherWritersAreNoted) {
   EXPECT_EQ(report.physical_bytes_written, kTiB / 2);
   EXPECT_EQ(report.physical_error, kGiB);
   EXPECT_TRUE(says(report.notes.at(0), "any other program"));
+}
+
+TEST(Measuring, EachRatioHasItsErrorOrIsInconclusive) {
+  const auto all = nlohmann::ordered_json::parse(R"([
+    {"engine": "deltaleaf", "sweep": {"threads": "1", "page-size": "8k"},
+     "drive": {"source": "ocp", "wa_physical": 2, "wa_physical_error": 0.02}},
+    {"engine": "a", "sweep": {"threads": "1"},
+     "drive": {"source": "ocp", "wa_physical": 4, "wa_physical_error": 0.04}},
+    {"engine": "a", "sweep": {"threads": "2"},
+     "drive": {"source": "ocp", "wa_physical": 9, "wa_physical_error": 0}},
+    {"engine": "close", "sweep": {},
+     "drive": {"source": "ocp", "wa_physical": 2.01, "wa_physical_error": 0}},
+    {"engine": "failed", "sweep": {}, "drive": null}])");
+  std::vector<const nlohmann::ordered_json*> jobs;
+  for (const auto& job : all) jobs.push_back(&job);
+  const std::vector<std::string> lines = wear_ratios(jobs);
+  ASSERT_EQ(lines.size(), 3);
+  EXPECT_TRUE(lines[0].ends_with("deltaleaf / a threads=1 page-size=8k: 0.500 +-0.011"))
+      << lines[0];
+  EXPECT_TRUE(says(lines[1], "0.995 +-0.010, inconclusive: the error covers 1"));
+  EXPECT_TRUE(says(lines[2], "inconclusive, since one has no figure"));
 }
 
 /// Counters whose lateness is counted in readings, so that no test depends on the clock.
