@@ -78,7 +78,7 @@ void StoreArguments::check_opened(const Status& status) const {
   std::string message = status.error().message();
   if (code == ErrorCode::locked) {
     message += access_ == Access::read
-                   ? "\nA writer holds the store. Stop it, or read a backup that it makes."
+                   ? "\nStop the writer, or read a backup that it makes."
                    : "\nA writer or a reader holds the store, and this command needs it alone.";
   } else if (code == ErrorCode::out_of_memory) {
     message += "\nRaise the budget with --memory.";

@@ -17,6 +17,7 @@ struct Verify {
 
   [[nodiscard]] int run() const {
     const Db db = store.open();
+    if (db.stats().space.total == 0) warn(store.path() + " is an empty file, so it holds no data");
     ProgressLine progress("verifying");
     VerifyReport report;
     const Status status = db.verify(report, shown_on(progress));
