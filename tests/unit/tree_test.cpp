@@ -1,0 +1,121 @@
+#include <gtest/gtest.h>
+
+#include <map>
+#include <random>
+
+#include "cache/budget_split.h"
+#include "cache/node.h"
+#include "db/recent_writes.h"
+#include "tree/delta_index.h"
+#include "tree/rebase_policy.h"
+
+namespace deltaleaf::internal {
+namespace {
+
+// Few letters, so that many keys share their four-byte heads.
+std::string random_key(std::mt19937& random) {
+  std::string key;
+  for (std::size_t n = random() % 8; n > 0; --n) key += "\0m\xff"[random() % 3];
+  return key;
+}
+
+TEST(Node, SearchAgreesWithLowerBound) {
+  Pool pool(kMiB);
+  std::mt19937 random(3);
+  std::set<std::string> keys;
+  while (keys.size() < 600) keys.insert("prefix" + random_key(random));
+  RecordsBuilder builder(pool);
+  builder.reset(kMaxLeafWeight);
+  for (const std::string& key : keys) ASSERT_TRUE(builder.add({}, {key, "v"}));
+  const Shared<const Node> node = Node::create(pool, {}, builder.finish(), false);
+  for (int i = 0; i < 3000; ++i) {
+    const std::string key = std::string("prefix").substr(0, i % 9) + random_key(random);
+    const Node::Position found = node->search(key);
+    ASSERT_EQ(found.index, std::distance(keys.begin(), keys.lower_bound(key)));
+    ASSERT_EQ(found.exact, keys.contains(key));
+  }
+}
+
+TEST(DeltaIndex, ShowsEachKeyAsOfASequenceInBothDirections) {
+  using Pairs = std::vector<std::pair<std::string, std::string>>;
+  Pool pool(4 * kMiB);
+  DeltaBuffer buffer;
+  DeltaIndex index(pool, buffer);
+  std::mt19937 random(4);
+  constexpr Sequence kMoment{2000};
+  std::map<std::string, std::string> model;
+  for (Sequence sequence{1}; sequence < Sequence{4000}; sequence = sequence + 1) {
+    const std::string key = random_key(random);
+    const std::string value = std::to_string(number(sequence));
+    buffer.append(pool, sequence, {key, value});
+    if (sequence <= kMoment) model[key] = value;
+    ASSERT_EQ(index.find(key, sequence).value_or(Record{}).value, value);
+  }
+  const auto scan = [&](bool upward) {
+    Pairs seen;
+    index.scan("m", upward, kMoment, [&](const Record& delta) {
+      seen.emplace_back(delta.key, delta.value);
+      return true;
+    });
+    return seen;
+  };
+  const auto middle = model.lower_bound("m");
+  EXPECT_EQ(scan(true), Pairs(middle, model.end()));
+  EXPECT_EQ(scan(false), Pairs(std::make_reverse_iterator(middle), model.rend()));
+}
+
+TEST(DeltaBuffer, TakesUnderSixBytesBeyondEachRecord) {
+  Pool pool(kMiB);
+  DeltaBuffer buffer;
+  constexpr std::uint64_t kDeltas = 5000;
+  for (std::uint64_t i = 1; i <= kDeltas; ++i) {
+    buffer.append(pool, Sequence{50 * i}, {"key", "value678"});
+  }
+  EXPECT_LT(pool.used(), kDeltas * (11 + 6));
+}
+
+TEST(RebasePolicy, AppendsThenMovesOnThenRebases) {
+  constexpr Geometry kGeometry{16384, 8};
+  const LeafChange change{.bytes = 500, .blocks = 1, .weight = 700};
+  LeafRef leaf{.extent = Address{12}, .page_bytes = 12000, .weight = 16000, .page_records = 400};
+  EXPECT_EQ(choose_action(leaf, change, kGeometry), LeafAction::next_block);
+  EXPECT_EQ(choose_action(leaf, change, {16384, 0}), LeafAction::rebase);
+  EXPECT_EQ(choose_action(leaf, {.bytes = 500, .blocks = 1, .removes = 100}, kGeometry),
+            LeafAction::rebase);
+  leaf.log_blocks = 1;
+  leaf.open_bytes = 500;
+  EXPECT_EQ(choose_action(leaf, change, kGeometry), LeafAction::append);
+  leaf.open_bytes = 1500;
+  EXPECT_EQ(choose_action(leaf, change, kGeometry), LeafAction::next_block);
+  leaf.log_blocks = 8;
+  EXPECT_EQ(choose_action(leaf, change, kGeometry), LeafAction::rebase);
+}
+
+TEST(BudgetSplit, FollowsTheTraffic) {
+  constexpr std::size_t kBudget = 64 * kMiB;
+  BudgetSplit split(kBudget);
+  BudgetSplit::Traffic totals;
+  for (int step = 0; step < 100; ++step) {
+    totals.hits += 1000;
+    split.observe(totals, kBudget);
+  }
+  EXPECT_GT(split.cache_allowance(), kBudget * 8 / 10);
+  for (int step = 0; step < 100; ++step) {
+    totals.writes += 1000;
+    split.observe(totals, kBudget);
+  }
+  EXPECT_LT(split.cache_allowance(), kBudget / 100);
+}
+
+TEST(ReadSet, JoinsRangesAndLeavesTheGaps) {
+  ReadSet reads;
+  reads.add("b", "d");
+  reads.add("f", "h");
+  reads.add("c", "g");
+  reads.add_key("x");
+  for (const char* key : {"b", "e", "gz", "x"}) EXPECT_TRUE(reads.contains(key)) << key;
+  for (const char* key : {"a", "h", "xa"}) EXPECT_FALSE(reads.contains(key)) << key;
+}
+
+}  // namespace
+}  // namespace deltaleaf::internal
