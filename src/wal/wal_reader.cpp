@@ -4,6 +4,12 @@
 #include "format/changes.h"
 
 namespace deltaleaf::internal {
+namespace {
+
+// Far beyond any store's life, and far below what a superblock can record.
+constexpr std::uint64_t kMaxFirstSequence = std::uint64_t{1} << 61;
+
+}  // namespace
 
 Result<std::string_view> WalReader::blocks_at(WalPosition position, std::uint64_t count) {
   if (position < window_start_ || position + count > window_end_) {
@@ -60,8 +66,8 @@ Status WalReader::read(const Visit& visit) {
 Status WalReader::visit_commits(const WalHeader& header, std::string_view body,
                                 const Visit& visit) {
   const Address where = superblock_.wal.locate(end_).start;
-  // Only what bypasses the WAL leaves a gap in the sequence, and a checkpoint covers all of that.
-  if (header.first <= last_ || header.first > std::max(last_, superblock_.newest) + 1) {
+  // A gap is no damage: a bulk load that is undone uses up sequences, and no checkpoint says so.
+  if (header.first <= last_ || number(header.first) >= kMaxFirstSequence) {
     return damage("WAL group", where, "is out of sequence");
   }
   last_ = header.first - 1;
