@@ -90,8 +90,8 @@ std::size_t NodeCache::evict(std::size_t bytes) {
   return before - bytes_;
 }
 
-bool NodeCache::admits(const LeafRef& leaf) {
-  if (has_room(leaf.weight)) return true;
+bool NodeCache::admits(const LeafRef& leaf, std::size_t headroom) {
+  if (has_room(leaf.weight + headroom)) return true;
   const std::uint64_t hash = scatter(number(leaf.extent));
   const auto mark = static_cast<std::uint32_t>(hash >> 32);
   return recent_misses_[hash & (recent_misses_.size() - 1)].exchange(

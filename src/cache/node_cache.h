@@ -40,7 +40,8 @@ class NodeCache {
 
   /// Whether a leaf that missed deserves a place: if there is room, or it missed not long ago.
   /// So data that is read once does not push out the hot set.
-  bool admits(const LeafRef& leaf);
+  /// `headroom` is what the reader itself will take in passing.
+  bool admits(const LeafRef& leaf, std::size_t headroom = 0);
   [[nodiscard]] bool has_room(std::size_t bytes) const {
     return pool_.used() + bytes + slack_ <= pool_.capacity();
   }

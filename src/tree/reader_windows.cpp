@@ -103,6 +103,8 @@ Status Reader::fetch(const Moment& moment, std::string_view from, bool upward,
 // Only the first leaf is needed now. Trouble with the others waits until they are.
 Status Reader::load_window(std::span<const LeafRef> leaves, Window& window) {
   window.ahead.clear();
+  // A scan that filled the cache to the brim would then evict the hot set for its next batch.
+  const std::size_t headroom = window.batch > 1 ? storage_.pool.capacity() / 8 : 0;
   window.batch = std::min(2 * window.batch, loader_.batch_limit());
   count_misses(leaves.size());
   const LeafLoader::Lease desk = loader_.lease();
@@ -110,7 +112,7 @@ Status Reader::load_window(std::span<const LeafRef> leaves, Window& window) {
   if (!read && leaves.size() > 1) read = desk->read(leaves = leaves.first(1));
   DELTALEAF_TRY(read);
   for (std::size_t i = leaves.size(); i-- > 0;) {
-    Result<Shared<const Node>> leaf = desk->node(i, storage_.cache.admits(leaves[i]));
+    Result<Shared<const Node>> leaf = desk->node(i, storage_.cache.admits(leaves[i], headroom));
     if (i == 0) {
       DELTALEAF_TRY(leaf);
       window.leaf = std::move(*leaf);
