@@ -1,0 +1,69 @@
+#include <gtest/gtest.h>
+
+#include "base/bytes.h"
+#include "base/checksum.h"
+#include "golden/contents.h"
+#include "support/check.h"
+#include "support/stores.h"
+
+namespace deltaleaf::test {
+namespace {
+
+class Golden : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    write_file(path_, bytes_);
+    for (const Commit& commit : checkpointed_commits()) model_.apply(commit);
+    for (const Commit& commit : last_commits()) model_.apply(commit);
+  }
+
+  /// Every version keeps the version number and the checksum in these places.
+  void set_format_version(std::size_t block, std::uint32_t version) {
+    constexpr std::size_t kVersionOffset = 8;
+    constexpr std::size_t kChecksumOffset = 504;
+    char* superblock = &bytes_[block * kBlockSize];
+    internal::store(superblock + kVersionOffset, version);
+    internal::store(superblock + kChecksumOffset,
+                    internal::checksum64({superblock, kChecksumOffset}));
+    write_file(path_, bytes_);
+  }
+
+  TempDir dir_;
+  std::filesystem::path path_ = dir_ / "store";
+  std::string bytes_ = read_file(DELTALEAF_GOLDEN_DIR "/v1-" + GetParam() + ".dl");
+  Model model_;
+};
+
+TEST_P(Golden, OpensReadOnlyAndStaysAsItIs) {
+  const Db db = must(Db::open(path_, read_only({})));
+  EXPECT_EQ(db.stats().format_version, 1);
+  EXPECT_EQ(db.stats().memory.deltas > 0, GetParam() == "crashed") << "only it needs recovery";
+  EXPECT_GT(db.stats().leaves, 10);
+  require_contents(db.snapshot(), model_);
+  must(db.verify());
+  EXPECT_TRUE(read_file(path_) == bytes_);
+}
+
+TEST_P(Golden, TakesNewWrites) {
+  must(must(Db::open(path_)).put("new", model_.trees[""]["new"] = "value"));
+  const Db db = must(Db::open(path_));
+  require_contents(db.snapshot(), model_);
+  must(db.verify());
+}
+
+TEST_P(Golden, ANewerFormatInEitherSuperblockIsRefusedByNameAndUnchanged) {
+  for (const auto& [first, second] : {std::pair{7U, 7U}, {7U, 1U}, {1U, 7U}}) {
+    set_format_version(0, first);
+    set_format_version(64, second);
+    for (const Options& options : {Options{}, read_only({}), Options{.erase_device = true}}) {
+      must_fail(Db::open(path_, options), ErrorCode::unsupported_format, "version 7");
+      EXPECT_TRUE(read_file(path_) == bytes_);
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Version1, Golden, testing::Values("clean", "crashed"),
+                         [](const auto& test) { return test.param; });
+
+}  // namespace
+}  // namespace deltaleaf::test

@@ -1,0 +1,52 @@
+// Writes the golden stores into a folder. Run it only for a new format version.
+
+#include <iostream>
+
+#include "golden/contents.h"
+#include "support/check.h"
+#include "support/stores.h"
+
+namespace deltaleaf::test {
+namespace {
+
+void write(Db& db, const Commit& commit) {
+  WriteBatch batch;
+  for (const Change& change : commit) {
+    const Tree tree = change.tree.empty() ? Tree{} : must(db.create_tree(change.tree));
+    if (change.value) {
+      batch.put(tree, change.key, *change.value);
+    } else {
+      batch.remove(tree, change.key);
+    }
+  }
+  must(db.write(batch));
+}
+
+void make_stores(const std::filesystem::path& folder) {
+  Options options = tiny_options();
+  options.page_size = 4 * kKiB;
+  options.log_blocks = 2;
+  const auto drive = new_drive();
+  Db db = must(Db::open(drive, options));
+  const std::string stem = "v" + std::to_string(db.stats().format_version);
+  for (const Commit& commit : checkpointed_commits()) {
+    write(db, commit);
+    must(db.checkpoint());
+  }
+  for (const Commit& commit : last_commits()) write(db, commit);
+  write_file(folder / (stem + "-crashed.dl"), read_blocks(*drive, 0, drive->size()));
+  must(db.close());
+  write_file(folder / (stem + "-clean.dl"), read_blocks(*drive, 0, drive->size()));
+}
+
+}  // namespace
+}  // namespace deltaleaf::test
+
+int main(int argc, char** argv) try {
+  if (argc != 2) throw std::invalid_argument("usage: make_golden FOLDER");
+  deltaleaf::test::make_stores(argv[1]);
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 2;
+}
