@@ -5,7 +5,7 @@ namespace {
 
 enum class Limit : std::uint8_t { physical_capacity, fixed_size };
 
-/// A store with the default reserve, on a small compressing drive.
+/// A store on a small compressing drive.
 class NoSpace : public testing::TestWithParam<std::tuple<Limit, bool, unsigned>> {
  protected:
   static EmulatorOptions drive_options() {
@@ -13,6 +13,13 @@ class NoSpace : public testing::TestWithParam<std::tuple<Limit, bool, unsigned>>
       return {.fixed_blocks = 24 * kMiB / kBlockSize};
     }
     return {.physical_capacity = 4 * kMiB};
+  }
+
+  /// Without a WAL, removes free nothing until all pending puts are in their leaves. Where whole
+  /// extents count, that takes more than the default reserve.
+  static std::uint64_t reserve_size() {
+    const bool counts_extents = std::get<Limit>(GetParam()) == Limit::fixed_size;
+    return counts_extents && !std::get<bool>(GetParam()) ? 8 * kMiB : 0;
   }
 
   /// Puts until the store refuses, and forgets keys whose put is in doubt.
@@ -48,6 +55,7 @@ class NoSpace : public testing::TestWithParam<std::tuple<Limit, bool, unsigned>>
   Options options_{.memory_budget = kMinMemoryBudget,
                    .wal = std::get<bool>(GetParam()),
                    .wal_size = 256 * kKiB,
+                   .reserve_size = reserve_size(),
                    .flush_threads = std::get<unsigned>(GetParam())};
   Random random_{base_seed()};
   Model model_;
@@ -105,6 +113,19 @@ INSTANTIATE_TEST_SUITE_P(
     });
 
 using MoreSpace = StoreTest;
+
+TEST_F(MoreSpace, ABatchThatCannotFitHoldsUpNothingElse) {
+  drive_ = must(FaultyDrive::create(1, {.fixed_blocks = 4 * kMiB / kBlockSize}));
+  db_ = must(Db::open(drive_, {.flush_threads = 0}));
+  fill(db_, 2000, 100);
+  WriteBatch batch;
+  for (std::uint64_t i = 0; i < 6000; ++i) batch.put(numbered_key(i), stamped_value(i, 1000));
+  must_fail(db_.write(batch), ErrorCode::no_space);
+  must(db_.remove(numbered_key(0)));
+  must(db_.remove_range({}));
+  must(db_.put("key", "value"));
+  require_intact({{{"", {{"key", "value"}}}}});
+}
 
 TEST_F(MoreSpace, PutsResumeWhenSomeoneElseMakesRoom) {
   Model model = fill(db_, 2000, 100);

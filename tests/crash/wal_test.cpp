@@ -169,8 +169,30 @@ TEST_F(Wal, ASmallerBudgetStillRecoversALongLog) {
   must(db_.sync());
   options_ = tiny_options();
   crash();
-  EXPECT_LE(db_.stats().memory.peak, options_.memory_budget);
+  // A group of the WAL is read whole, and the larger budget wrote them in up to 1 MiB.
+  EXPECT_LE(db_.stats().memory.peak, options_.memory_budget + kMiB);
+  EXPECT_LE(db_.stats().memory.used, options_.memory_budget);
   require_intact(model);
+}
+
+TEST_F(Wal, ACommitAfterAnAbandonedBulkLoadReplays) {
+  commit(0);
+  must(must(db_.bulk_loader()).put("abandoned", random_.bytes(5000)));
+  commit(1);
+  crash();
+  require_intact(model_);
+}
+
+TEST_F(Wal, ASmallerCapAfterACrashStillLetsCommitsThrough) {
+  options_ = {.wal_size = 64 * kMiB, .flush_threads = 0};
+  recreate();
+  for (std::uint64_t i = 0; i < 1500; ++i) commit(i);
+  options_.wal_size = 256 * kKiB;
+  crash();
+  for (std::uint64_t i = 0; i < 3000; ++i) commit(i);
+  EXPECT_LE(db_.stats().space.wal, options_.wal_size);
+  crash();
+  require_intact(model_);
 }
 
 using Creation = StoreTest;

@@ -100,10 +100,10 @@ TEST_F(BlockCounts, ABlindWriteReadsNothing) {
   must(db_.put(numbered_key(0), "The first write may load the upper nodes."));
   const auto bytes = bytes_read_by([&] {
     for (int i = 0; i < 50; ++i) {
-      must(db_.put(numbered_key(random_.below(40'000)), "value"));
+      must(db_.put(numbered_key(random_.below(40'000)), "value", kUnsynced));
       Transaction transaction = db_.transaction();
       must(transaction.remove(numbered_key(random_.below(40'000))));
-      must(transaction.commit());
+      must(transaction.commit(kUnsynced));
     }
   });
   EXPECT_EQ(bytes, 0);

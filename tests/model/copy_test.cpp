@@ -64,6 +64,12 @@ TEST_F(BulkLoads, TheLoadingThreadIsRefusedWhereItWouldWaitForItself) {
   require_intact(old_);
 }
 
+TEST_F(BulkLoads, ATreeFromAnAbandonedOneIsNeverAnother) {
+  const Tree abandoned = must(must(db_.bulk_loader()).create_tree("abandoned"));
+  must(db_.create_tree("later"));
+  must_fail(db_.put(abandoned, "key", "value"), ErrorCode::not_found);
+}
+
 TEST_F(BulkLoads, ClosingTheStoreUndoesAnOpenOne) {
   BulkLoader loader = must(db_.bulk_loader());
   load(loader, old_);
@@ -117,6 +123,8 @@ TEST_F(Backups, OneThatFailsLeavesNothing) {
   const TempDir dir;
   drive_->fail_read(20);
   must_fail(db_.backup(dir / "copy"), ErrorCode::io);
+  const Progress cancel = [](auto, auto) { throw std::logic_error("cancelled"); };
+  EXPECT_THROW(must(db_.backup(dir / "copy", cancel)), std::logic_error);
   EXPECT_TRUE(std::filesystem::is_empty(dir / ""));
 }
 

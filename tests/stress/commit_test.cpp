@@ -93,6 +93,20 @@ TEST_F(Commits, AnUnsyncedOneBecomesDurableByItself) {
   }));
 }
 
+TEST_F(Commits, ProgressMayAskForStatsWhileAnotherThreadCloses) {
+  fill(db_, 20'000, 100);
+  must(db_.checkpoint());
+  std::future<Status> closed;
+  const Status copied = db_.backup(new_drive(), [&](auto, auto) {
+    if (closed.valid()) return;
+    closed = std::async(std::launch::async, [this] { return db_.close(); });
+    EXPECT_TRUE(eventually([this] { return failed_with(db_.sync(), ErrorCode::closed); }));
+    EXPECT_LE(db_.stats().commits, 20'001);
+  });
+  EXPECT_TRUE(copied || failed_with(copied, ErrorCode::closed));
+  must(closed.get());
+}
+
 TEST_F(Commits, OtherThreadsWaitForABulkLoad) {
   BulkLoader loader = must(db_.bulk_loader());
   must(loader.put("key", "loaded"));

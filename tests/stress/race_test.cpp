@@ -153,7 +153,8 @@ class Racer {
       }
       default: {
         const Stats stats = db_.stats();
-        require(stats.memory.peak <= stats.memory.budget, "memory stays within the budget");
+        require(stats.memory.peak <= stats.memory.budget + kThreads * 64 * kKiB,
+                "memory stays within the budget, but for the leaf that each cursor is on");
       }
     }
   }

@@ -40,7 +40,7 @@ class Transfers : public StoreTest {
     };
     const std::uint64_t amount = random.below(100);
     add(random.below(random.one_in(2) ? 3 : kAccounts), -amount);
-    std::this_thread::yield();
+    if (random.one_in(4)) std::this_thread::sleep_for(std::chrono::microseconds(20));
     add(random.below(kAccounts), amount);
     const Status status = transaction.commit({.sync = random.one_in(4)});
     if (!failed_with(status, ErrorCode::conflict)) must(status);
@@ -68,7 +68,7 @@ class Transfers : public StoreTest {
             ++(transfer(random) ? done : conflicts_);
           } else {
             require_constant_total(db_.snapshot());
-            std::this_thread::yield();
+            std::this_thread::sleep_for(std::chrono::milliseconds(1));
           }
         }
       } catch (const CallFailed&) {

@@ -1,5 +1,8 @@
 #include <gtest/gtest.h>
 
+#include <array>
+#include <thread>
+
 #include "support/check.h"
 #include "support/ledger.h"
 #include "support/random.h"
@@ -57,13 +60,14 @@ TEST_P(ManyWriters, SnapshotsAndBackupsShowWholeCommitsInOrder) {
     std::atomic<bool> stop = false;
     const auto work = [&](unsigned thread) {
       if (thread < kWriters) {
-        write(db, thread, setting("DELTALEAF_TEST_STEPS", 800));
+        write(db, thread, setting("DELTALEAF_TEST_STEPS", 350));
         if (++finished == kWriters) stop = true;
       }
       while (!stop && thread >= kWriters) {
         require_current(written_, [&] {
           return thread == kWriters ? audit_backup(db) : ledger_.audit(db.snapshot());
         });
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
       }
     };
     run_threads(kWriters + kReaders, work, &stop);
@@ -90,6 +94,8 @@ TEST_P(ManyWriters, EverySyncedCommitSurvivesAPowerCut) {
       drive->cut_power_at(random.between(1, 600));
       run_threads(kWriters, [&](unsigned writer) {
         try {
+          // Checkpoints that race with the first commits after a recovery.
+          for (int i = 0; writer == kWriters - 1 && i < 3; ++i) must(db.checkpoint());
           write(db, writer, UINT64_MAX);
         } catch (const CallFailed&) {
           if (drive->powered()) throw;

@@ -1,7 +1,5 @@
 #include "support/watched_device.h"
 
-#include <thread>
-
 #include "support/check.h"
 
 namespace deltaleaf::test {
@@ -19,7 +17,6 @@ Status WatchedDevice::write(std::span<const WriteRequest> requests) {
   if (Status status = before_change(); !status) return status;
   for (const WriteRequest& request : requests) check_memory(request.data);
   set_in_flight(requests, true);
-  std::this_thread::yield();
   Status status = inner_->write(requests);
   set_in_flight(requests, false);
   return status;

@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# Shows the crash simulator's power: plants one bug at a time in a copy of the sources, and requires
+# that the simulator catches it. The audit of the I/O is off, so each must show as lost or damaged
+# data. BUGS_DIR names a folder that keeps the copy and its build for the next run.
+set -euo pipefail
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+work=${BUGS_DIR:-$root/build/bugs}
+mkdir -p "$work"
+cd "$work"
+rm -rf src
+tar -C "$root" -c CMakeLists.txt CMakePresets.json LICENSE README.md cmake emulator include src tests |
+  tar -x
+# An earlier run may have left objects with a bug in them.
+touch src/store/*.cpp src/wal/*.cpp
+cmake --preset release -DDELTALEAF_BUILD_TOOLS=OFF -DDELTALEAF_BUILD_BENCH=OFF >/dev/null
+
+build() { cmake --build --preset release --parallel "${JOBS:-$(nproc)}" --target crash_tests >build.log; }
+
+simulate() {
+  DELTALEAF_TEST_SEED=0 DELTALEAF_TEST_CUTS=5000 DELTALEAF_TEST_AUDIT=0 \
+    build/release/tests/bin/crash_tests --gtest_filter='*RandomFaults*' >simulator.log 2>&1
+}
+
+# trial NAME FILE OLD NEW
+trial() {
+  local source
+  source=$(<"$2")
+  [[ $source == *"$3"* ]] || { echo "$2 no longer has: $3" >&2 && exit 2; }
+  printf '%s\n' "${source/"$3"/"$4"}" >"$2"
+  build
+  printf '%s\n' "$source" >"$2"
+  if simulate; then echo "$1: NOT caught" >&2 && exit 1; fi
+  echo "$1: caught by $(grep -m1 -o 'seed [0-9].*' simulator.log)"
+}
+
+build
+simulate || { echo "The simulator fails without a bug, see $work/simulator.log" >&2 && exit 2; }
+
+trial "No flush before the superblock" src/store/superblocks.cpp \
+  'DELTALEAF_TRY(disk.flush());' ''
+trial "An extent is reused before the checkpoint" src/store/space.cpp \
+  'released_.add(run);' \
+  'released_.add(run);
+   if (run.blocks == opened_.geometry.extent_blocks()) { not_free_.remove(run); rewind_cursors(); }'
+trial "A commit is acknowledged before the flush" src/wal/wal.cpp \
+  'if (status && flush) status = disk_.flush();' ''
