@@ -1,0 +1,1 @@
+"""Turns results of deltaleaf-bench into an HTML page, SVG figures and CSV."""
