@@ -24,7 +24,7 @@ class Leaf {
     for (std::uint64_t i = 0; i < kGeometry.page_size / 8; ++i) {
       keys_.emplace_back(bytes_of(__builtin_bswap64(i)));
     }
-    PageWriter page(std::span(bytes).first(kGeometry.page_size), {});
+    PageWriter page({bytes.data(), kGeometry.page_size}, {});
     while (page.share() < kGeometry.page_size * 3 / 4) page.add({keys_[records_++], value_});
     ref = page.finish(Address{1});
     for (std::size_t flush = 0; flush < 2 * std::size_t{kGeometry.log_blocks}; ++flush) {

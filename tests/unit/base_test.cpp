@@ -84,7 +84,7 @@ TEST(HeadSearch, BothPathsCountUnsignedHeads) {
 TEST(Bitmap, RunsCrossPagesAndCopiesStayAsTheyWere) {
   Pool pool(kMiB);
   Bitmap blocks(pool);
-  const Run across{Address{Bitmap::kBitsPerPage - 70}, 200};
+  const internal::Run across{Address{Bitmap::kBitsPerPage - 70}, 200};
   blocks.add(across);
   const Bitmap copy = blocks;
   blocks.remove({across.start + 10, 100});
