@@ -10,7 +10,7 @@ class Html(str):
     """Text that is markup already."""
 
 
-def tag(name: str, *children: object, **attributes: str) -> Html:
+def tag(name: str, /, *children: object, **attributes: str) -> Html:
     opening = "".join(
         f' {key.rstrip("_")}="{html.escape(printable(value))}"' for key, value in attributes.items()
     )
