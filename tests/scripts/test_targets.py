@@ -1,0 +1,81 @@
+import sys
+import unittest
+from pathlib import Path
+
+from support import BENCH, SCRIPTS, InFolder, run
+
+# isort: split
+from target_table.runner import Runner, in_order
+from target_table.runs import BenchRun, FioRun
+from target_table.table import GROUPS
+from target_table.targets import judge
+
+
+def judged(group, lookup):
+    rows = judge(group, list(GROUPS[group]()), lookup)
+    return {(row.target.name, row.target.record_size, row.target.peer): row for row in rows}
+
+
+def runs_of(*groups):
+    return in_order(run for name in groups for target in GROUPS[name]() for run in target.runs())
+
+
+class Judging(unittest.TestCase):
+    def test_the_ratio_of_medians_meets_or_misses_its_bound(self):
+        figures = {"deltaleaf": [1, 2.2, 50], "rocksdb": [4], "rocksdb-universal": []}
+        rows = judged("wear", lambda run: [{"wa_physical": each} for each in figures[run.engine]])
+        self.assertAlmostEqual(rows["physical WA", 128, "rocksdb"].ratio, 0.55)
+        self.assertEqual(rows["physical WA", 128, "rocksdb"].verdict, "met")
+        self.assertEqual(rows["physical WA", 32, "rocksdb"].verdict, "MISSED")
+        self.assertEqual(rows["physical WA", 32, "rocksdb-universal"].verdict, "not measured")
+        self.assertEqual(rows["mean physical space", 32, "rocksdb"].verdict, "not measured")
+
+    def test_ycsb_takes_the_better_peer_and_the_geometric_mean(self):
+        def lookup(run):
+            ours = 64 * 20 if ("workload", "ycsb-a") in run.settings else 20
+            speed = {"deltaleaf": ours, "rocksdb": 10, "wiredtiger": 20}[run.engine]
+            return [{"ops_per_sec_settled": speed}]
+
+        ratios = [round(row.ratio, 6) for row in judged("ycsb-cached", lookup).values()]
+        self.assertEqual(ratios, [64, 1, 1, 1, 1, 1, 2])
+
+    def test_busy_iops_stand_in_for_speed_only_at_128_bytes(self):
+        def lookup(run):
+            if isinstance(run, FioRun):
+                return [{"iops": 100}]
+            return [{"ops_per_sec_settled": 1 if run.engine == "deltaleaf" else 2, "iops": 85}]
+
+        rows = judged("overwrites", lookup)
+        self.assertEqual(rows["random overwrites", 128, "rocksdb"].verdict, "other met")
+        self.assertEqual(rows["random overwrites", 32, "rocksdb"].verdict, "MISSED")
+
+
+class Running(InFolder):
+    def test_targets_share_runs_and_engines_take_turns(self):
+        self.assertEqual(len(runs_of("wear")), 9)
+        self.assertEqual(len(runs_of("overwrites", "latency")), len(runs_of("overwrites")) + 4)
+        runs = runs_of("latency")[:3]
+        self.assertEqual(runs[1].paced_by, runs[0])
+        runner = Runner(BENCH, self.folder, Path("."), "1M", repeats=2)
+        self.assertEqual(runner.missing(runs), [(run, turn) for turn in (0, 1) for run in runs])
+
+    def test_the_bench_accepts_every_run(self):
+        for each in runs_of(*GROUPS):
+            if isinstance(each, BenchRun):
+                flags = [f"--{key}={value}" for key, value in each.settings]
+                done = run(BENCH, "run", "--dry-run", "--engine=deltaleaf", *flags)
+                self.assertEqual(done.returncode, 0, done.stderr)
+
+    def test_a_finished_run_is_kept_and_read_back(self):
+        target = next(GROUPS["commits"]())
+        runner = Runner(BENCH, self.folder, self.folder, "1M", repeats=3)
+        runs = in_order(target.runs())
+        self.assertEqual(runner.run_missing(runs), 0)
+        self.assertEqual(runner.missing(runs), [])
+        self.assertEqual(judge("commits", [target], runner.results)[0].verdict, "met")
+
+    def test_rows_without_results_fail_the_script(self):
+        flags = ["--no-run", "--markdown", "--output", self.folder]
+        done = run(sys.executable, SCRIPTS / "targets.py", "growth", *flags)
+        self.assertEqual(done.returncode, 2)
+        self.assertIn("| 0.85–1.15× | not measured |", done.stdout)
