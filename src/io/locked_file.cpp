@@ -21,7 +21,9 @@ namespace fs = std::filesystem;
 // Others hold a block device for a moment without using it: udev locks it while it looks for a
 // file system, and a reader claims it to see that it is not mounted.
 constexpr std::chrono::milliseconds kRetryPause{10};
-constexpr int kClaimAttempts = 10;
+// A killed process keeps its claim and its lock until the kernel has ended its io_uring requests,
+// which is a little after its parent hears that it is dead.
+constexpr int kClaimAttempts = 50;
 constexpr int kUdevAttempts = 100;
 
 template <class Call>
@@ -128,7 +130,7 @@ Result<LockedFile> LockedFile::open(const std::string& path, const FileOptions& 
   struct stat info{};
   if (::fstat(descriptor->get(), &info) != 0) return posix_error(errno, "query", path);
   const bool is_block_device = S_ISBLK(info.st_mode);
-  const int attempts = is_block_device ? kUdevAttempts : 1;
+  const int attempts = is_block_device ? kUdevAttempts : kClaimAttempts;
   if (Status held = lock(descriptor->get(), path, options.read_only, attempts); !held) return held;
 
   LockedFile file(std::move(*descriptor), path, is_block_device);
