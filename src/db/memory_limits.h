@@ -17,7 +17,7 @@ class MemoryLimits {
         queue_(tree.queue()),
         split_(split),
         flushers_(flushers),
-        slack_(slack_for(pool_.capacity())) {}
+        slack_(std::max(pool_.capacity() / 48, 96 * kKiB)) {}
 
   /// `incoming` bytes are about to be added.
   [[nodiscard]] bool wants_flush(std::size_t incoming = 0) const {
@@ -34,15 +34,9 @@ class MemoryLimits {
   }
 
   /// For a store that cannot flush: whether the deltas leave too little to read with.
-  [[nodiscard]] bool exhausted() const { return kept_bytes() + slack_ + 96 * kKiB > pool_.capacity(); }
+  [[nodiscard]] bool exhausted() const { return kept_bytes() + 2 * slack_ > pool_.capacity(); }
 
  private:
-  // Reading and decoding one heavy leaf takes as much under any budget. A larger one finds part of
-  // that in the lead that its flushers keep.
-  static std::size_t slack_for(std::size_t budget) {
-    return budget < 2 * kMiB ? 208 * kKiB : std::max(budget / 48, 96 * kKiB);
-  }
-
   // What no eviction can free.
   [[nodiscard]] std::size_t kept_bytes() const {
     const std::size_t used = pool_.used() + queue_.held_bytes();
