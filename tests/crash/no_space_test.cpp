@@ -5,7 +5,7 @@ namespace {
 
 enum class Limit : std::uint8_t { physical_capacity, fixed_size };
 
-/// A store on a small compressing drive.
+/// A store with the default reserve, on a small compressing drive.
 class NoSpace : public testing::TestWithParam<std::tuple<Limit, bool, unsigned>> {
  protected:
   static EmulatorOptions drive_options() {
@@ -13,13 +13,6 @@ class NoSpace : public testing::TestWithParam<std::tuple<Limit, bool, unsigned>>
       return {.fixed_blocks = 24 * kMiB / kBlockSize};
     }
     return {.physical_capacity = 4 * kMiB};
-  }
-
-  /// Without a WAL, removes free nothing until all pending puts are in their leaves. Where whole
-  /// extents count, that takes more than the default reserve.
-  static std::uint64_t reserve_size() {
-    const bool counts_extents = std::get<Limit>(GetParam()) == Limit::fixed_size;
-    return counts_extents && !std::get<bool>(GetParam()) ? 8 * kMiB : 0;
   }
 
   /// Puts until the store refuses, and forgets keys whose put is in doubt.
@@ -55,7 +48,6 @@ class NoSpace : public testing::TestWithParam<std::tuple<Limit, bool, unsigned>>
   Options options_{.memory_budget = kMinMemoryBudget,
                    .wal = std::get<bool>(GetParam()),
                    .wal_size = 256 * kKiB,
-                   .reserve_size = reserve_size(),
                    .flush_threads = std::get<unsigned>(GetParam())};
   Random random_{base_seed()};
   Model model_;
@@ -102,17 +94,41 @@ TEST_P(NoSpace, AValueThatCannotFitChangesNothing) {
   EXPECT_GT(fill_up(200), 1000);
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    Crash, NoSpace,
-    testing::Combine(testing::Values(Limit::physical_capacity, Limit::fixed_size), testing::Bool(),
-                     testing::Values(0U, 3U)),
-    [](const auto& test) {
-      return std::string(std::get<0>(test.param) == Limit::fixed_size ? "fixed" : "physical") +
-             (std::get<1>(test.param) ? "" : "_nowal") +
-             (std::get<2>(test.param) ? "_threads" : "");
-    });
+std::string variant_name(const testing::TestParamInfo<NoSpace::ParamType>& test) {
+  return std::string(std::get<bool>(test.param) ? "wal" : "nowal") +
+         (std::get<unsigned>(test.param) > 0 ? "_threads" : "");
+}
+
+INSTANTIATE_TEST_SUITE_P(FullFlash, NoSpace,
+                         testing::Combine(testing::Values(Limit::physical_capacity),
+                                          testing::Bool(), testing::Values(0U, 3U)),
+                         variant_name);
+INSTANTIATE_TEST_SUITE_P(FullDisk, NoSpace,
+                         testing::Combine(testing::Values(Limit::fixed_size), testing::Values(true),
+                                          testing::Values(0U, 3U)),
+                         variant_name);
 
 using MoreSpace = StoreTest;
+
+// Without a WAL, removes free nothing until all pending puts are in their leaves, and those may
+// need more extents than the reserve has.
+TEST_F(MoreSpace, WithoutAWalAFullDiskKeepsItsLastCheckpointAndReopeningLetsRemovesThrough) {
+  options_ = {.memory_budget = kMinMemoryBudget, .wal = false, .flush_threads = 0};
+  drive_ = must(FaultyDrive::create(1, {.fixed_blocks = 24 * kMiB / kBlockSize}));
+  db_ = must(Db::open(drive_, options_));
+  Model model = fill(db_, 2000, 100);
+  must(db_.checkpoint());
+  Status status;
+  while (status) status = db_.put("z" + random_.bytes(8), random_.bytes(200));
+  must_fail(status, ErrorCode::no_space);
+  EXPECT_TRUE(read_records(db_.cursor({.upper_bound = "z"})) == model.trees[""]);
+
+  crash();
+  must(db_.remove_range({"z"}));
+  must(db_.checkpoint());
+  must(db_.put("key", model.trees[""]["key"] = "value"));
+  require_intact(model);
+}
 
 TEST_F(MoreSpace, ABatchThatCannotFitHoldsUpNothingElse) {
   drive_ = must(FaultyDrive::create(1, {.fixed_blocks = 4 * kMiB / kBlockSize}));

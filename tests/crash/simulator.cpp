@@ -138,7 +138,8 @@ void Simulator::run(std::uint64_t steps) {
 bool Simulator::survives(const CallFailed& failure, Db& db) {
   require_excuse(failure);
   if (!drive_->powered()) return false;
-  if (fatal_request_failed_) {
+  // A superblock that finds no space is written again, if there is a reserve to release.
+  if (fatal_request_failed_ && (fault_.kind != Kind::no_space || db.stats().read_only)) {
     require_read_only(db);
     return false;
   }

@@ -9,6 +9,7 @@
 #include "support/stores.h"
 #include "support/threads.h"
 #include "support/watched_device.h"
+#include "support/workload.h"
 
 namespace deltaleaf::test {
 namespace {
@@ -71,7 +72,8 @@ TEST_P(ManyWriters, SnapshotsAndBackupsShowWholeCommitsInOrder) {
       }
     };
     run_threads(kWriters + kReaders, work, &stop);
-    EXPECT_LE(db.stats().memory.peak, GetParam().memory_budget);
+    EXPECT_LE(db.stats().memory.peak, GetParam().memory_budget + kWorkingMemory);
+    EXPECT_LE(db.stats().memory.used, GetParam().memory_budget);
     must(db.verify());
     must(db.close());
   }

@@ -15,6 +15,10 @@
 
 namespace deltaleaf::test {
 
+/// How far a mixed workload may pass the budget for a moment. A large batch, a flush and the leaves
+/// that cursors rest on cannot be evicted, and together they can outgrow the smallest budget.
+inline constexpr std::size_t kWorkingMemory = std::size_t{256} << 10;
+
 struct WorkloadShape {
   KeyShape keys = KeyShape::awkward;
   std::uint64_t key_count = 1000;

@@ -32,7 +32,7 @@ void Workload::verify() {
 
 void Workload::check_stats() {
   const Stats stats = db_->stats();
-  if (stats.memory.peak > stats.memory.budget) {
+  if (stats.memory.peak > stats.memory.budget + kWorkingMemory) {
     throw Violation("memory peaked at " + std::to_string(stats.memory.peak) +
                     " B, past the budget");
   }
