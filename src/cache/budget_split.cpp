@@ -15,6 +15,7 @@ constexpr double kPoorHitRate = 0.1;
 constexpr double kPoorCacheShare = 0.3;
 // Small steps, so that writers never wait for a large part of the buffer to be flushed.
 constexpr std::size_t kSteps = 32;
+constexpr std::size_t kWarmUpSteps = 256;
 
 double fade(double& count, std::uint64_t total, std::uint64_t& seen) {
   // Callers race, so a total may be older than the last.
@@ -35,8 +36,10 @@ void BudgetSplit::observe(const Traffic& totals, std::size_t cached_bytes) {
     share = std::min(share, kPoorCacheShare);
   }
   const std::size_t step = budget_ / kSteps;
-  cache_allowance_ = std::min({static_cast<std::size_t>(share * static_cast<double>(budget_)),
-                               cached_bytes + 2 * step, cache_allowance_ + step});
+  held_back_ -= held_back_ / kWarmUpSteps;
+  cache_allowance_ =
+      std::max(held_back_, std::min({static_cast<std::size_t>(share * static_cast<double>(budget_)),
+                                     cached_bytes + 2 * step, cache_allowance_ + step}));
 }
 
 }  // namespace deltaleaf::internal

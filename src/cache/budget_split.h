@@ -18,7 +18,8 @@ class BudgetSplit {
     std::uint64_t misses = 0;
   };
 
-  explicit BudgetSplit(std::size_t budget) : budget_(budget) {}
+  explicit BudgetSplit(std::size_t budget)
+      : budget_(budget), held_back_(budget / 6), cache_allowance_(held_back_) {}
 
   /// Moves the split one step toward what the recent traffic calls for.
   void observe(const Traffic& totals, std::size_t cached_bytes);
@@ -27,6 +28,8 @@ class BudgetSplit {
 
  private:
   const std::size_t budget_;
+  // Kept from the deltas at first, so that the flushers find their scratch memory in one piece.
+  std::size_t held_back_;
   Latch latch_;
   Traffic seen_;
   // Counts that fade with each step.

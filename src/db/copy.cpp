@@ -22,7 +22,7 @@ namespace deltaleaf {
 namespace internal {
 namespace {
 
-constexpr std::size_t kCopyBudget = 2 * kMiB;
+constexpr std::size_t kCopyBudget = kMiB;
 constexpr std::uint64_t kBytesPerProgress = kMiB;
 
 using OpenCopy = std::function<Result<std::shared_ptr<Engine>>(const Options&, const OpenMode&)>;

@@ -2,10 +2,10 @@
 
 #include <pthread.h>
 
-#include <csignal>
 #include <system_error>
 
 #include "base/errors.h"
+#include "base/signals_blocked.h"
 #include "db/engine.h"
 
 namespace deltaleaf::internal {
@@ -13,22 +13,6 @@ namespace {
 
 using namespace std::chrono_literals;
 using Step = FlushScheduler::Step;
-
-// New threads inherit the mask, which keeps the program's signal handlers off them.
-class SignalsBlocked {
- public:
-  SignalsBlocked() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before_);
-  }
-  SignalsBlocked(const SignalsBlocked&) = delete;
-  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
-  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
 
 }  // namespace
 

@@ -22,7 +22,8 @@ Flusher::Flusher(LiveTree& tree, FlushCounters& counters, std::size_t wave_bytes
       storage_(tree.storage()),
       counters_(counters),
       workspace_(storage_.disk, storage_.pool, wave_bytes, storage_.geometry.page_size),
-      decoder_(storage_.pool) {}
+      decoder_(storage_.pool),
+      sorter_(storage_.pool) {}
 
 Status Flusher::flush(Segment& segment, Sequence horizon, const Surgery& surgery) {
   const std::string lower(segment.fences().lower);
@@ -37,6 +38,7 @@ Result<std::optional<std::size_t>> Flusher::flush_claimed(Segment& segment, Sequ
                                                           const Surgery& surgery, bool take_all) {
   std::unique_lock lock(tree_.latch());
   const std::size_t count = segment.deltas.count();
+  const std::size_t bytes = segment.deltas.bytes();
   lock.unlock();
 
   LeafUpdate update;
@@ -54,10 +56,19 @@ Result<std::optional<std::size_t>> Flusher::flush_claimed(Segment& segment, Sequ
 
   const std::size_t enough =
       take_all ? count + 1 : tree_.queue().segment_limit() / kLimitBytesPerDelta;
-  const SortedDeltas sorted = sort_deltas(storage_.pool, segment.deltas, count, horizon, enough);
-  LeafUpdater updater(storage_, workspace_, decoder_, segment.fences(), segment.prefix(), surgery,
-                      update);
-  if (const Status updated = updater.run(leaves, sorted); !updated) return fail(updated);
+  const SortedDeltas sorted = sorter_.sort(segment.deltas, count, horizon, enough);
+  // A sequential fill has one flusher at work and memory to spare, so it gets deeper batches.
+  std::optional<Workspace> wider;
+  if (const std::size_t size = round_up(std::min(bytes, kMiB), kBlockSize);
+      size > 2 * workspace_.size() && storage_.cache.has_room(3 * size)) {
+    wider.emplace(storage_.disk, storage_.pool, size, storage_.geometry.page_size);
+  }
+  LeafUpdater updater(storage_, wider ? *wider : workspace_, decoder_, segment.fences(),
+                      segment.prefix(), surgery, update);
+  const Status updated = updater.run(leaves, sorted);
+  sorter_.trim();
+  wider.reset();
+  if (!updated) return fail(updated);
 
   const bool write_now =
       update.log_appends + update.added.size() >= kLeavesWorthATwig || surgery.move_below ||

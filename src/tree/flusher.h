@@ -50,6 +50,7 @@ class Flusher {
   FlushCounters& counters_;
   Workspace workspace_;
   LeafDecoder decoder_;
+  DeltaSorter sorter_;
 };
 
 }  // namespace deltaleaf::internal

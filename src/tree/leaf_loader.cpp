@@ -9,7 +9,8 @@ namespace {
 
 constexpr std::size_t kBudgetPerDesk = kMiB;
 constexpr std::size_t kMaxDesks = 64;
-constexpr std::size_t kBatchShare = 16;
+constexpr std::size_t kBatchShare = 12;
+constexpr std::size_t kBatchesAhead = 3;
 constexpr std::size_t kMaxBatch = 32;
 
 std::size_t extent_size(const Storage& storage) {
@@ -22,20 +23,16 @@ LeafLoader::Desk::Desk(const Storage& storage) : storage_(storage), decoder_(sto
 
 Status LeafLoader::Desk::read(std::span<const LeafRef> leaves) {
   leaves_ = leaves;
-  std::size_t bytes = 0;
-  for (const LeafRef& leaf : leaves) bytes += leaf.blocks_in_use(storage_.geometry) * kBlockSize;
-  if (bytes > buffer_.size()) {
-    buffer_ = {};
-    bytes = round_up(bytes, extent_size(storage_));
-    storage_.cache.make_room(bytes + kBlockSize);
-    buffer_ = Buffer::of_blocks(storage_.pool, bytes / kBlockSize);
-  }
+  buffers_.resize(std::max<std::size_t>(leaves.size(), 1));
   requests_.clear();
-  std::span<char> rest = buffer_.span();
-  for (const LeafRef& leaf : leaves) {
-    const std::size_t size = leaf.blocks_in_use(storage_.geometry) * kBlockSize;
-    requests_.push_back(read_of(leaf.extent, rest.first(size)));
-    rest = rest.subspan(size);
+  for (std::size_t i = 0; i < leaves.size(); ++i) {
+    const std::size_t size = leaves[i].blocks_in_use(storage_.geometry) * kBlockSize;
+    if (size > buffers_[i].size()) {
+      buffers_[i] = {};
+      storage_.cache.make_room(size + kBlockSize);
+      buffers_[i] = Buffer::of_blocks(storage_.pool, size / kBlockSize);
+    }
+    requests_.push_back(read_of(leaves[i].extent, buffers_[i].span().first(size)));
   }
   return storage_.disk.read(requests_);
 }
@@ -64,6 +61,15 @@ LeafLoader::LeafLoader(const Storage& storage)
       batch_limit_(std::clamp<std::size_t>(
           storage.pool.capacity() / kBatchShare / extent_size(storage), 1, kMaxBatch)) {}
 
+LeafLoader::Quota LeafLoader::take_quota(std::size_t leaves) {
+  const std::size_t limit =
+      std::max(kBatchesAhead * batch_limit_, storage_.pool.capacity() / 8 / extent_size(storage_));
+  const std::size_t before = leaves_ahead_.fetch_add(leaves);
+  const std::size_t granted = std::min(leaves, limit - std::min(limit, before));
+  leaves_ahead_ -= leaves - granted;
+  return {this, {granted}};
+}
+
 LeafLoader::Lease LeafLoader::lease() {
   std::unique_lock lock(mutex_);
   returned_.wait(lock, [&] { return leased_ < desk_limit_; });
@@ -76,12 +82,10 @@ LeafLoader::Lease LeafLoader::lease() {
 }
 
 void LeafLoader::ReturnDesk::operator()(Desk* desk) const {
+  desk->buffers_.resize(1);
   {
     const std::lock_guard lock(loader->mutex_);
-    // Only one desk keeps the memory for a batch.
-    if (!loader->idle_.empty() && desk->buffer_.size() > extent_size(desk->storage_)) {
-      desk->buffer_ = {};
-    }
+
     loader->idle_.emplace_back(desk);
     --loader->leased_;
   }

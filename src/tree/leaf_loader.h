@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <memory>
 #include <mutex>
@@ -31,7 +32,9 @@ class LeafLoader {
     friend class LeafLoader;
 
     const Storage& storage_;
-    Buffer buffer_;
+    // The first stays with the desk. One for each leaf fits the pool's holes where one for all
+    // would not.
+    std::vector<Buffer> buffers_;
     LeafDecoder decoder_;
     std::span<const LeafRef> leaves_;
     std::vector<ReadRequest> requests_;
@@ -43,7 +46,21 @@ class LeafLoader {
   };
   using Lease = std::unique_ptr<Desk, ReturnDesk>;
 
+  struct ReturnQuota {
+    std::size_t leaves;
+    void operator()(LeafLoader* loader) const { loader->leaves_ahead_ -= leaves; }
+  };
+  /// The right to hold some leaves ahead of a scan.
+  using Quota = std::unique_ptr<LeafLoader, ReturnQuota>;
+
   explicit LeafLoader(const Storage& storage);
+
+  /// For up to that many leaves. All scans together get a fixed share of the budget.
+  Quota take_quota(std::size_t leaves);
+  /// A scan that filled the cache to the brim would then evict the hot set for its next batch.
+  [[nodiscard]] bool admits_scanned(const LeafRef& leaf) const {
+    return storage_.cache.admits(leaf, storage_.pool.capacity() / 4);
+  }
 
   /// Waits for a free desk. Hold one at a time.
   Lease lease();
@@ -55,6 +72,7 @@ class LeafLoader {
   const Storage& storage_;
   const std::size_t desk_limit_;
   const std::size_t batch_limit_;
+  std::atomic<std::size_t> leaves_ahead_{0};
   std::mutex mutex_;
   std::condition_variable returned_;
   std::vector<std::unique_ptr<Desk>> idle_;

@@ -38,7 +38,7 @@ Status LeafUpdater::run(std::span<const Entry<LeafRef>> leaves, const SortedDelt
   const Entry<LeafRef> no_leaf{fences_.lower, {}};
   if (leaves.empty()) leaves = {&no_leaf, 1};
   update_.entries.reserve(leaves.size());
-  DeltaSpan rest(sorted.newest);
+  DeltaSpan rest = sorted.newest;
   std::vector<Task> wave;
   workspace_.start_wave();
   for (std::size_t i = 0; i < leaves.size(); ++i) {

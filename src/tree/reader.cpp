@@ -188,9 +188,13 @@ Result<Shared<const Node>> Reader::load_leaf(const Moment& moment, std::string_v
   DELTALEAF_TRY(place);
   Shared<const Node> leaf = storage_.cache.hold(NodeId::of(place->ref));
   if (leaf || !place->ref.exists()) return leaf;
+  return read_leaf(place->ref, true);
+}
+
+Result<Shared<const Node>> Reader::read_leaf(const LeafRef& leaf, bool cache_it) {
   const LeafLoader::Lease desk = loader_.lease();
-  DELTALEAF_TRY(desk->read({&place->ref, 1}));
-  return desk->node(0, true);
+  DELTALEAF_TRY(desk->read({&leaf, 1}));
+  return desk->node(0, cache_it);
 }
 
 }  // namespace deltaleaf::internal

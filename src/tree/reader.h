@@ -10,6 +10,7 @@
 #include "base/fork_guard.h"
 #include "tree/leaf_loader.h"
 #include "tree/live_tree.h"
+#include "tree/read_ahead.h"
 
 namespace deltaleaf::internal {
 
@@ -38,8 +39,8 @@ struct Window {
   /// Copies, in the direction of travel, so that a cursor at rest keeps no buffer alive.
   std::vector<Delta> deltas;
   std::string delta_bytes;
-  /// Leaves that were read ahead, the next one last, and how many the next miss should read.
-  std::vector<Shared<const Node>> ahead;
+  ReadAhead ahead;
+  /// How many leaves the next miss should read.
   std::size_t batch = 1;
   std::size_t delta_limit = 0;
 
@@ -60,7 +61,9 @@ class Reader {
     too_late,
   };
 
-  explicit Reader(LiveTree& tree) : tree_(tree), storage_(tree.storage()), loader_(storage_) {}
+  /// With `use_threads`, long scans read ahead in the background.
+  Reader(LiveTree& tree, bool use_threads)
+      : tree_(tree), storage_(tree.storage()), use_threads_(use_threads), loader_(storage_) {}
 
   /// Called after every few misses, so that the cache can claim memory from the deltas.
   void on_misses(std::function<void()> callback) { on_misses_ = std::move(callback); }
@@ -103,16 +106,18 @@ class Reader {
  private:
   class Descent;
   struct Lookup;
+  class ScanPlan;
 
   Result<Found> look_up(const Moment& moment, std::string_view key, std::string& value,
                         Lookup& rest);
   Result<Found> finish_lookup(LeafLoader::Desk& desk, std::size_t index, const LeafRef& leaf,
                               std::string_view key, std::string& value, Lookup& rest);
-  Status load_window(std::span<const LeafRef> leaves, Window& window);
+  Result<Shared<const Node>> read_leaf(const LeafRef& leaf, bool cache_it);
   void count_misses(std::size_t count);
 
   LiveTree& tree_;
   const Storage& storage_;
+  const bool use_threads_;
   std::atomic<bool> closed_{false};
   ForkGuard fork_;
   std::function<void()> on_misses_;

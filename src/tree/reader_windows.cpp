@@ -44,38 +44,96 @@ void copy_deltas(const Segment& segment, Pool& pool, Sequence sequence, std::str
   });
 }
 
-// The window may have the leaf already, or have read it ahead.
-Shared<const Node> take_known_leaf(Window& window, Shared<const Node>& previous, const NodeId& id) {
-  if (previous && previous->id() == id) return std::move(previous);
-  const auto ahead = std::ranges::find_if(
-      window.ahead, [&](const Shared<const Node>& leaf) { return leaf->id() == id; });
-  if (ahead == window.ahead.end()) return {};
-  Shared<const Node> leaf = std::move(*ahead);
-  window.ahead.erase(ahead, window.ahead.end());
-  return leaf;
-}
-
 }  // namespace
+
+// The reads that a window needs, chosen under the memory guard and made after it.
+class Reader::ScanPlan {
+ public:
+  ScanPlan(Reader& reader, Window& window, bool upward, std::string_view limit)
+      : reader_(reader), window_(window), upward_(upward), limit_(limit) {}
+
+  [[nodiscard]] bool needed() const { return leaf_.exists(); }
+
+  /// For a leaf that is not in the cache, or that was read ahead.
+  void choose(const Descent::Place& place) {
+    leaf_ = place.leaf;
+    blocks_ = reader_.storage_.reclaimer.protect_blocks();
+    was_ahead_ = window_.ahead.has(NodeId::of(leaf_));
+    const bool at_full_speed =
+        reader_.use_threads_ && window_.batch > 1 && window_.batch == reader_.loader_.batch_limit();
+    std::size_t index = place.index;
+    if (!was_ahead_) {
+      if (window_.batch > 1) now_ = collect(place, index);
+    } else if (at_full_speed && window_.ahead.batches() < kBatchesInFlight) {
+      const NodeId last = window_.ahead.last();
+      while (index < place.twig->size() && NodeId::of(place.twig->child<LeafRef>(index)) != last) {
+        step(index);
+      }
+      if (index < place.twig->size()) step(index);
+    } else {
+      return;
+    }
+    if (at_full_speed) later_ = collect(place, index);
+  }
+
+  Status carry_out() {
+    LeafLoader& loader = reader_.loader_;
+    if (!was_ahead_) {
+      window_.ahead.clear();
+      window_.batch = std::min(2 * window_.batch, loader.batch_limit());
+    }
+    reader_.count_misses(1);
+    const bool overlap = !later_.leaves.empty();
+    if (!now_.leaves.empty()) window_.ahead.add(loader, std::move(now_), overlap);
+    if (overlap) window_.ahead.add(loader, std::move(later_), true);
+    if (window_.ahead.has(NodeId::of(leaf_))) window_.leaf = window_.ahead.take(NodeId::of(leaf_));
+    if (window_.leaf) return {};
+    Result<Shared<const Node>> leaf =
+        reader_.read_leaf(leaf_, reader_.storage_.cache.admits(leaf_));
+    DELTALEAF_TRY(leaf);
+    window_.leaf = std::move(*leaf);
+    return {};
+  }
+
+ private:
+  static constexpr std::size_t kBatchesInFlight = 3;
+
+  // Past either end of the twig, the index is at least its size.
+  void step(std::size_t& index) const { index = upward_ ? index + 1 : index - 1; }
+
+  // The next batch of uncached leaves, from `index`, which it moves past them.
+  ReadAhead::Request collect(const Descent::Place& place, std::size_t& index) {
+    if (index >= place.twig->size()) return {};
+    ReadAhead::Request request{.blocks = reader_.storage_.reclaimer.protect_blocks(),
+                               .quota = reader_.loader_.take_quota(window_.batch)};
+    for (; index < place.twig->size() && request.leaves.size() < request.quota.get_deleter().leaves;
+         step(index)) {
+      const Fences fences = place.twig_fences.of_child(*place.twig, index);
+      if (upward_ ? compare(fences.lower, limit_) >= 0 : !fences.below_upper(limit_)) break;
+      const auto leaf = place.twig->child<LeafRef>(index);
+      if (reader_.storage_.cache.find(NodeId::of(leaf)) == nullptr) request.leaves.push_back(leaf);
+    }
+    return request;
+  }
+
+  Reader& reader_;
+  Window& window_;
+  const bool upward_;
+  const std::string_view limit_;
+  LeafRef leaf_;
+  Epochs::Guard blocks_;
+  bool was_ahead_ = false;
+  ReadAhead::Request now_;
+  ReadAhead::Request later_;
+};
 
 Status Reader::fetch(const Moment& moment, std::string_view from, bool upward,
                      std::string_view limit, Window& window) {
   Shared<const Node> previous = std::move(window.leaf);
   window.deltas.clear();
   window.delta_bytes.clear();
-  std::vector<LeafRef> to_read;
-  Epochs::Guard blocks;
+  ScanPlan plan(*this, window, upward, limit);
 
-  const auto plan_reads = [&](const Descent::Place& place) {
-    blocks = storage_.reclaimer.protect_blocks();
-    to_read.push_back(place.leaf);
-    for (std::size_t i = place.index; to_read.size() < window.batch;) {
-      if (edge_of(place.twig_fences.of_child(*place.twig, i), upward, limit) == limit) break;
-      i = upward ? i + 1 : i - 1;
-      if (i >= place.twig->size()) break;
-      const auto leaf = place.twig->child<LeafRef>(i);
-      if (storage_.cache.find(NodeId::of(leaf)) == nullptr) to_read.push_back(leaf);
-    }
-  };
   const auto at_gap = [&](Fences fences) { window.edge.assign(edge_of(fences, upward, limit)); };
   const auto at_leaf = [&](const Descent::Place& place) {
     at_gap(place.fences);
@@ -85,42 +143,19 @@ Status Reader::fetch(const Moment& moment, std::string_view from, bool upward,
     if (!place.leaf.exists()) return;
     window.whole_leaf = window.edge == (upward ? place.fences.upper : place.fences.lower);
     const NodeId id = NodeId::of(place.leaf);
-    window.leaf = take_known_leaf(window, previous, id);
-    if (window.leaf) return;
-    window.leaf = Shared<const Node>(storage_.cache.find(id));
-    if (window.leaf) {
+    if (previous && previous->id() == id) {
+      window.leaf = std::move(previous);
+    } else if (const Node* cached = window.ahead.has(id) ? nullptr : storage_.cache.find(id)) {
+      window.leaf = Shared<const Node>(cached);
       hits_.add();
     } else {
-      plan_reads(place);
+      plan.choose(place);
     }
   };
   DELTALEAF_TRY(Descent(*this, moment, from, !upward)
                     .run<true>([](const Descent::Place&) { return false; }, at_leaf, at_gap));
   previous = {};
-  return to_read.empty() ? Status{} : load_window(to_read, window);
-}
-
-// Only the first leaf is needed now. Trouble with the others waits until they are.
-Status Reader::load_window(std::span<const LeafRef> leaves, Window& window) {
-  window.ahead.clear();
-  // A scan that filled the cache to the brim would then evict the hot set for its next batch.
-  const std::size_t headroom = window.batch > 1 ? storage_.pool.capacity() / 8 : 0;
-  window.batch = std::min(2 * window.batch, loader_.batch_limit());
-  count_misses(leaves.size());
-  const LeafLoader::Lease desk = loader_.lease();
-  Status read = desk->read(leaves);
-  if (!read && leaves.size() > 1) read = desk->read(leaves = leaves.first(1));
-  DELTALEAF_TRY(read);
-  for (std::size_t i = leaves.size(); i-- > 0;) {
-    Result<Shared<const Node>> leaf = desk->node(i, storage_.cache.admits(leaves[i], headroom));
-    if (i == 0) {
-      DELTALEAF_TRY(leaf);
-      window.leaf = std::move(*leaf);
-    } else if (leaf) {
-      window.ahead.push_back(std::move(*leaf));
-    }
-  }
-  return {};
+  return plan.needed() ? plan.carry_out() : Status{};
 }
 
 }  // namespace deltaleaf::internal

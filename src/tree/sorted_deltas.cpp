@@ -1,8 +1,20 @@
 #include "tree/sorted_deltas.h"
 
-#include "base/key_sort.h"
+#include <bit>
 
 namespace deltaleaf::internal {
+namespace {
+
+// Empties `items`. It frees the old memory before it takes more, and then takes some to spare.
+template <class T>
+void make_room(PoolVector<T>& items, std::size_t count) {
+  items.clear();
+  if (count <= items.capacity()) return;
+  items = PoolVector<T>(items.get_allocator());
+  items.reserve(count + count / 8);
+}
+
+}  // namespace
 
 DeltaSpan DeltaSpan::take_below(std::string_view key) {
   const auto below = [&](const char* delta) {
@@ -19,46 +31,59 @@ DeltaSpan DeltaSpan::take_below(std::string_view key) {
   return taken;
 }
 
-SortedDeltas sort_deltas(Pool& pool, const DeltaBuffer& buffer, std::size_t expected,
-                         Sequence horizon, std::size_t enough) {
-  SortedDeltas sorted{.newest = PoolVector<const char*>(pool), .through = horizon};
-  PoolVector<const char*>& deltas = sorted.newest;
-  deltas.reserve(std::min(expected, enough) + 1);
+SortedDeltas DeltaSorter::sort(const DeltaBuffer& buffer, std::size_t expected, Sequence horizon,
+                               std::size_t enough) {
+  SortedDeltas sorted{.through = horizon};
+  make_room(deltas_, std::min(expected, enough) + 1);
   DeltaBuffer::Reader reader(buffer);
   for (DeltaBuffer::Delta delta; reader.peek(delta) && delta.sequence <= sorted.through;
        reader.advance(delta)) {
-    deltas.push_back(reader.chunk()->data() + reader.offset());
-    if (deltas.size() == enough) sorted.through = delta.sequence;
+    deltas_.push_back(reader.chunk()->data() + reader.offset());
+    if (deltas_.size() == enough) sorted.through = delta.sequence;
     if (delta.record.kind == Kind::put_large) {
       sorted.large_values.push_back(LargeValueRef::decode(delta.record.value).run());
     }
   }
-  if (deltas.empty()) return sorted;
+  if (!deltas_.empty()) keep_newest(sorted);
+  sorted.newest = DeltaSpan(deltas_);
+  return sorted;
+}
 
-  const auto key_of = [&](std::size_t item) { return DeltaBuffer::record_at(deltas[item]).key; };
-  sorted.descending = compare(key_of(deltas.size() - 1), key_of(0)) < 0;
-  // Two allocations, as one of twice the size would fit the pool's holes less often.
-  const Buffer entry_memory(pool, deltas.size() * sizeof(SortEntry));
-  const Buffer spare_memory(pool, deltas.size() * sizeof(SortEntry));
-  const std::span entries(reinterpret_cast<SortEntry*>(entry_memory.data()), deltas.size());
-  sort_by_key(entries, {reinterpret_cast<SortEntry*>(spare_memory.data()), deltas.size()}, key_of);
+void DeltaSorter::keep_newest(SortedDeltas& sorted) {
+  const std::size_t count = deltas_.size();
+  const auto key_of = [&](std::size_t item) { return DeltaBuffer::record_at(deltas_[item]).key; };
+  std::size_t ascending = 1;
+  while (ascending < count && compare(key_of(ascending - 1), key_of(ascending)) < 0) ++ascending;
+  if (ascending == count) return;
 
-  char* kept = spare_memory.data();
-  for (std::size_t i = 0; i < entries.size(); ++i) {
-    const char* delta = deltas[item_of(entries[i])];
-    const bool replaced =
-        i + 1 < entries.size() && entries[i] >> 32 == entries[i + 1] >> 32 &&
-        compare(key_of(item_of(entries[i])), key_of(item_of(entries[i + 1]))) == 0;
+  sorted.descending = compare(key_of(count - 1), key_of(0)) < 0;
+  for (PoolVector<SortEntry>* entries : {&entries_, &spare_}) {
+    make_room(*entries, count);
+    entries->resize(count);
+  }
+  sort_by_key(entries_, spare_, key_of);
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::uint32_t item = item_of(entries_[i]);
+    const bool replaced = i + 1 < count && entries_[i] >> 32 == entries_[i + 1] >> 32 &&
+                          compare(key_of(item), key_of(item_of(entries_[i + 1]))) == 0;
     if (!replaced) {
-      kept = store(kept, delta);
-    } else if (const Record old = DeltaBuffer::record_at(delta); old.kind == Kind::put_large) {
+      spare_[kept++] = std::bit_cast<SortEntry>(deltas_[item]);
+    } else if (const Record old = DeltaBuffer::record_at(deltas_[item]);
+               old.kind == Kind::put_large) {
       sorted.replaced_large_values.push_back(LargeValueRef::decode(old.value).run());
     }
   }
-  const auto bytes = static_cast<std::size_t>(kept - spare_memory.data());
-  deltas.resize(bytes / sizeof(const char*));
-  std::memcpy(static_cast<void*>(deltas.data()), spare_memory.data(), bytes);
-  return sorted;
+  deltas_.resize(kept);
+  for (std::size_t i = 0; i < kept; ++i) deltas_[i] = std::bit_cast<const char*>(spare_[i]);
+}
+
+void DeltaSorter::trim() {
+  constexpr std::size_t kKeptShare = 96;
+  if (deltas_.capacity() * sizeof(SortEntry) <= pool_.capacity() / kKeptShare) return;
+  deltas_ = PoolVector<const char*>(pool_);
+  entries_ = PoolVector<SortEntry>(pool_);
+  spare_ = PoolVector<SortEntry>(pool_);
 }
 
 }  // namespace deltaleaf::internal

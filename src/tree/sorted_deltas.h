@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "base/key_sort.h"
 #include "base/pool.h"
 #include "tree/delta_buffer.h"
 
@@ -27,7 +28,7 @@ class DeltaSpan {
 
 /// What one flush takes from a buffer.
 struct SortedDeltas {
-  PoolVector<const char*> newest;
+  DeltaSpan newest;
   /// They are all the deltas up to this commit.
   Sequence through = Sequence::none;
   /// Whether the last to arrive has a lower key than the first.
@@ -37,8 +38,26 @@ struct SortedDeltas {
   std::vector<Run> replaced_large_values;
 };
 
-/// Takes the deltas up to `horizon`, or stops earlier, between two commits, after `enough`.
-SortedDeltas sort_deltas(Pool& pool, const DeltaBuffer& buffer, std::size_t expected,
-                         Sequence horizon, std::size_t enough);
+/// Sorts deltas in memory that it keeps from one flush to the next, since a pool that is full of
+/// small chunks has no hole to take it from each time.
+class DeltaSorter {
+ public:
+  explicit DeltaSorter(Pool& pool) : pool_(pool), deltas_(pool), entries_(pool), spare_(pool) {}
+
+  /// Takes the deltas up to `horizon`, or stops earlier, between two commits, after `enough`.
+  /// The result lasts until the next call of either function.
+  SortedDeltas sort(const DeltaBuffer& buffer, std::size_t expected, Sequence horizon,
+                    std::size_t enough);
+  /// Gives the memory back if it is a real share of the budget.
+  void trim();
+
+ private:
+  void keep_newest(SortedDeltas& sorted);
+
+  Pool& pool_;
+  PoolVector<const char*> deltas_;
+  PoolVector<SortEntry> entries_;
+  PoolVector<SortEntry> spare_;
+};
 
 }  // namespace deltaleaf::internal

@@ -18,6 +18,8 @@ class Workspace {
         buffer_(Buffer::of_blocks(pool, (bytes + page_size) / kBlockSize)),
         page_size_(page_size) {}
 
+  [[nodiscard]] std::size_t size() const { return buffer_.size(); }
+
   void start_wave() {
     used_ = pages_used_ = 0;
     reads_.clear();

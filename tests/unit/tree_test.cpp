@@ -100,7 +100,7 @@ TEST(BudgetSplit, FollowsTheTraffic) {
     split.observe(totals, kBudget);
   }
   EXPECT_GT(split.cache_allowance(), kBudget * 8 / 10);
-  for (int step = 0; step < 100; ++step) {
+  for (int step = 0; step < 1000; ++step) {
     totals.writes += 1000;
     split.observe(totals, kBudget);
   }
