@@ -99,14 +99,21 @@ def _write_maps(jobs: list[Job]) -> tuple[Any, str] | None:
     for job in mapped:
         data = job.data["write_map"]
         cell = data["bytes_per_bin"] * data["seconds_per_slice"]
-        grids.append([[each / cell for each in bins] for bins in zip(*data["host_bytes"], strict=True)])
+        grids.append(
+            [[each / cell for each in bins] for bins in zip(*data["host_bytes"], strict=True)]
+        )
     highest = max(max(map(max, grid)) for grid in grids)
     scale = LogNorm(highest / 1000, highest)
     for number, (job, grid) in enumerate(zip(mapped, grids, strict=True), 1):
         data = job.data["write_map"]
         seconds, top = len(grid[0]) * data["seconds_per_slice"], len(grid) * data["bytes_per_bin"]
         axes = figure.add_subplot(rows, columns, number)
-        look = {"origin": "lower", "aspect": "auto", "interpolation": "nearest", "cmap": "viridis_r"}
+        look = {
+            "origin": "lower",
+            "aspect": "auto",
+            "interpolation": "nearest",
+            "cmap": "viridis_r",
+        }
         image = axes.imshow(grid, extent=(0, seconds, 0, top / MIB), norm=scale, **look)
         axes.set(title=shortened(job.series, 30), xlabel="seconds", ylabel="address, MiB")
     labels = FuncFormatter(lambda value, _: plain(value))

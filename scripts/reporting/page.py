@@ -16,11 +16,22 @@ TITLE = "deltaleaf benchmark report"
 TERMS = (
     "Write amplification (WA) is bytes written ÷ the keys and values written. Host WA counts what "
     "reaches the drive, and is the wear on an ordinary one. Physical WA counts what a drive stores "
-    "after compressing each 4 KiB block. Speed counts the time to settle deferred work. It is shown "
-    "only for real files, as are latency and memory, since the emulator spends CPU on compressing."
+    "after compressing each 4 KiB block. Speed counts the time to settle deferred work. It is "
+    "shown only for real files, as are latency and memory, since the emulator spends CPU on "
+    "compressing."
 )
 ALWAYS_IN_TABLE = (
-    "wa_physical wa_host read_amp space_amp_physical space_amp_logical speed p50 p99 p999 cpu memory"
+    "wa_physical",
+    "wa_host",
+    "read_amp",
+    "space_amp_physical",
+    "space_amp_logical",
+    "speed",
+    "p50",
+    "p99",
+    "p999",
+    "cpu",
+    "memory",
 )
 
 
@@ -37,7 +48,9 @@ def _facts(files: list[ResultFile]) -> dict[str, str]:
     jobs = [job for file in files for job in file.jobs]
     versions = [job for job in jobs if job.get("engine_version")]
     return {
-        "CPU": _distinct(f"{h.get('machine.cpu')}, {h.get('machine.cores')} cores" for h in headers),
+        "CPU": _distinct(
+            f"{h.get('machine.cpu')}, {h.get('machine.cores')} cores" for h in headers
+        ),
         "Memory": _sizes(headers, "machine.memory"),
         "System": _distinct(h.get(f"machine.{key}") for h in headers for key in ("os", "kernel")),
         "Compiler": _distinct(h.get("machine.compiler") for h in headers),
@@ -96,7 +109,9 @@ def _cell(metric: Metric, job: Job) -> str:
 
 def _figures_table(experiment: Experiment) -> Html:
     jobs = experiment.jobs()
-    wanted = dict.fromkeys([*experiment.metrics, *(METRICS[key] for key in ALWAYS_IN_TABLE.split())])
+    wanted = dict.fromkeys(
+        [*experiment.metrics, *(METRICS[key] for key in ALWAYS_IN_TABLE)]
+    )
     metrics = [metric for metric in wanted if any(metric.of(job) is not None for job in jobs)]
     rows = (
         [experiment.label(job.case), job.series, *(_cell(metric, job) for metric in metrics)]

@@ -4,7 +4,17 @@ from collections import Counter
 
 from .targets import Reading, Result, Row
 
-HEADER = ["group", "figure", "record", "deltaleaf", "against", "theirs", "ratio", "target", "result"]
+HEADER = [
+    "group",
+    "figure",
+    "record",
+    "deltaleaf",
+    "against",
+    "theirs",
+    "ratio",
+    "target",
+    "result",
+]
 JUDGED_BYTES = 256 << 20
 
 

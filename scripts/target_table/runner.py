@@ -102,7 +102,9 @@ class Runner:
             self._run_fio(run, basis, output)
 
     def _run_bench(self, run: BenchRun, pace: list[Result], output: Path) -> None:
-        flags = {"engine": run.engine, "size": self.size, "output": str(output)} | dict(run.settings)
+        flags = {"engine": run.engine, "size": self.size, "output": str(output)} | dict(
+            run.settings
+        )
         if not run.emulated:
             flags |= {"device": str(self.device), "counters": "off"}
         if pace:

@@ -31,7 +31,13 @@ def pair(field: str, ours: Run, *theirs: Run) -> tuple[Figure, Figure]:
 
 
 def against(
-    peer: str, name: str, size: int, run: Callable[..., Run], field: str, bound: Bound, **more: object
+    peer: str,
+    name: str,
+    size: int,
+    run: Callable[..., Run],
+    field: str,
+    bound: Bound,
+    **more: object,
 ) -> Target:
     """Compares deltaleaf with a peer on the same run."""
     both = pair(field, run(OURS, size, **more), run(peer, size, **more))
@@ -61,7 +67,12 @@ def fill(engine: str, size: int, workload: str) -> BenchRun:
 
 def timed(engine: str, size: int, workload: str, memory: str, threads: int) -> BenchRun:
     return on_files(
-        engine, record_size=size, workload=workload, memory=memory, threads=threads, time=READ_SECONDS
+        engine,
+        record_size=size,
+        workload=workload,
+        memory=memory,
+        threads=threads,
+        time=READ_SECONDS,
     )
 
 
@@ -173,7 +184,9 @@ def threads() -> Targets:
         return timed(OURS, size, "readrandom", "cached", count)
 
     def writing(size: int, count: int) -> BenchRun:
-        return on_files(OURS, record_size=size, memory="cached", threads=count, warmup="1x", passes=1)
+        return on_files(
+            OURS, record_size=size, memory="cached", threads=count, warmup="1x", passes=1
+        )
 
     for size in SPEED_SIZES:
         for name, run, field, count, base, ratio in (
@@ -214,7 +227,9 @@ def async_wal() -> Targets:
 
 def growth() -> Targets:
     for size in (128, 32):
-        both = pair("wa_physical", headline(OURS, size, size="2G"), headline(OURS, size, size="0.2G"))
+        both = pair(
+            "wa_physical", headline(OURS, size, size="2G"), headline(OURS, size, size="0.2G")
+        )
         yield Target("physical WA at 2 GiB", size, "itself at a tenth", (both,), Bound(0.85, 1.15))
 
 

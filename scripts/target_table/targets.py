@@ -103,7 +103,9 @@ def _measure(target: Target, lookup: Lookup) -> tuple[float | None, Reading | No
 
 def judge(group: str, targets: list[Target], lookup: Lookup) -> list[Row]:
     measured = [(target, *_measure(target, lookup)) for target in targets]
-    met = [target for target, ratio, *_ in measured if ratio is not None and target.bound.holds(ratio)]
+    met = [
+        target for target, ratio, *_ in measured if ratio is not None and target.bound.holds(ratio)
+    ]
     excused = {target.either for target in met if target.either}
 
     def verdict(target: Target, ratio: float | None) -> str:

@@ -69,8 +69,12 @@ class Report(InFolder):
             self.assertIn(fact, page)
         self.assertNotIn("123k", page, "speed on the emulator is not the engine's")
         links = re.findall(r'(?:src|href)="([^"#][^"]*)"', page)
-        embedded = {base64.b64decode(each.removeprefix("data:image/svg+xml;base64,")) for each in links}
-        self.assertEqual(embedded, {each.read_bytes() for each in self.folder.glob("out/figures/*")})
+        embedded = {
+            base64.b64decode(each.removeprefix("data:image/svg+xml;base64,")) for each in links
+        }
+        self.assertEqual(
+            embedded, {each.read_bytes() for each in self.folder.glob("out/figures/*")}
+        )
         self.assertEqual([row["wa_physical"] for row in self.rows()], ["1.75", "3.9"])
         self.assertEqual([row["value"] for row in self.rows("published")], ["28", "38", "268"])
 
