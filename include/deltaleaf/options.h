@@ -13,7 +13,9 @@ inline constexpr std::size_t kMaxTreeNameSize = 511;
 inline constexpr std::size_t kMinMemoryBudget = std::size_t{512} << 10;
 
 struct Options {
-  /// Covers pending deltas, cached nodes, the free map and I/O buffers together.
+  /// Covers pending deltas, cached nodes, the free map and I/O buffers together. Work in hand can
+  /// pass it for a moment: by a few hundred KiB, by the leaf that each open cursor rests on, or in
+  /// recovery by the largest commit.
   std::size_t memory_budget = std::size_t{64} << 20;
 
   /// 4, 8 or 16 KiB. Fixed when the store is created, and ignored afterwards.

@@ -8,19 +8,33 @@ namespace deltaleaf::internal {
 Status Reserve::keep(std::uint64_t bytes) {
   const std::lock_guard lock(mutex_);
   const std::uint64_t blocks = blocks_for(bytes);
-  if (blocks < 2 * run_.blocks && run_.blocks <= 2 * blocks) {
-    if (maybe_hollow_) {
-      DELTALEAF_TRY(fill(run_));
-    }
-    maybe_hollow_ = false;
-    return {};
+  if (blocks >= 2 * run_.blocks || run_.blocks > 2 * blocks) return replace(blocks);
+  if (maybe_hollow_) {
+    DELTALEAF_TRY(fill(run_));
   }
-  const Result<Address> start = space_.allocate(blocks);
-  DELTALEAF_TRY(start);
-  const Run fresh{*start, blocks};
-  Status filled = fill(fresh);
-  space_.discard(filled ? std::exchange(run_, fresh) : fresh);
-  return filled;
+  maybe_hollow_ = false;
+  return {};
+}
+
+// Where there is room, but not in one piece, what the ballast lacks is kept free instead.
+Status Reserve::replace(std::uint64_t blocks) {
+  space_.keep_free(0);
+  std::uint64_t size = blocks;
+  Result<Address> start = space_.allocate(size);
+  const bool has_room = space_.free_blocks() + run_.blocks >= blocks;
+  while (failed_with(start.status(), ErrorCode::no_space) && has_room && size / 2 > run_.blocks) {
+    start = space_.allocate(size /= 2);
+  }
+  if (start) {
+    const Run fresh{*start, size};
+    const Status filled = fill(fresh);
+    space_.discard(filled ? std::exchange(run_, fresh) : fresh);
+    DELTALEAF_TRY(filled);
+  } else if (start.error().code() != ErrorCode::no_space || !has_room || run_.empty()) {
+    return start.status();
+  }
+  space_.keep_free(blocks - std::min(blocks, run_.blocks));
+  return {};
 }
 
 Status Reserve::fill(Run run) {
@@ -39,6 +53,7 @@ Status Reserve::fill(Run run) {
 
 bool Reserve::release() {
   const std::lock_guard lock(mutex_);
+  space_.keep_free(0);
   const Run held = std::exchange(run_, {});
   space_.discard(held);
   return !held.empty();

@@ -23,6 +23,7 @@ class Reserve {
   [[nodiscard]] Run run();
 
  private:
+  Status replace(std::uint64_t blocks);
   Status fill(Run run);
 
   Disk& disk_;

@@ -84,6 +84,9 @@ Result<Address> Space::take(std::uint64_t blocks, std::uint64_t alignment, std::
       if (from == start + blocks) return start;
     }
   };
+  if (kept_free_ != 0) {
+    DELTALEAF_TRY(grow(not_free_.count() + kept_free_ + blocks));
+  }
   std::uint64_t start = first_fit(cursor);
   if (const Status grown = grow(start + blocks); !grown) {
     // The cursor may have passed a gap that was too small for an earlier request.
@@ -104,6 +107,16 @@ Status Space::grow(std::uint64_t blocks) {
   if (roomy <= blocks) return disk_.resize(blocks);
   const Status grown = disk_.resize(roomy);
   return failed_with(grown, ErrorCode::no_space) ? disk_.resize(blocks) : grown;
+}
+
+void Space::keep_free(std::uint64_t blocks) {
+  const std::lock_guard lock(mutex_);
+  kept_free_ = blocks;
+}
+
+std::uint64_t Space::free_blocks() {
+  const std::lock_guard lock(mutex_);
+  return disk_.size() - std::min(disk_.size(), not_free_.count());
 }
 
 void Space::claim(Run run) {

@@ -47,6 +47,9 @@ class Space {
   /// Grows the device if it must.
   Result<Address> allocate(std::uint64_t blocks);
   Result<Address> allocate_extent();
+  /// From now on an allocation fails for space if it would leave fewer blocks free.
+  void keep_free(std::uint64_t blocks);
+  std::uint64_t free_blocks();
   /// Claims blocks that recovery found in use.
   void claim(Run run);
   /// Frees claimed blocks at once. Nothing may refer to them.
@@ -100,6 +103,7 @@ class Space {
 
   std::mutex mutex_;
   bool loaded_ = false;
+  std::uint64_t kept_free_ = 0;
   Bitmap tree_;
   Bitmap claimed_;
   Bitmap not_free_;
