@@ -182,6 +182,8 @@ Keys device_keys() {
        [](Draft& d, Text v) { d.job.drive.counters = lower(v); }, text},
       {"counter-command", "COMMAND", "Take the drive's counters from this command",
        [](Draft& d, Text v) { d.job.drive.counter_command = v; }, text},
+      {"settle", "TIME", "How long the drive's counters must stand still to be believed",
+       [](Draft& d, Text v) { d.job.drive.settle_seconds = parse_seconds(v); }},
       {"daily-writes", "SIZE", "User bytes written per day, for the drive's life [1T]",
        [](Draft& d, Text v) {
          d.job.wear = {parse_bytes(v, 1, kMaxBytes), d.job.wear.endurance, true};

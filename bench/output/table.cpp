@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "drive/ratios.h"
 #include "program/sizes.h"
 #include "util/numbers.h"
 #include "util/text.h"
@@ -206,6 +207,7 @@ void print_tables(std::ostream& out, const Json& jobs, bool with_drive_life) {
     out << '\n';
     print_engines(out, section);
     print_remarks(out, section);
+    for (const std::string& line : drive::wear_ratios(section)) print_wrapped(out, line);
     out << '\n';
   }
   out << "WA is bytes written per byte of keys and values, and space is a mean per live byte.\n"

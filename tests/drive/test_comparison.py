@@ -53,10 +53,11 @@ class FakeScaleFlux(ComparisonTest):
             self.assertGreaterEqual(round(steps), 100)
 
     def test_short_run_is_inconclusive(self) -> None:
-        flags = [*SMALL, "--warmup", "none", "--ops", "1k", "--engine", "deltaleaf"]
-        (job,) = self.jobs(*self.FAKE, *flags)
-        self.assertIsNone(job["drive"]["physical_bytes_written"])
-        self.assertIn("inconclusive: the media counter moved", " ".join(job["notes"]))
+        flags = [*SMALL, "--warmup", "none", "--ops", "1k", "--settle", "400ms"]
+        done = run(*self.FAKE, *flags, "--engine", "deltaleaf,deltaleaf-nolog")
+        table = " ".join(done.stdout.split())
+        self.assertIn("inconclusive: the media counter moved", table, done.stderr)
+        self.assertIn("deltaleaf / deltaleaf-nolog: inconclusive", table)
 
 
 class LoopDevice(ComparisonTest):
