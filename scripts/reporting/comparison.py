@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from matplotlib.ticker import FuncFormatter, NullLocator
+from matplotlib.ticker import FuncFormatter, MultipleLocator, NullLocator
 
 from .drawing import PUBLISHED_COLOUR, Drawing, colour, finish, new_figure, shortened
 from .experiments import Experiment
@@ -84,6 +84,8 @@ def _draw_panel(axes: Any, metric: Metric, index: int, rows: dict[int, Line]) ->
     else:
         axes.set_xlim(0, right * 1.2 or 1)
         axes.locator_params(axis="x", nbins=5)
+        if metric.write is size:
+            axes.xaxis.set_major_locator(MultipleLocator(1 << int(right / 4).bit_length()))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: metric.write(value)))
     axes.grid(axis="x")
     axes.tick_params(axis="y", length=0)

@@ -109,9 +109,7 @@ def _cell(metric: Metric, job: Job) -> str:
 
 def _figures_table(experiment: Experiment) -> Html:
     jobs = experiment.jobs()
-    wanted = dict.fromkeys(
-        [*experiment.metrics, *(METRICS[key] for key in ALWAYS_IN_TABLE)]
-    )
+    wanted = dict.fromkeys([*experiment.metrics, *(METRICS[key] for key in ALWAYS_IN_TABLE)])
     metrics = [metric for metric in wanted if any(metric.of(job) is not None for job in jobs)]
     rows = (
         [experiment.label(job.case), job.series, *(_cell(metric, job) for metric in metrics)]
