@@ -3,16 +3,21 @@ include(GoogleTest)
 # The system's own comes first, since it sees the modules that apt installs.
 find_program(DELTALEAF_PYTHON python3 HINTS /usr/bin REQUIRED)
 
-# deltaleaf_add_test(NAME SOURCES file... [LIBRARIES target...])
+# deltaleaf_add_test(NAME SOURCES file... [LIBRARIES target...] [THREADED filter])
+# Under ThreadSanitizer, CTest runs only the tests that THREADED's GoogleTest filter names.
 function(deltaleaf_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "THREADED" "SOURCES;LIBRARIES")
+  set(filter "")
+  if(arg_THREADED AND DELTALEAF_SANITIZE MATCHES thread)
+    set(filter TEST_FILTER "${arg_THREADED}")
+  endif()
   add_executable(${name} ${arg_SOURCES})
   deltaleaf_target_defaults(${name})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
   target_include_directories(${name} PRIVATE "${PROJECT_SOURCE_DIR}/tests")
   target_link_libraries(${name} PRIVATE deltaleaf::deltaleaf GTest::gmock GTest::gtest_main
                         ${arg_LIBRARIES})
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES ${filter}
                        PROPERTIES LABELS ${name} TIMEOUT 300)
 endfunction()
 

@@ -9,11 +9,11 @@ work=${BUGS_DIR:-$root/build/bugs}
 mkdir -p "$work"
 cd "$work"
 rm -rf src
-tar -C "$root" -c CMakeLists.txt CMakePresets.json LICENSE README.md cmake emulator include src tests |
+tar -C "$root" -c CMakeLists.txt CMakePresets.json LICENSE cmake emulator examples include src tests |
   tar -x
 # An earlier run may have left objects with a bug in them.
 touch src/store/*.cpp src/wal/*.cpp
-cmake --preset release -DDELTALEAF_BUILD_TOOLS=OFF -DDELTALEAF_BUILD_BENCH=OFF >/dev/null
+cmake --preset release -DDELTALEAF_INSTALL=OFF -DDELTALEAF_BUILD_TOOLS=OFF -DDELTALEAF_BUILD_BENCH=OFF >/dev/null
 
 build() { cmake --build --preset release --parallel "${JOBS:-$(nproc)}" --target crash_tests >build.log; }
 
@@ -31,7 +31,7 @@ trial() {
   build
   printf '%s\n' "$source" >"$2"
   if simulate; then echo "$1: NOT caught" >&2 && exit 1; fi
-  echo "$1: caught by $(grep -m1 -o 'seed [0-9].*' simulator.log)"
+  echo "$1: caught by $(grep -m1 -o 'seed [0-9][^"]*' simulator.log)"
 }
 
 build

@@ -73,7 +73,7 @@ class Sigkill : public testing::TestWithParam<Options> {
 
 TEST_P(Sigkill, EveryAcknowledgedCommitSurvives) {
   Random random(base_seed());
-  const std::uint64_t kills = setting("DELTALEAF_TEST_KILLS", 10);
+  const std::uint64_t kills = workload_size("DELTALEAF_TEST_KILLS", 10);
   for (std::uint64_t kill = 0; kill < kills; ++kill) {
     ChildProcess child([this] { write_for_ever(); });
     const bool while_opening = kill % 4 == 3;

@@ -13,7 +13,7 @@ constexpr unsigned kLives = 8;
 
 /// Runs seeds from base_seed() on, each adapted by `adapt`, until they have made enough cuts.
 void simulate(std::uint64_t default_cuts, const std::function<void(Scenario&)>& adapt) {
-  const std::uint64_t cuts = setting("DELTALEAF_TEST_CUTS", default_cuts);
+  const std::uint64_t cuts = workload_size("DELTALEAF_TEST_CUTS", default_cuts);
   Tally tally;
   std::uint64_t seed = base_seed();
   do {

@@ -25,7 +25,8 @@ endif()
 foreach(name IN LISTS decoder_fuzzers ITEMS store)
   if(DELTALEAF_FUZZ)
     add_executable(${name}_fuzzer EXCLUDE_FROM_ALL ${name}_fuzzer.cpp)
-    target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+    # The harness comes first, so its checksum wins over the library's.
+    target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer LINKER:--allow-multiple-definition)
     target_link_libraries(${name}_fuzzer PRIVATE fuzz_harness
                           $<IF:$<STREQUAL:${name},store>,deltaleaf::emulator,fuzz_decoders>)
   else()

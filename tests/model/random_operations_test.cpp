@@ -49,7 +49,7 @@ using Opener = std::function<Result<Db>(const Options&)>;
 void run(const Variant& variant, const Opener& open) {
   Workload workload(variant.seed, variant.shape);
   Random random(variant.seed);
-  for (std::uint64_t left = setting("DELTALEAF_TEST_STEPS", 1500); left > 0;) {
+  for (std::uint64_t left = workload_size("DELTALEAF_TEST_STEPS", 1500); left > 0;) {
     Db db = must(open(variant.options));
     workload.attach(db, variant.options.wal);
     for (auto steps = random.between(1, 700); steps > 0 && left > 0; --steps, --left) {

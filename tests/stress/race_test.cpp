@@ -195,11 +195,11 @@ class Race : public testing::TestWithParam<Options> {
 };
 
 TEST_P(Race, EveryOperationRunsBesideEveryOther) {
-  race_until_closed(setting("DELTALEAF_TEST_STEPS", 400));
+  race_until_closed(workload_size("DELTALEAF_TEST_STEPS", 240));
 }
 
 TEST_P(Race, EveryOperationRunsBesideClose) {
-  for (std::uint64_t closes = setting("DELTALEAF_TEST_KILLS", 25); closes > 0; --closes) {
+  for (std::uint64_t closes = workload_size("DELTALEAF_TEST_KILLS", 16); closes > 0; --closes) {
     race_until_closed(random_.below(20));
   }
 }

@@ -85,7 +85,7 @@ class Transfers : public StoreTest {
 
 TEST_F(Transfers, TheTotalIsConstantInEverySnapshot) {
   const Snapshot opening = db_.snapshot();
-  run_bank(setting("DELTALEAF_TEST_STEPS", 1500));
+  run_bank(workload_size("DELTALEAF_TEST_STEPS", 1500));
   EXPECT_GT(conflicts_, 0);
   require_constant_total(opening);
   reopen();
@@ -93,7 +93,7 @@ TEST_F(Transfers, TheTotalIsConstantInEverySnapshot) {
 }
 
 TEST_F(Transfers, TheTotalIsConstantThroughPowerCuts) {
-  for (std::uint64_t cuts = setting("DELTALEAF_TEST_KILLS", 12); cuts > 0; --cuts) {
+  for (std::uint64_t cuts = workload_size("DELTALEAF_TEST_KILLS", 12); cuts > 0; --cuts) {
     drive_->cut_power_at(random_.between(1, 150));
     run_bank(UINT64_MAX);
     options_.wal = cuts % 4 != 0;

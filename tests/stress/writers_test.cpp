@@ -61,7 +61,7 @@ TEST_P(ManyWriters, SnapshotsAndBackupsShowWholeCommitsInOrder) {
     std::atomic<bool> stop = false;
     const auto work = [&](unsigned thread) {
       if (thread < kWriters) {
-        write(db, thread, setting("DELTALEAF_TEST_STEPS", 350));
+        write(db, thread, workload_size("DELTALEAF_TEST_STEPS", 350));
         if (++finished == kWriters) stop = true;
       }
       while (!stop && thread >= kWriters) {
@@ -84,7 +84,7 @@ TEST_P(ManyWriters, SnapshotsAndBackupsShowWholeCommitsInOrder) {
 TEST_P(ManyWriters, EverySyncedCommitSurvivesAPowerCut) {
   Random random(base_seed());
   const auto drive = new_faulty_drive(base_seed());
-  for (std::uint64_t cuts = setting("DELTALEAF_TEST_KILLS", 8); cuts > 0; --cuts) {
+  for (std::uint64_t cuts = workload_size("DELTALEAF_TEST_KILLS", 8); cuts > 0; --cuts) {
     {
       Db db = must(Db::open(drive, GetParam()));
       require_current(durable_, [&] {

@@ -7,3 +7,6 @@ deltaleaf_target_defaults(deltaleaf_test_support)
 target_include_directories(deltaleaf_test_support PUBLIC "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(deltaleaf_test_support PUBLIC deltaleaf::deltaleaf deltaleaf::emulator
                       Threads::Threads)
+if(DELTALEAF_SANITIZE)
+  set_source_files_properties(stores.cpp PROPERTIES COMPILE_DEFINITIONS DELTALEAF_SANITIZED)
+endif()

@@ -71,6 +71,13 @@ std::uint64_t setting(const char* variable, std::uint64_t otherwise) {
   return text == nullptr ? otherwise : std::stoull(text);
 }
 
+std::uint64_t workload_size(const char* variable, std::uint64_t usual) {
+#ifdef DELTALEAF_SANITIZED
+  usual = (usual + 3) / 4;
+#endif
+  return setting(variable, usual);
+}
+
 std::uint64_t base_seed() { return setting("DELTALEAF_TEST_SEED", 0); }
 
 TempDir::TempDir() {

@@ -41,6 +41,8 @@ Model fill(Db& db, std::uint64_t count, std::size_t value_size, std::uint64_t st
 
 /// The number in the environment variable, if it is set.
 [[nodiscard]] std::uint64_t setting(const char* variable, std::uint64_t otherwise);
+/// The same, but unless it is set, a build with a sanitizer does a quarter of the usual work.
+[[nodiscard]] std::uint64_t workload_size(const char* variable, std::uint64_t usual);
 /// Reads $DELTALEAF_TEST_SEED, which moves every seeded test to other seeds. It is 0 by default.
 [[nodiscard]] std::uint64_t base_seed();
 
