@@ -61,7 +61,7 @@ Run WalLayout::locate(WalPosition position) const {
 }
 
 void encode_superblock(const Superblock& superblock, std::span<char> block) {
-  assert(is_consistent(superblock) && superblock.wal.runs.size() <= kMaxWalRuns);
+  assert(superblock.wal.runs.size() <= kMaxWalRuns);
   std::fill(block.begin(), block.end(), 0);
   char* to = store(copy_bytes(block.data(), kMagic), kFormatVersion);
   for_each_field(superblock, [&](const auto&... fields) { ((to = store(to, fields)), ...); });

@@ -31,7 +31,7 @@ std::vector<Result<Superblock>> read_superblock_copies(Disk& disk, Pool& pool) {
   std::vector<Result<Superblock>> copies;
   for (const Address address : kSuperblockAddresses) {
     if (number(address) >= disk.size()) {
-      copies.emplace_back(Error(ErrorCode::not_a_store, "lies past the end"));
+      copies.emplace_back(Status(Error(ErrorCode::not_a_store, "lies past the end")));
     } else if (Status read = disk.read(address, block.span()); !read) {
       copies.emplace_back(std::move(read));
     } else {
@@ -69,6 +69,10 @@ Status write_superblock(Disk& disk, Pool& pool, const Superblock& superblock) {
   DELTALEAF_TRY(disk.flush());
   const Buffer block = Buffer::of_blocks(pool, 1);
   encode_superblock(superblock, block.span());
+  // Damage that passed its checksums must not become a store that no longer opens.
+  if (!decode_superblock(view_of(block.span()))) {
+    return Error(ErrorCode::corruption, "the tree and the free map disagree; run verify");
+  }
   const std::array requests{write_of(kSuperblockAddresses[0], block.span()),
                             write_of(kSuperblockAddresses[1], block.span())};
   DELTALEAF_TRY(disk.write(requests));
