@@ -55,6 +55,12 @@ bool TreeCursor::open_window(std::string_view from) {
 
 bool TreeCursor::open_next_window() {
   if (window_.edge == (upward_ ? upper_ : lower_)) return false;
+  // Only separators that lie outside their parent's keys could send a scan round in circles.
+  if (const int order = compare(window_.edge, from_); upward_ ? order <= 0 : order >= 0) {
+    status_ = Error(ErrorCode::corruption, "the tree's inner nodes are out of order; run verify");
+    plain_end_ = 0;
+    return false;
+  }
   from_.swap(window_.edge);
   return open_window(from_);
 }
