@@ -213,10 +213,15 @@ Status Checkpointer::relieve(const Turn&) {
     const Result<bool> flushed = engine_.scheduler.flush_removes();
     if (flushed && *flushed) continue;
     if (!flushed && flushed.error().code() != ErrorCode::no_space) return flushed.status();
-    if (engine_.space.garbage_blocks() == 0) return flushed.status();
-    const std::uint64_t garbage = engine_.space.garbage_blocks();
-    DELTALEAF_TRY(write(Depth::light));
-    if (flushed || engine_.space.garbage_blocks() >= garbage) return flushed.status();
+    if (engine_.space.garbage_blocks() != 0) {
+      DELTALEAF_TRY(write(Depth::light));
+      if (!flushed) continue;
+    }
+    if (flushed) return {};
+    // A flush holds its old extents and its new ones at once, and brings the puts around it along.
+    const Result<bool> halved = engine_.scheduler.halve_removes();
+    DELTALEAF_TRY(halved);
+    if (!*halved) return flushed.status();
   }
 }
 

@@ -116,10 +116,26 @@ Status FlushScheduler::drain(Sequence through) {
   return status;
 }
 
+Segment* FlushScheduler::claim_most_removing(Sequence horizon) {
+  const std::lock_guard latch(tree_.latch());
+  Segment* segment = tree_.queue().most_removing(horizon);
+  if (segment != nullptr) tree_.queue().claim(*segment);
+  return segment;
+}
+
 Result<bool> FlushScheduler::flush_removes() {
-  return flush_one([](const FlushQueue& queue, Timeline::Horizon horizon) {
-    return queue.oldest(horizon.sequence, true);
-  });
+  const Pause pause(*this);
+  const Sequence horizon = timeline_.horizon().sequence;
+  Segment* segment = claim_most_removing(horizon);
+  if (segment == nullptr) return false;
+  DELTALEAF_TRY(pause.flusher().flush_alone(*segment, horizon));
+  return true;
+}
+
+Result<bool> FlushScheduler::halve_removes() {
+  const Pause pause(*this);
+  Segment* segment = claim_most_removing(timeline_.horizon().sequence);
+  return segment == nullptr ? Result<bool>(false) : pause.flusher().halve(*segment);
 }
 
 }  // namespace deltaleaf::internal

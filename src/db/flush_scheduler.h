@@ -46,8 +46,10 @@ class FlushScheduler {
   /// Returns when every commit up to `through`, which the horizon has reached, is in its leaf.
   /// One thread at a time.
   Status drain(Sequence through);
-  /// Flushes one segment that has removes. False if there is none that may be.
+  /// Flushes the segment that is richest in removes. False if none has any that may be flushed.
   Result<bool> flush_removes();
+  /// Halves that segment instead, for a device that lacks the room to flush it whole.
+  Result<bool> halve_removes();
 
   /// Notified when there may be work, and whenever a flush or a pause ends.
   Signal& work() { return work_; }
@@ -58,6 +60,7 @@ class FlushScheduler {
   using Pick = std::function<Segment*(const FlushQueue&, Timeline::Horizon)>;
 
   Result<bool> flush_one(const Pick& pick);
+  Segment* claim_most_removing(Sequence horizon);
 
   LiveTree& tree_;
   Timeline& timeline_;

@@ -64,12 +64,25 @@ Segment* FlushQueue::fullest() const {
   return by_size_.empty() ? nullptr : by_size_.rbegin()->second;
 }
 
-Segment* FlushQueue::oldest(Sequence through, bool with_removes) const {
+Segment* FlushQueue::oldest(Sequence through) const {
   for (const auto& [age, segment] : by_age_) {
     if (age.first > number(through)) break;
-    if (!segment->claimed && (!with_removes || segment->has_removes)) return segment;
+    if (!segment->claimed) return segment;
   }
   return nullptr;
+}
+
+Segment* FlushQueue::most_removing(Sequence through) const {
+  Segment* best = nullptr;
+  for (const auto& [age, segment] : by_age_) {
+    if (age.first > number(through)) break;
+    if (segment->claimed || segment->removes == 0) continue;
+    if (best == nullptr ||
+        segment->removes * best->deltas.count() > best->removes * segment->deltas.count()) {
+      best = segment;
+    }
+  }
+  return best;
 }
 
 Sequence FlushQueue::oldest_sequence() const {

@@ -26,7 +26,9 @@ class FlushQueue {
   // These give an unclaimed segment, or null.
   [[nodiscard]] Segment* fullest() const;
   /// One with a delta up to `through`, the oldest first.
-  [[nodiscard]] Segment* oldest(Sequence through, bool with_removes = false) const;
+  [[nodiscard]] Segment* oldest(Sequence through) const;
+  /// Of those, the one whose deltas have the largest share of removes, if any has one.
+  [[nodiscard]] Segment* most_removing(Sequence through) const;
 
   /// Of all pending deltas, claimed or not. Sequence::newest if there is none.
   [[nodiscard]] Sequence oldest_sequence() const;

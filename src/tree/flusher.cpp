@@ -34,6 +34,28 @@ Status Flusher::flush(Segment& segment, Sequence horizon, const Surgery& surgery
   return merge_small_twigs(lower, horizon);
 }
 
+Status Flusher::flush_alone(Segment& segment, Sequence horizon) {
+  return flush_claimed(segment, horizon, {}, true).status();
+}
+
+Result<bool> Flusher::halve(Segment& segment) {
+  const Result<Twig> twig = twig_of(segment);
+  if (!twig || !twig->node || twig->node->size() == 1) {
+    const std::lock_guard lock(tree_.latch());
+    tree_.queue().unclaim(segment);
+    DELTALEAF_TRY(twig);
+    return false;
+  }
+  LeafUpdate update{.entries = entries_of<LeafRef>(*twig->node, segment.fences().lower)};
+  const std::span<const Entry<LeafRef>> leaves = update.entries;
+  // Nothing is written, so this cannot fail.
+  install(&segment,
+          *make_segments({leaves.first(leaves.size() / 2), leaves.subspan(leaves.size() / 2)},
+                         segment.fences(), segment.flushed(), false, false, update),
+          update);
+  return true;
+}
+
 Result<std::optional<std::size_t>> Flusher::flush_claimed(Segment& segment, Sequence horizon,
                                                           const Surgery& surgery, bool take_all) {
   std::unique_lock lock(tree_.latch());
@@ -74,7 +96,8 @@ Result<std::optional<std::size_t>> Flusher::flush_claimed(Segment& segment, Sequ
       update.log_appends + update.added.size() >= kLeavesWorthATwig || surgery.move_below ||
       tree_.unwritten_twig_bytes() > storage_.pool.capacity() / kUnwrittenTwigShare;
   Result<Segments> fresh =
-      make_segments(segment.fences(), sorted.through, write_now, twig->was_in_memory, update);
+      make_segments(split_into_nodes<LeafRef>(update.entries), segment.fences(), sorted.through,
+                    write_now, twig->was_in_memory, update);
   if (!fresh) return fail(fresh.status());
   std::optional<std::size_t> twig_size;
   if (fresh->size() == 1) twig_size = node_size<LeafRef>(update.entries);
@@ -97,10 +120,11 @@ Result<Flusher::Twig> Flusher::twig_of(const Segment& segment) {
   return Twig{std::move(*twig), false};
 }
 
-Result<Flusher::Segments> Flusher::make_segments(Fences fences, Sequence flushed, bool write_now,
-                                                 bool cache_twigs, LeafUpdate& update) {
+Result<Flusher::Segments> Flusher::make_segments(
+    const std::vector<std::span<const Entry<LeafRef>>>& parts, Fences fences, Sequence flushed,
+    bool write_now, bool cache_twigs, LeafUpdate& update) {
   Segments segments;
-  const auto parts = split_into_nodes<LeafRef>(update.entries);
+
   for (std::size_t i = 0; i < parts.size(); ++i) {
     NodeRef ref;
     Shared<const Node> unwritten;

@@ -25,6 +25,14 @@ class Flusher {
   /// fails, the segment stays as it was.
   Status flush(Segment& segment, Sequence horizon, const Surgery& surgery = {});
 
+  // For a device with little room. Both end the claim.
+
+  /// Flushes without joining twigs, which would flush their neighbours too.
+  Status flush_alone(Segment& segment, Sequence horizon);
+  /// Parts the segment in two without writing, so that each half can be flushed by itself. False if
+  /// it has one leaf.
+  Result<bool> halve(Segment& segment);
+
  private:
   struct Twig {
     Shared<const Node> node;
@@ -36,7 +44,8 @@ class Flusher {
   Result<std::optional<std::size_t>> flush_claimed(Segment& segment, Sequence horizon,
                                                    const Surgery& surgery, bool take_all);
   Result<Twig> twig_of(const Segment& segment);
-  Result<Segments> make_segments(Fences fences, Sequence flushed, bool write_now, bool cache_twigs,
+  Result<Segments> make_segments(const std::vector<std::span<const Entry<LeafRef>>>& parts,
+                                 Fences fences, Sequence flushed, bool write_now, bool cache_twigs,
                                  LeafUpdate& update);
   void install(Segment* replaced, Segments fresh, LeafUpdate& update);
 

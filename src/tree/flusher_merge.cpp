@@ -89,7 +89,7 @@ Result<bool> Flusher::join(Segment& left, Segment& right) {
   }
   if (node_size<LeafRef>(update.entries) > kInnerNodeCapacity) return false;
   Result<Segments> made =
-      make_segments({left.fences().lower, right.fences().upper},
+      make_segments({update.entries}, {left.fences().lower, right.fences().upper},
                     std::max(left.flushed(), right.flushed()), false, false, update);
   DELTALEAF_TRY(made);
   {

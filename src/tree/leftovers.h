@@ -47,7 +47,7 @@ class Leftovers {
           fresh_, [&](const Segment* segment) { return !segment->fences().below_upper(key); });
       record.key = after(key, target->prefix().size());
     }
-    if (record.kind == Kind::remove) target->has_removes = true;
+    if (record.kind == Kind::remove) ++target->removes;
     target->deltas.append(pool_, delta.sequence, record);
   }
 

@@ -61,7 +61,7 @@ class Segment : public LiveNode {
   /// What the queue last knew of its size, and its number there.
   std::size_t queued_bytes = 0;
   std::uint64_t serial = 0;
-  bool has_removes = false;
+  std::uint32_t removes = 0;
   /// A flusher is at work on it.
   bool claimed = false;
 

@@ -47,7 +47,7 @@ class LiveTree {
   /// `key` is the whole stored key. True if the queue's totals changed.
   bool append(Segment& segment, Sequence sequence, Record delta) {
     delta.key = after(delta.key, segment.prefix().size());
-    if (delta.kind == Kind::remove) segment.has_removes = true;
+    if (delta.kind == Kind::remove) ++segment.removes;
     if (segment.deltas.append(storage_.pool, sequence, delta) == 0) return false;
     queue_.update(segment);
     return true;

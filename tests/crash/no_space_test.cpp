@@ -78,9 +78,6 @@ TEST_P(NoSpace, RangeRemovalMakesRoomAmongLargeValues) {
 }
 
 TEST_P(NoSpace, AFullStoreOpensAfterACrashAndCanBeEmptied) {
-  if (std::get<Limit>(GetParam()) == Limit::fixed_size && options_.flush_threads > 0) {
-    GTEST_SKIP() << "known fault: removes at times find no space here, see docs/testing.md";
-  }
   fill_up(200);
   must(db_.sync());
   db_ = must(Db::open(crashed_copy(*drive_, Survival::random), options_));
