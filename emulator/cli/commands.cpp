@@ -12,6 +12,7 @@
 #include <stdexcept>
 
 #include "cli/child.h"
+#include "cli/dead_mount.h"
 #include "drive/mount_counters.h"
 #include "mount/report.h"
 #include "program/command_line.h"
@@ -92,11 +93,13 @@ void pass_on(const signalfd_siginfo& signal, const Child& child, bool& stopping)
 }  // namespace
 
 int mount_in_foreground(const MountOptions& options) {
+  clear_dead_mount(options.directory);
   Mount mount(options);
   return serve_until_stopped(mount);
 }
 
 int mount_in_background(const MountOptions& options) {
+  clear_dead_mount(options.directory);
   const FileDescriptor log(checked(::memfd_create("log", MFD_CLOEXEC), "memfd_create"));
   Pipe ready;
   if (checked(::fork(), "fork") == 0) {
@@ -115,6 +118,7 @@ int mount_in_background(const MountOptions& options) {
 }
 
 int unmount(const std::filesystem::path& directory) {
+  if (clear_dead_mount(directory)) return program::kExitSuccess;
   const std::filesystem::path image = image_in_report(read_report(directory));
   {
     // Save first: once it is unmounted, the server has nobody to report a failure to.
@@ -140,6 +144,7 @@ int print_stats(const std::filesystem::path& directory, const ReportOptions& rep
 int run_on_mount(const MountOptions& options, const std::vector<std::string>& command,
                  const ReportOptions& report) {
   if (command.empty()) throw std::invalid_argument("name a command: run DIR -- COMMAND...");
+  clear_dead_mount(options.directory);
   Child child(command);
   ReportPrinter printer(report);
   Mount mount(options);

@@ -101,7 +101,7 @@ class Image(MountTest):
             self.assertEqual(after[key], before[key])
         self.assertEqual(after["host_bytes_written"], 0)
 
-    def test_a_killed_server_unmounts_and_leaves_the_last_save(self) -> None:
+    def test_a_killed_server_leaves_the_last_save_to_the_next_mount(self) -> None:
         server = self.mount("--image", self.image)
         file = self.root / "file"
         file.write_bytes(noise(50 * BLOCK, 1))
@@ -109,9 +109,11 @@ class Image(MountTest):
         for seed in (2, 3):
             file.write_bytes(noise(50 * BLOCK, seed))
         server.kill()
-        self.wait_until(lambda: not self.mounted())
-        self.mount("--image", self.image)
-        self.assertEqual(file.read_bytes(), noise(50 * BLOCK, 1))
+        server.wait()
+        copy = self.folder / "copy"
+        self.succeed(EMU, "run", self.root, "--image", self.image, "--", "cp", file, copy)
+        self.assertEqual(copy.read_bytes(), noise(50 * BLOCK, 1))
+        self.assertFalse(self.mounted())
 
     def test_overwriting_for_ever_does_not_grow_the_image(self) -> None:
         self.mount("--image", self.image)
