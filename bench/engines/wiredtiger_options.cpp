@@ -55,9 +55,11 @@ WiredTigerOptions wiredtiger_options(const EngineConfig& config, bool emulated) 
   // Every update rewrites a page, and a page with more zeros in it wears a compressing drive less.
   if (!config.reads) options.table += ",split_pct=75";
   if (config.direct_io || emulated) options.connection += ",direct_io=[data]";
-  // These keep more dirty pages and so write fewer, but they stall a small cache.
-  if (cache >= 8 * kMiB)
+  // These keep more dirty pages and so write fewer. But they stall a cache that is small, or small
+  // for the data: at 1/32 they made it ten times slower, and it wrote more too.
+  if (cache >= 8 * kMiB && cache >= config.data_bytes / 8) {
     options.connection += ",eviction_dirty_target=70,eviction_dirty_trigger=90";
+  }
   if (config.wal != Wal::off) {
     // Only a checkpoint lets WiredTiger drop old log files.
     options.connection += ",log=(enabled,file_max=16M),checkpoint=(log_size=" +

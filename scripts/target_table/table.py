@@ -207,7 +207,8 @@ def commits() -> Targets:
         return on_emulator(engine, record_size=size, wal="sync", threads=1, **only_wal)
 
     def synced(engine: str, size: int, threads: int) -> BenchRun:
-        return on_files(engine, record_size=size, wal="sync", threads=threads, warmup="1s", time=3)
+        # Until a WAL has wrapped once, each sync also makes the file system record new blocks.
+        return on_files(engine, record_size=size, wal="sync", threads=threads, warmup="10s", time=3)
 
     name, field = "physical WAL bytes per synced commit", "physical_bytes_per_commit"
     run = (logged(OURS, 128),)
