@@ -33,6 +33,7 @@ WalSizing Checkpointer::wal_sizing() const {
   if (engine_.full.is_full()) {
     // Only removes come now, and the reserve is all that there is for them.
     sizing.room = std::max(sizing.demand, std::min(sizing.room, blocks_for(reserve_bytes()) / 4));
+    sizing.keep_spent = false;
     sizing.cap = std::max(sizing.cap, engine_.wal.blocks_held() + sizing.room);
   }
   return sizing;

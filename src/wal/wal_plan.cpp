@@ -21,6 +21,19 @@ void drop_spent_runs(WalPlan& plan, bool drop_all) {
   if (drop_all) layout.base = layout.start;
 }
 
+// A sync into blocks that a file has never held also waits for the file system's journal, so runs
+// of full size stay for the next round even if there is room enough for now.
+void keep_spent_runs(WalPlan& plan, std::uint64_t cap) {
+  WalLayout& layout = plan.layout;
+  std::erase_if(plan.dropped, [&](Run run) {
+    const bool kept = run.blocks == cap / kRunsPerCap &&
+                      layout.end() - layout.base + run.blocks <= cap &&
+                      layout.runs.size() + kRunsKeptForDemand < kMaxWalRuns;
+    if (kept) layout.runs.push_back(run);
+    return kept;
+  });
+}
+
 // Takes a smaller run where the device has no room for a whole one.
 Status add_run(WalPlan& plan, std::uint64_t blocks, std::uint64_t at_least, Space& space) {
   const auto reusable = std::ranges::find_if(
@@ -47,7 +60,7 @@ Status add_run(WalPlan& plan, std::uint64_t blocks, std::uint64_t at_least, Spac
 WalSizing WalSizing::of(std::uint64_t cap, std::uint64_t blocks_written, std::uint64_t demand) {
   if (blocks_written == 0 && demand == 0) return {.cap = cap};
   const std::uint64_t room = std::min(2 * cap / kRunsPerCap, std::max(kFirstRoom, blocks_written));
-  return {.cap = cap, .room = std::max(room, demand), .demand = demand};
+  return {.cap = cap, .room = std::max(room, demand), .demand = demand, .keep_spent = true};
 }
 
 std::uint64_t WalSizing::live_limit() const {
@@ -80,6 +93,7 @@ WalPlan plan_wal(WalLayout layout, WalPosition head, const WalSizing& sizing, Sp
       break;
     }
   }
+  if (sizing.keep_spent) keep_spent_runs(plan, sizing.cap);
   return plan;
 }
 

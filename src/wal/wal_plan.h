@@ -14,6 +14,8 @@ struct WalSizing {
   std::uint64_t room = 0;
   /// The part of `room` that a waiting commit cannot do without.
   std::uint64_t demand = 0;
+  /// Runs that replay no longer needs stay, within the cap, as room.
+  bool keep_spent = false;
   /// An empty WAL gives up all its space. Nobody may be appending to it.
   bool retire = false;
 
