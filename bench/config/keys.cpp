@@ -78,7 +78,7 @@ Keys engine_keys() {
        [](Draft& d, Text v) { d.job.engine.direct_io = parse_switch(v); }},
       {"page-size", "SIZE", "deltaleaf's page: 4k, 8k or 16k", set_page_size, list, "deltaleaf"},
       {"log-blocks", "N", "deltaleaf's log blocks for each leaf, up to 8",
-       [](Draft& d, Text v) { d.job.engine.log_blocks = unsigned(parse_count(v, 0, 8)); }, list,
+       [](Draft& d, Text v) { d.job.engine.log_blocks = unsigned(parse_count(v, 0, kMaxLogBlocks)); }, list,
        "deltaleaf"},
   };
 }

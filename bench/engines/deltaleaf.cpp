@@ -94,7 +94,7 @@ class DeltaleafSession final : public Session {
 class DeltaleafEngine final : public Engine {
  public:
   DeltaleafEngine(const EngineConfig& config, Meter& meter)
-      : options_(options_for(config)), db_(open_db(config, options_, meter)) {}
+      : options_(options_for(config)), loads_for_reads_(config.load_memory && config.reads), db_(open_db(config, options_, meter)) {}
 
   std::unique_ptr<Session> session() override {
     return std::make_unique<DeltaleafSession>(db_, commit_);
@@ -106,7 +106,10 @@ class DeltaleafEngine final : public Engine {
   }
   void checkpoint() override { check(db_.checkpoint()); }
   [[nodiscard]] std::uint64_t checkpoints() const override { return db_.stats().checkpoints; }
-  void close() override { check(db_.close()); }
+  void close() override {
+    if (loads_for_reads_) check(db_.compact());
+    check(db_.close());
+  }
   [[nodiscard]] std::string version() const override { return std::string(deltaleaf::version()); }
 
   [[nodiscard]] Facts options() const override {
@@ -139,6 +142,8 @@ class DeltaleafEngine final : public Engine {
 
  private:
   Options options_;
+  // As RocksDB is compacted after its load.
+  bool loads_for_reads_;
   Db db_;
   WriteOptions commit_{.sync = false};
   Stats start_;

@@ -7,8 +7,8 @@
 
 #include "cache/node.h"
 #include "format/extent.h"
+#include "format/page.h"
 #include "tree/leaf_decoder.h"
-#include "tree/page_cutter.h"
 
 namespace deltaleaf::internal {
 namespace {
@@ -36,7 +36,7 @@ class Leaf {
 
   LeafRef append(const LeafRef& to, std::size_t block, bool continue_open) {
     LogAppender appender(
-        to, std::span(bytes).subspan(kGeometry.page_size + block * kBlockSize, kBlockSize),
+        to, std::span(bytes).subspan((to.page_blocks + block) * kBlockSize, kBlockSize),
         continue_open, {});
     for (std::size_t size = 0; size < kBytesPerFlush; size += value_.size() + 8) {
       appender.add({any_key(), value_});
@@ -59,16 +59,16 @@ void node_search(benchmark::State& state) {
   Leaf leaf(state);
   LeafDecoder decoder(pool);
   const Shared<const Node> node =
-      Node::create(pool, {}, *decoder.decode(leaf.bytes, leaf.ref, kGeometry), false);
+      Node::create(pool, {}, *decoder.decode(leaf.bytes, leaf.ref), false);
   for ([[maybe_unused]] auto round : state) benchmark::DoNotOptimize(node->search(leaf.any_key()));
 }
 
 void log_append(benchmark::State& state) {
   Leaf leaf(state);
   const std::string_view open_block =
-      std::string_view(leaf.bytes).substr(leaf.bytes.size() - kBlockSize);
+      std::string_view(leaf.bytes).substr((leaf.ref.blocks_in_use() - 1) * kBlockSize, kBlockSize);
   for ([[maybe_unused]] auto round : state) {
-    if (!check_open_block(open_block, leaf.ref, kGeometry)) state.SkipWithError("bad log block");
+    if (!check_open_block(open_block, leaf.ref)) state.SkipWithError("bad log block");
     benchmark::DoNotOptimize(leaf.append(leaf.ref, kGeometry.log_blocks - 1, true));
   }
 }
@@ -79,7 +79,7 @@ void rebase(benchmark::State& state) {
   LeafDecoder decoder(pool);
   std::vector<char> fresh(kGeometry.page_size);
   for ([[maybe_unused]] auto round : state) {
-    const Records records = *decoder.decode(leaf.bytes, leaf.ref, kGeometry);
+    const Records records = *decoder.decode(leaf.bytes, leaf.ref);
     PageWriter page(fresh, {});
     for (std::size_t i = 0; i < records.size(); ++i) page.add(records[i]);
     benchmark::DoNotOptimize(page.finish(Address{1}));

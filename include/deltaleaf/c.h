@@ -261,6 +261,7 @@ DELTALEAF_API deltaleaf_code deltaleaf_backup(const deltaleaf_db* db, const char
 DELTALEAF_API deltaleaf_code deltaleaf_backup_to_device(const deltaleaf_db* db,
                                                         const deltaleaf_device* copy,
                                                         const deltaleaf_progress* progress);
+DELTALEAF_API deltaleaf_code deltaleaf_compact(deltaleaf_db* db, const deltaleaf_progress* progress);
 DELTALEAF_API deltaleaf_code deltaleaf_shrink(deltaleaf_db* db, const deltaleaf_progress* progress);
 
 /* As deltaleaf::Stats, with a group's name before each of its fields. */

@@ -115,6 +115,10 @@ class DELTALEAF_API Db {
   Status backup(const std::filesystem::path& copy, const Progress& progress = {}) const;
   /// The same, onto a blank device.
   Status backup(std::shared_ptr<Device> copy, const Progress& progress = {}) const;
+  /// Folds each leaf's log into its page, while writers go on. Reads from the device then take
+  /// fewer blocks, and the data less flash. It can rewrite the whole store, so it suits data that
+  /// will now be mostly read.
+  Status compact(const Progress& progress = {});
   /// Moves data to the front of the file and cuts off the rest. Writers wait meanwhile, and space
   /// that open snapshots hold stays.
   Status shrink(const Progress& progress = {});

@@ -10,6 +10,7 @@ namespace deltaleaf {
 inline constexpr std::size_t kMaxKeySize = 1024;
 inline constexpr std::size_t kMaxValueSize = std::size_t{1} << 30;
 inline constexpr std::size_t kMaxTreeNameSize = 511;
+inline constexpr unsigned kMaxLogBlocks = 8;
 inline constexpr std::size_t kMinMemoryBudget = std::size_t{512} << 10;
 
 struct Options {
@@ -20,7 +21,7 @@ struct Options {
 
   /// 4, 8 or 16 KiB. Fixed when the store is created, and ignored afterwards.
   std::size_t page_size = 16384;
-  /// Log blocks for each leaf, up to 8. With 0, every flush writes whole pages. Fixed when the
+  /// Log blocks for each leaf, up to kMaxLogBlocks. With 0, every flush writes whole pages. Fixed when the
   /// store is created, and ignored afterwards.
   unsigned log_blocks = 8;
   /// Off, a write reads its leaf and holds it in memory until it is written out, as in a classic

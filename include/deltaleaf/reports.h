@@ -47,7 +47,7 @@ struct ExtentReport {
     std::uint64_t large_value_size = 0;
   };
 
-  /// The page, or one log block: `used_bytes` of records, then zeros.
+  /// The page's blocks in use, or one log block. Each block has records, then zeros.
   struct Part {
     std::uint64_t block = 0;
     std::uint64_t size = 0;

@@ -56,4 +56,20 @@ void sort_by_key(std::span<SortEntry> entries, std::span<SortEntry> spare, const
   if (!sorted) key_sort::sort_from(entries, spare, key_of);
 }
 
+/// Shortens what sort_by_key() gave to the last item of each key, and calls drop() for the others.
+template <class KeyOf, class Drop>
+std::span<SortEntry> keep_last_of_each_key(std::span<SortEntry> entries, const KeyOf& key_of,
+                                           Drop drop) {
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    if (i + 1 < entries.size() && entries[i] >> 32 == entries[i + 1] >> 32 &&
+        compare(key_of(item_of(entries[i])), key_of(item_of(entries[i + 1]))) == 0) {
+      drop(item_of(entries[i]));
+    } else {
+      entries[kept++] = entries[i];
+    }
+  }
+  return entries.first(kept);
+}
+
 }  // namespace deltaleaf::internal

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "base/checksum.h"
 #include "base/head_search.h"
 #include "base/pool.h"
 #include "base/shared.h"
@@ -21,12 +22,17 @@ struct NodeId {
   static NodeId of(const LeafRef& ref) {
     return {ref.extent, ref.page_checksum, ref.open_checksum};
   }
+  /// For one record of a leaf. No node has such an address, but another key's may be the same.
+  static NodeId of(const LeafRef& ref, std::string_view key) {
+    const std::uint64_t mark = (checksum64(key) | 1) * kMaxBlocks;
+    return {ref.extent + mark, ref.page_checksum, ref.open_checksum};
+  }
   static NodeId of(const NodeRef& ref) { return {ref.address, ref.checksum, ref.bytes}; }
   friend bool operator==(const NodeId&, const NodeId&) = default;
 };
 
-/// A leaf, with its log folded in, or an inner node, ready to be searched. It never changes.
-/// An inner node's values are its child references, and its first key is empty.
+/// A leaf with its log folded in, one record of a leaf, or an inner node, ready to be searched. It
+/// never changes. An inner node's values are its child references, and its first key is empty.
 ///
 /// One allocation holds: this, the keys' common prefix, the last head of each group of heads, the
 /// heads (four bytes of each key past the prefix), the slots, and the records.

@@ -6,8 +6,9 @@
 namespace deltaleaf::internal {
 namespace {
 
-constexpr std::size_t kBytesPerBucket = 8 * kKiB;
-constexpr std::size_t kBytesPerRecentMiss = 32 * kKiB;
+constexpr std::size_t kBytesPerBucket = 4 * kKiB;
+constexpr std::size_t kBytesPerMissedLeaf = 32 * kKiB;
+constexpr std::size_t kBytesPerMissedRecord = kKiB;
 constexpr std::size_t kMaxBuckets = std::size_t{1} << 24;
 // Enough turns for the clock to take every life of an inner node.
 constexpr std::size_t kMaxTurns = 6;
@@ -23,7 +24,8 @@ NodeCache::NodeCache(Pool& pool, Reclaimer& reclaimer)
       reclaimer_(reclaimer),
       slack_(std::max(pool.capacity() / 64, 48 * kKiB)),
       buckets_(table_size(pool, kBytesPerBucket), pool),
-      recent_misses_(table_size(pool, kBytesPerRecentMiss), pool) {
+      missed_leaves_(pool, table_size(pool, kBytesPerMissedLeaf)),
+      missed_records_(pool, table_size(pool, kBytesPerMissedRecord)) {
   pool.set_evictor([this](std::size_t bytes) {
     return reclaimer_.collect() || (evict(bytes) != 0 && reclaimer_.collect());
   });
@@ -90,12 +92,14 @@ std::size_t NodeCache::evict(std::size_t bytes) {
   return before - bytes_;
 }
 
-bool NodeCache::admits(const LeafRef& leaf, std::size_t headroom) {
-  if (has_room(leaf.weight + headroom)) return true;
-  const std::uint64_t hash = scatter(number(leaf.extent));
-  const auto mark = static_cast<std::uint32_t>(hash >> 32);
-  return recent_misses_[hash & (recent_misses_.size() - 1)].exchange(
-             mark, std::memory_order_relaxed) == mark;
+bool NodeCache::admits(const LeafRef& leaf) {
+  return has_ample_room() || missed_leaves_.repeats(leaf.extent);
+}
+
+Admission NodeCache::admits(const LeafRef& leaf, const NodeId& record) {
+  if (has_ample_room()) return Admission::leaf;
+  if (missed_records_.repeats(record.address)) return Admission::record;
+  return missed_leaves_.repeats(leaf.extent) ? Admission::leaf : Admission::nothing;
 }
 
 void NodeCache::make_room(std::size_t bytes) {

@@ -6,9 +6,12 @@
 #include "base/latch.h"
 #include "base/pool.h"
 #include "cache/node.h"
+#include "cache/recent_misses.h"
 #include "cache/reclaimer.h"
 
 namespace deltaleaf::internal {
+
+enum class Admission : std::uint8_t { nothing, record, leaf };
 
 /// Nodes by their exact reference. Lookups take no lock. The cache fills whatever memory is unused,
 /// and gives it back, by the clock algorithm, to whoever allocates.
@@ -38,10 +41,12 @@ class NodeCache {
   void insert(const Shared<const Node>& node);
   void erase(const NodeId& id);
 
-  /// Whether a leaf that missed deserves a place: if there is room, or it missed not long ago.
+  /// Whether a leaf that missed deserves a place: if there is ample room, or it missed not long ago.
   /// So data that is read once does not push out the hot set.
-  /// `headroom` is what the reader itself will take in passing.
-  bool admits(const LeafRef& leaf, std::size_t headroom = 0);
+  bool admits(const LeafRef& leaf);
+  /// The same for a lookup. A key that misses again earns a place for its record alone, since its
+  /// neighbours may well be cold.
+  Admission admits(const LeafRef& leaf, const NodeId& record);
   [[nodiscard]] bool has_room(std::size_t bytes) const {
     return pool_.used() + bytes + slack_ <= pool_.capacity();
   }
@@ -51,6 +56,8 @@ class NodeCache {
   [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
  private:
+  // A full pool still has free bytes, in holes too small to use, and readers take some in passing.
+  [[nodiscard]] bool has_ample_room() const { return has_room(pool_.capacity() / 4); }
   [[nodiscard]] std::atomic<const Node*>& bucket_of(Address address) const {
     return buckets_[scatter(number(address)) & (buckets_.size() - 1)];
   }
@@ -68,7 +75,8 @@ class NodeCache {
   // Left free for those who allocate under a latch or a guard, and cannot wait for an eviction.
   const std::size_t slack_;
   mutable PoolVector<std::atomic<const Node*>> buckets_;
-  PoolVector<std::atomic<std::uint32_t>> recent_misses_;
+  RecentMisses missed_leaves_;
+  RecentMisses missed_records_;
 
   alignas(kCacheLine) Latch latch_;
   std::size_t hand_ = 0;

@@ -42,7 +42,7 @@ void StoreArguments::declare(const program::Command& command, Access access) {
       .value_name("SIZE")
       .shown_default(program::format_size(page_size_))
       .group(heading);
-  command.number("--log-blocks", log_blocks_, "Log blocks for each leaf", 0, 8)
+  command.number("--log-blocks", log_blocks_, "Log blocks for each leaf", 0, kMaxLogBlocks)
       .shown_default(std::to_string(log_blocks_))
       .group(heading);
   command.flag("--erase", erase_, "Replace other data on a block device").group(heading);

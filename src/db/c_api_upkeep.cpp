@@ -118,6 +118,10 @@ deltaleaf_code deltaleaf_backup_to_device(const deltaleaf_db* db, const deltalea
       [&] { return required(db).inner.backup(required(copy).inner, to_progress(progress)); });
 }
 
+deltaleaf_code deltaleaf_compact(deltaleaf_db* db, const deltaleaf_progress* progress) {
+  return guard([&] { return required(db).inner.compact(to_progress(progress)); });
+}
+
 deltaleaf_code deltaleaf_shrink(deltaleaf_db* db, const deltaleaf_progress* progress) {
   return guard([&] { return required(db).inner.shrink(to_progress(progress)); });
 }

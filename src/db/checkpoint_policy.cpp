@@ -52,18 +52,23 @@ std::uint64_t Checkpointer::large_value_limit() const {
   return std::max(kMinLargeValueBlocks, engine_.space.tree_blocks() / 4);
 }
 
+std::uint64_t Checkpointer::garbage_limit() const {
+  const std::uint64_t tree = engine_.space.tree_blocks();
+  const std::uint64_t usual = std::max(kMinGarbageBlocks, tree / 16);
+  if (engine_.options.wal || engine_.timeline.frozen()) return usual;
+  // Without a WAL a checkpoint flushes every buffer half full, so let them fill in between.
+  const bool refilled =
+      engine_.committer.user_bytes() - user_bytes_at_last_ >= 2 * engine_.pool.capacity();
+  return std::max({usual, refilled ? 0 : tree / 4, blocks_for(2 * engine_.tree.queue().bytes())});
+}
+
 std::optional<Checkpointer::Depth> Checkpointer::due() const {
   if (large_blocks_ > large_value_limit()) return Depth::full;
   if (engine_.tree.node_bytes() > node_bytes_at_last_ + engine_.pool.capacity() / 4) {
     return engine_.options.wal && node_bytes_at_last_ < engine_.pool.capacity() / 8 ? Depth::light
                                                                                     : Depth::full;
   }
-  // Without a WAL a checkpoint flushes every buffer half full, so it comes less often.
-  const bool drains = !engine_.options.wal && !engine_.timeline.frozen();
-  const std::uint64_t garbage_limit =
-      std::max({kMinGarbageBlocks, engine_.space.tree_blocks() / (drains ? 4 : 8),
-                drains ? blocks_for(2 * engine_.tree.queue().bytes()) : 0});
-  if (engine_.space.garbage_blocks() > garbage_limit) return Depth::light;
+  if (engine_.space.garbage_blocks() > garbage_limit()) return Depth::light;
   if (!engine_.options.wal || engine_.timeline.frozen()) return std::nullopt;
   const std::uint64_t room = wal_sizing().room;
   // The second test keeps a WAL that could not grow from asking again at once.

@@ -123,6 +123,7 @@ Status Checkpointer::write(Depth depth) {
     engine_.timeline.release_hold();
   }
   node_bytes_at_last_ = engine_.tree.node_bytes();
+  user_bytes_at_last_ = engine_.committer.user_bytes();
   next.tree_blocks = capture->tree.count();
   const Result<BlobRef> map = engine_.space.write_map(*capture);
   DELTALEAF_TRY(map);

@@ -72,6 +72,7 @@ class Checkpointer {
   [[nodiscard]] WalSizing wal_sizing() const;
   [[nodiscard]] std::uint64_t reserve_bytes() const;
   [[nodiscard]] std::uint64_t large_value_limit() const;
+  [[nodiscard]] std::uint64_t garbage_limit() const;
 
   Engine& engine_;
   std::mutex mutex_;
@@ -81,6 +82,7 @@ class Checkpointer {
   // Garbage may be freed without a checkpoint only while the last attempt at one was a success.
   bool last_succeeded_ = true;
   Published<std::uint64_t> wal_blocks_at_last_;
+  Published<std::uint64_t> user_bytes_at_last_;
   Published<std::size_t> node_bytes_at_last_;
   // Written since deltas were last all flushed. Replaced values among them are not yet garbage.
   std::atomic<std::uint64_t> large_blocks_{0};

@@ -178,6 +178,10 @@ Status Db::backup(std::shared_ptr<Device> copy, const Progress& progress) const 
   return while_open(engine_, [&] { return internal::backup(engine_, std::move(copy), progress); });
 }
 
+Status Db::compact(const Progress& progress) {
+  return while_open(engine_, [&] { return internal::compact(*engine_, progress); });
+}
+
 Status Db::shrink(const Progress& progress) {
   return while_open(engine_, [&] { return internal::shrink(*engine_, progress); });
 }

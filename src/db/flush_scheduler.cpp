@@ -46,6 +46,19 @@ FlushScheduler::Pause::~Pause() {
   scheduler_.work_.notify();
 }
 
+Result<std::string> FlushScheduler::Pause::operate(std::string_view key, Sequence horizon,
+                                                   const Surgery& surgery) const {
+  LiveTree& tree = scheduler_.tree_;
+  std::unique_lock latch(tree.latch());
+  const Result<Segment*> segment = tree.segment_for(key);
+  DELTALEAF_TRY(segment);
+  std::string upper((*segment)->fences().upper);
+  tree.queue().claim(**segment);
+  latch.unlock();
+  DELTALEAF_TRY(flusher().flush(**segment, horizon, surgery));
+  return upper;
+}
+
 FlushScheduler::FlushScheduler(LiveTree& tree, Timeline& timeline, const MemoryLimits& limits,
                                std::size_t flushers)
     : tree_(tree), timeline_(timeline), limits_(limits) {

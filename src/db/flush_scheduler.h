@@ -33,6 +33,9 @@ class FlushScheduler {
     ~Pause();
 
     [[nodiscard]] Flusher& flusher() const { return *scheduler_.idle_.front(); }
+    /// Flushes the segment that `key` belongs to, and returns its upper fence.
+    Result<std::string> operate(std::string_view key, Sequence horizon,
+                                const Surgery& surgery) const;
 
    private:
     FlushScheduler& scheduler_;

@@ -7,16 +7,14 @@
 namespace deltaleaf::internal {
 namespace {
 
-// `records` lies in `blocks`. Those of the catalog are not the user's, and are left out.
+// Adds a block, in which `records` lie. Those of the catalog are not the user's, and are left out.
 template <class Label>
-Result<ExtentReport::Part> describe(Address address, std::string_view blocks,
-                                    std::string_view records, Label label) {
-  const auto used = static_cast<std::size_t>(records.data() + records.size() - blocks.data());
-  ExtentReport::Part part{
-      .block = number(address),
-      .size = blocks.size(),
-      .used_bytes = used,
-      .zero_bytes = static_cast<std::uint64_t>(std::ranges::count(blocks.substr(used), '\0'))};
+Status describe(ExtentReport::Part& part, std::string_view block, std::string_view records,
+                Label label) {
+  const auto used = static_cast<std::size_t>(records.data() + records.size() - block.data());
+  part.size += block.size();
+  part.used_bytes += used;
+  part.zero_bytes += static_cast<std::uint64_t>(std::ranges::count(block.substr(used), '\0'));
   KeyedRecordReader reader(records);
   for (Record record; reader.next(record);) {
     const std::optional<UserKey> user = split_stored_key(record.key);
@@ -29,14 +27,13 @@ Result<ExtentReport::Part> describe(Address address, std::string_view blocks,
       shown.large_value_size = LargeValueRef::decode(record.value).size;
     }
   }
-  if (!reader.ok()) return damage("extent", address, "holds a malformed record");
-  return part;
+  if (!reader.ok()) return damage("extent", Address{part.block}, "holds a malformed record");
+  return {};
 }
 
 }  // namespace
 
 Result<ExtentReport> inspect(Engine& engine, Tree tree, std::string_view key) {
-  const Geometry& geometry = engine.geometry;
   const Timeline::Registration now(engine.timeline);
   const Result<Reader::LeafPlace> place =
       engine.reader.find_leaf(now.moment(), StoredKey(tree, key).view());
@@ -44,23 +41,19 @@ Result<ExtentReport> inspect(Engine& engine, Tree tree, std::string_view key) {
   const LeafRef& ref = place->ref;
   if (!ref.exists())
     return Error(ErrorCode::not_found, "no leaf has been written for that key yet");
-  const Buffer buffer = Buffer::of_blocks(engine.pool, geometry.page_blocks() + ref.log_blocks);
+  const Buffer buffer = Buffer::of_blocks(engine.pool, ref.blocks_in_use());
   DELTALEAF_TRY(engine.disk.read(ref.extent, buffer.span()));
   const std::string_view bytes = view_of(buffer.span());
-  const Result<ExtentImage> image = open_extent(bytes, ref, geometry);
+  const Result<ExtentImage> image = open_extent(bytes, ExtentPart::whole(ref));
   DELTALEAF_TRY(image);
 
   const auto label = [&](Tree of) { return tree_label(engine.reader, now.moment(), of); };
-  ExtentReport report{.unused_log_blocks = geometry.log_blocks - ref.log_blocks};
-  auto part = describe(ref.extent, bytes.substr(0, geometry.page_size), image->page, label);
-  DELTALEAF_TRY(part);
-  report.page = std::move(*part);
-  for (std::size_t i = 0; i < ref.log_blocks; ++i) {
-    part = describe(ref.log_block(geometry, i),
-                    bytes.substr(geometry.page_size + i * kBlockSize, kBlockSize), image->log[i],
-                    label);
-    DELTALEAF_TRY(part);
-    report.log.push_back(std::move(*part));
+  ExtentReport report{.page = {.block = number(ref.extent)},
+                      .unused_log_blocks = engine.geometry.log_blocks - ref.log_blocks};
+  for (std::size_t i = 0; i < ref.blocks_in_use(); ++i) {
+    if (i >= ref.page_blocks) report.log.push_back({.block = number(ref.extent + i)});
+    DELTALEAF_TRY(describe(report.log.empty() ? report.page : report.log.back(),
+                           bytes.substr(i * kBlockSize, kBlockSize), image->blocks[i], label));
   }
   return report;
 }

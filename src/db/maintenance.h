@@ -14,6 +14,7 @@ Status backup(const std::shared_ptr<Engine>& engine, const std::filesystem::path
               const Progress& progress);
 Status backup(const std::shared_ptr<Engine>& engine, std::shared_ptr<Device> copy,
               const Progress& progress);
+Status compact(Engine& engine, const Progress& progress);
 Status shrink(Engine& engine, const Progress& progress);
 Status verify(Engine& engine, VerifyReport& report, const Progress& progress);
 Result<ExtentReport> inspect(Engine& engine, Tree tree, std::string_view key);

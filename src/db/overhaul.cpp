@@ -55,13 +55,9 @@ Result<std::string> Overhaul::operate_on_segment(std::string_view key, Sequence 
   const FlushScheduler::Pause pause(engine_.scheduler);
   std::string upper;
   DELTALEAF_TRY(engine_.full.attempt([&] {
-    std::unique_lock latch(engine_.tree.latch());
-    const Result<Segment*> segment = engine_.tree.segment_for(key);
-    DELTALEAF_TRY(segment);
-    upper = (*segment)->fences().upper;
-    engine_.tree.queue().claim(**segment);
-    latch.unlock();
-    return pause.flusher().flush(**segment, sequence, surgery);
+    Result<std::string> operated = pause.operate(key, sequence, surgery);
+    if (operated) upper = std::move(*operated);
+    return operated.status();
   }));
   return upper;
 }

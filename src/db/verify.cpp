@@ -136,7 +136,7 @@ class Verifier {
       for (std::size_t i = 0; i < leaves.size(); ++i) {
         const Fences own = fences.of_child(twig, first + i);
         Status status = together ? Status{} : desk->read({&leaves[i], 1});
-        if (status) status = check_leaf(desk->node(together ? i : 0, false), leaves[i], own);
+        if (status) status = check_leaf(*desk, together ? i : 0, leaves[i], own);
         DELTALEAF_TRY(status ? status : note(status, describe(own)));
       }
       desk.reset();
@@ -148,9 +148,11 @@ class Verifier {
     return {};
   }
 
-  Status check_leaf(const Result<Shared<const Node>>& leaf, const LeafRef& ref, Fences fences) {
+  Status check_leaf(LeafLoader::Desk& desk, std::size_t index, const LeafRef& ref, Fences fences) {
     if (!mark(ref.run(engine_.geometry), "extent")) return {};
+    const Result<Shared<const Node>> leaf = desk.node(index, false);
     DELTALEAF_TRY(leaf);
+    DELTALEAF_TRY(check_block_heads(*desk.image(index), ref));
     ++report_.leaves;
     const Records records = (*leaf)->records();
     for (std::size_t i = 0; i < records.size(); ++i) {

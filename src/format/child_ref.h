@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "base/types.h"
@@ -8,19 +9,24 @@
 namespace deltaleaf::internal {
 
 /// What a twig, the lowest inner node, knows of a leaf. It is enough to append to the leaf's log,
-/// and to decide on a rebase, without reading the page.
+/// to decide on a rebase, and to find a key's block, without reading the page.
 struct LeafRef {
   Address extent = Address::none;
   std::uint32_t page_checksum = 0;
   /// Of the open log block, the last one in use. Each block vouches for the one before it.
   std::uint32_t open_checksum = 0;
+  /// Of its records.
   std::uint16_t page_bytes = 0;
   std::uint16_t open_bytes = 0;
   /// Of the page's records and all the log's deltas.
   std::uint16_t weight = 0;
   std::uint16_t page_records = 0;
   std::uint16_t log_removes = 0;
-  /// In use.
+  /// The bytes that the page's keys share, and the next two where one block gives way to the next.
+  std::uint16_t page_prefix = 0;
+  std::array<std::uint16_t, kMaxPageBlocks - 1> block_heads{};
+  /// In use. The log starts where the page ends, so that one read takes both and no gap.
+  std::uint8_t page_blocks = 0;
   std::uint8_t log_blocks = 0;
   bool may_own_large_values = false;
 
@@ -28,13 +34,9 @@ struct LeafRef {
   [[nodiscard]] Run run(const Geometry& geometry) const {
     return {extent, geometry.extent_blocks()};
   }
-  [[nodiscard]] Address log_block(const Geometry& geometry, std::size_t index) const {
-    return extent + (geometry.page_blocks() + index);
-  }
+  [[nodiscard]] Address log_block(std::size_t index) const { return extent + (page_blocks + index); }
   /// What one read must cover to load the leaf.
-  [[nodiscard]] std::size_t blocks_in_use(const Geometry& geometry) const {
-    return log_blocks == 0 ? blocks_for(page_bytes) : geometry.page_blocks() + log_blocks;
-  }
+  [[nodiscard]] std::size_t blocks_in_use() const { return std::size_t{page_blocks} + log_blocks; }
 };
 
 /// What a branch, or the superblock, knows of an inner node. A twig without leaves has no block.

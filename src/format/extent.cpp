@@ -2,6 +2,7 @@
 
 #include "base/checksum.h"
 #include "base/errors.h"
+#include "format/page.h"
 
 namespace deltaleaf::internal {
 namespace {
@@ -28,24 +29,32 @@ bool find_last(std::string_view records, std::string_view key, bool sorted,
 
 }  // namespace
 
-Result<ExtentImage> open_extent(std::string_view bytes, const LeafRef& ref,
-                                const Geometry& geometry) {
-  assert(bytes.size() >= ref.blocks_in_use(geometry) * kBlockSize);
-  ExtentImage image{
-      .address = ref.extent, .page = bytes.substr(0, ref.page_bytes), .log_blocks = ref.log_blocks};
-  if (checksum32(image.page) != ref.page_checksum) {
-    return damage("page", ref.extent, "fails its checksum");
+ExtentPart ExtentPart::with_key(const LeafRef& leaf, std::string_view key) {
+  const PageBlocks blocks = blocks_with_key(leaf, key);
+  return {leaf, blocks.first, leaf.log_blocks == 0 ? blocks.last + 1 : leaf.blocks_in_use()};
+}
+
+Result<ExtentImage> open_extent(std::string_view bytes, const ExtentPart& part) {
+  assert(bytes.size() >= part.bytes());
+  const LeafRef& ref = part.leaf;
+  ExtentImage image{.address = ref.extent,
+                    .page_blocks = part.end - part.first - ref.log_blocks,
+                    .log_blocks = ref.log_blocks};
+  const auto block_at = [&](std::size_t i) { return bytes.substr(i * kBlockSize, kBlockSize); };
+  for (std::size_t i = 0; i < image.page_blocks; ++i) {
+    const auto records = open_page_block(block_at(i), part.first + i, ref);
+    if (!records) return damage("page", ref.extent, "fails its checksum");
+    image.blocks[i] = *records;
   }
   std::size_t length = ref.open_bytes;
   std::uint32_t checksum = ref.open_checksum;
   for (std::size_t i = ref.log_blocks; i-- > 0;) {
     const std::size_t link = i == 0 ? 0 : kLogLinkSize;
-    const std::string_view block =
-        bytes.substr(geometry.page_size + i * kBlockSize, kBlockSize).substr(0, length);
+    const std::string_view block = block_at(image.page_blocks + i).substr(0, length);
     if (length < link || length > kBlockSize || checksum32(block) != checksum) {
-      return damage("log block", ref.log_block(geometry, i), "fails its checksum");
+      return damage("log block", ref.log_block(i), "fails its checksum");
     }
-    image.log[i] = after(block, link);
+    image.blocks[image.page_blocks + i] = after(block, link);
     if (link != 0) {
       length = load<std::uint16_t>(block.data());
       checksum = load<std::uint32_t>(block.data() + sizeof(std::uint16_t));
@@ -56,18 +65,30 @@ Result<ExtentImage> open_extent(std::string_view bytes, const LeafRef& ref,
 
 Result<std::optional<Record>> find_in_extent(const ExtentImage& image, std::string_view key) {
   std::optional<Record> found;
-  bool ok = true;
-  for (std::size_t i = image.log_blocks; ok && !found && i-- > 0;) {
-    ok = find_last(image.log[i], key, false, found);
+  for (std::size_t i = image.page_blocks + image.log_blocks; !found && i-- > 0;) {
+    if (!find_last(image.blocks[i], key, i < image.page_blocks, found)) {
+      return damage("extent", image.address, "holds a malformed record");
+    }
   }
-  if (ok && !found) ok = find_last(image.page, key, true, found);
-  if (!ok) return damage("extent", image.address, "holds a malformed record");
   return found;
 }
 
-Status check_open_block(std::string_view block, const LeafRef& ref, const Geometry& geometry) {
+Status check_block_heads(const ExtentImage& image, const LeafRef& ref) {
+  for (std::size_t i = 0; i < image.page_blocks; ++i) {
+    KeyedRecordReader reader(image.blocks[i]);
+    for (Record record; reader.next(record);) {
+      if (const PageBlocks expected = blocks_with_key(ref, record.key);
+          i < expected.first || i > expected.last) {
+        return damage("page", ref.extent, "has a key in another block than its parent says");
+      }
+    }
+  }
+  return {};
+}
+
+Status check_open_block(std::string_view block, const LeafRef& ref) {
   if (checksum32(block.substr(0, ref.open_bytes)) == ref.open_checksum) return {};
-  return damage("log block", ref.log_block(geometry, ref.log_blocks - 1U), "fails its checksum");
+  return damage("log block", ref.log_block(ref.log_blocks - 1U), "fails its checksum");
 }
 
 LogAppender::LogAppender(const LeafRef& ref, std::span<char> blocks, bool continue_open,

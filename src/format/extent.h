@@ -14,27 +14,53 @@ namespace deltaleaf::internal {
 /// Every log block but the first starts with the length and checksum of the one before.
 inline constexpr std::size_t kLogLinkSize = 6;
 
-/// The records of an extent, in bytes that have passed their checksums (I4).
-struct ExtentImage {
-  Address address = Address::none;
-  std::string_view page;
-  /// Oldest first.
-  std::array<std::string_view, kMaxLogBlocks> log{};
-  std::size_t log_blocks = 0;
+/// The blocks of a leaf that one read takes: some of its page's, and then all of its log.
+struct ExtentPart {
+  LeafRef leaf;
+  /// Counted from the start of the extent.
+  std::size_t first = 0;
+  std::size_t end = 0;
 
-  [[nodiscard]] std::span<const std::string_view> logs() const { return {log.data(), log_blocks}; }
+  static ExtentPart whole(const LeafRef& leaf) { return {leaf, 0, leaf.blocks_in_use()}; }
+  static ExtentPart with_key(const LeafRef& leaf, std::string_view key);
+
+  [[nodiscard]] Address start() const { return leaf.extent + first; }
+  [[nodiscard]] std::size_t bytes() const { return (end - first) * kBlockSize; }
+  /// `other` is of the same leaf.
+  void include(const ExtentPart& other) {
+    first = std::min(first, other.first);
+    end = std::max(end, other.end);
+  }
 };
 
-/// `bytes` are the extent's first LeafRef::blocks_in_use() blocks.
-Result<ExtentImage> open_extent(std::string_view bytes, const LeafRef& ref,
-                                const Geometry& geometry);
+/// The records of such a part, block by block, in bytes that have passed their checksums (I4).
+struct ExtentImage {
+  Address address = Address::none;
+  std::array<std::string_view, kMaxPageBlocks + kMaxLogBlocks> blocks{};
+  std::size_t page_blocks = 0;
+  std::size_t log_blocks = 0;
+
+  [[nodiscard]] std::span<const std::string_view> page() const {
+    return {blocks.data(), page_blocks};
+  }
+  /// Oldest first.
+  [[nodiscard]] std::span<const std::string_view> log() const {
+    return {blocks.data() + page_blocks, log_blocks};
+  }
+};
+
+/// `bytes` start with the part's blocks.
+Result<ExtentImage> open_extent(std::string_view bytes, const ExtentPart& part);
 
 /// The newest record for `key`, which may be a remove. It sorts and copies nothing, so it suits a
 /// leaf that is read for one key.
 Result<std::optional<Record>> find_in_extent(const ExtentImage& image, std::string_view key);
 
+/// Checks that `ref` leads to the block of each key in the page. `image` is the whole leaf's.
+Status check_block_heads(const ExtentImage& image, const LeafRef& ref);
+
 /// Checks an open log block that was read in order to append to it.
-Status check_open_block(std::string_view block, const LeafRef& ref, const Geometry& geometry);
+Status check_open_block(std::string_view block, const LeafRef& ref);
 
 /// Counts the log blocks that a series of deltas would take, starting with a fresh one.
 class LogSizer {

@@ -9,12 +9,12 @@
 
 namespace deltaleaf::internal {
 
-inline constexpr unsigned kMaxLogBlocks = 8;
 inline constexpr std::size_t kMaxPageSize = 16 * kKiB;
+inline constexpr std::size_t kMaxPageBlocks = kMaxPageSize / kBlockSize;
 /// A stored key is a tree's prefix and the user's key.
 inline constexpr std::size_t kMaxTreePrefixSize = 5;
 inline constexpr std::size_t kMaxStoredKeySize = kMaxTreePrefixSize + kMaxKeySize;
-/// With the longest key, such a value still fits one log block.
+/// With the longest key, such a value still fits one block.
 inline constexpr std::size_t kMaxInlineValueSize = 3000;
 /// No block number reaches this, which keeps sums of them from overflowing.
 inline constexpr std::uint64_t kMaxBlocks = std::uint64_t{1} << 40;

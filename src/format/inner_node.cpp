@@ -9,17 +9,23 @@
 namespace deltaleaf::internal {
 namespace {
 
-constexpr std::uint8_t kLargeValuesFlag = 0x10;
+constexpr unsigned kLogBlocksMask = 0x0F;
+constexpr unsigned kLargeValuesFlag = 0x10;
+constexpr unsigned kPageBlocksShift = 5;
 constexpr std::size_t kMaxNodeRefSize =
     varint_size(kMaxBlocks) + kMaxVarintSize + varint_size(kBlockSize) + sizeof(std::uint32_t);
 
 char* store_ref(char* to, const LeafRef& ref) {
   to = store_varint(to, number(ref.extent));
-  to = store<std::uint8_t>(to, ref.log_blocks | (ref.may_own_large_values ? kLargeValuesFlag : 0));
+  to = store(to, static_cast<std::uint8_t>(ref.log_blocks |
+                                           (ref.may_own_large_values ? kLargeValuesFlag : 0) |
+                                           unsigned{ref.page_blocks} << kPageBlocksShift));
   to = store_varint(to, ref.page_bytes);
   to = store_varint(to, ref.page_records);
   to = store_varint(to, ref.weight);
   to = store(to, ref.page_checksum);
+  if (ref.page_blocks > 1) to = store_varint(to, ref.page_prefix);
+  for (std::size_t i = 0; i + 1 < ref.page_blocks; ++i) to = store(to, ref.block_heads[i]);
   if (ref.log_blocks == 0) return to;
   to = store_varint(to, ref.log_removes);
   to = store_varint(to, ref.open_bytes);
@@ -29,13 +35,21 @@ char* store_ref(char* to, const LeafRef& ref) {
 void read_ref(ByteReader& in, const Geometry& geometry, LeafRef& ref) {
   ref.extent = Address{in.varint_up_to(kMaxBlocks - 1)};
   const auto flags = in.fixed<std::uint8_t>();
-  ref.log_blocks = flags & static_cast<std::uint8_t>(~kLargeValuesFlag);
+  ref.log_blocks = flags & kLogBlocksMask;
+  ref.page_blocks = flags >> kPageBlocksShift;
   ref.may_own_large_values = (flags & kLargeValuesFlag) != 0;
   ref.page_bytes = in.varint_up_to(static_cast<std::uint16_t>(geometry.page_size));
   ref.page_records = in.varint_up_to(ref.page_bytes);
   ref.weight = in.varint_up_to<std::uint16_t>(kMaxLeafWeight);
   ref.page_checksum = in.fixed<std::uint32_t>();
-  if (!ref.exists() || ref.page_bytes == 0 || ref.log_blocks > geometry.log_blocks) in.fail();
+  if (!ref.exists() || ref.page_bytes == 0 || ref.log_blocks > geometry.log_blocks ||
+      ref.page_blocks == 0 || ref.page_blocks > geometry.page_blocks()) {
+    return in.fail();
+  }
+  if (ref.page_blocks > 1) ref.page_prefix = in.varint_up_to<std::uint16_t>(kMaxStoredKeySize);
+  for (std::size_t i = 0; i + 1 < ref.page_blocks; ++i) {
+    ref.block_heads[i] = in.fixed<std::uint16_t>();
+  }
   if (ref.log_blocks == 0) return;
   ref.log_removes = in.varint_up_to(ref.weight);
   ref.open_bytes = in.varint_up_to<std::uint16_t>(kBlockSize);

@@ -24,6 +24,9 @@ class Reader::Descent {
     Fences twig_fences;
   };
 
+  /// For a callback that has nothing to do.
+  static constexpr auto kPass = [](const auto&) { return false; };
+
   Descent(Reader& reader, const Moment& moment, std::string_view key, bool just_below = false)
       : reader_(reader), moment_(moment), key_(key), just_below_(just_below) {}
 

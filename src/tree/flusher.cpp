@@ -167,6 +167,8 @@ void Flusher::install(Segment* replaced, Segments fresh, LeafUpdate& update) {
   counters_.log_appends += update.log_appends;
   counters_.rebases += update.rebases;
   storage_.reclaimer.collect();
+  // A reader that was preempted keeps all that flushes retire, so it is waited for when that shows.
+  storage_.cache.make_room(0);
 }
 
 }  // namespace deltaleaf::internal

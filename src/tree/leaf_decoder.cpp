@@ -1,19 +1,19 @@
 #include "tree/leaf_decoder.h"
 
 #include "base/errors.h"
+#include "format/page.h"
 
 namespace deltaleaf::internal {
 
-Result<Records> LeafDecoder::decode(std::string_view extent, const LeafRef& ref,
-                                    const Geometry& geometry) {
-  const Result<ExtentImage> image = open_extent(extent, ref, geometry);
+Result<Records> LeafDecoder::decode(std::string_view extent, const LeafRef& ref) {
+  const Result<ExtentImage> image = open_extent(extent, ExtentPart::whole(ref));
   DELTALEAF_TRY(image);
   return decode(*image, ref);
 }
 
 Result<Records> LeafDecoder::decode(const ExtentImage& image, const LeafRef& ref) {
   builder_.reset(ref.weight);
-  if (!read_log(image, ref.weight) || !merge(image.page, sort_log())) {
+  if (!read_log(image, ref.weight) || !merge(image.page(), sort_log())) {
     return damage("extent", image.address, "holds records that are malformed or out of order");
   }
   return builder_.finish();
@@ -22,7 +22,7 @@ Result<Records> LeafDecoder::decode(const ExtentImage& image, const LeafRef& ref
 bool LeafDecoder::read_log(const ExtentImage& image, std::size_t weight) {
   deltas_.clear();
   std::size_t used = 0;
-  for (const std::string_view block : image.logs()) {
+  for (const std::string_view block : image.log()) {
     RecordReader reader(block);
     std::size_t previous = used;
     for (CodedRecord record; reader.next(record);) {
@@ -55,34 +55,16 @@ std::span<const SortEntry> LeafDecoder::sort_log() {
   const std::span order(reinterpret_cast<SortEntry*>(order_.data()), 2 * count);
   const auto key_of = [&](std::size_t item) { return delta(item).key; };
   sort_by_key(order.first(count), order.last(count), key_of);
-  std::size_t kept = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    const bool replaced = i + 1 < count && order[i] >> 32 == order[i + 1] >> 32 &&
-                          compare(key_of(item_of(order[i])), key_of(item_of(order[i + 1]))) == 0;
-    order[kept] = order[i];
-    kept += replaced ? 0 : 1;
-  }
-  return order.first(kept);
+  return keep_last_of_each_key(order.first(count), key_of, [](std::size_t) {});
 }
 
-bool LeafDecoder::merge(std::string_view page, std::span<const SortEntry> log) {
+bool LeafDecoder::merge(std::span<const std::string_view> page, std::span<const SortEntry> log) {
   const auto add = [&](const Record& record) {
     return record.kind == Kind::remove || builder_.add({}, record);
   };
-  std::array<char, kMaxStoredKeySize> key;
-  std::size_t key_size = 0;
   auto next = log.begin();
-  RecordReader reader(page);
-  for (CodedRecord coded; reader.next(coded);) {
-    // A page's keys share all that they can, so the first new byte decides their order.
-    const bool ascends = !coded.rest.empty() && (coded.shared == key_size ||
-                                                 static_cast<unsigned char>(coded.rest[0]) >
-                                                     static_cast<unsigned char>(key[coded.shared]));
-    if (!ascends || coded.kind == Kind::remove) return false;
-    copy_bytes(key.data() + coded.shared, coded.rest);
-    key_size = coded.key_size();
-    const Record record{{key.data(), key_size}, coded.value, coded.kind};
-
+  PageReader reader(page);
+  for (Record record; reader.next(record);) {
     int order = 1;
     while (next != log.end()) {
       const Record newer = delta(item_of(*next));

@@ -15,7 +15,7 @@ class LeafDecoder {
   /// The records last until the next call, or the next use of builder().
   Result<Records> decode(const ExtentImage& image, const LeafRef& ref);
   /// Checks the extent's bytes first.
-  Result<Records> decode(std::string_view extent, const LeafRef& ref, const Geometry& geometry);
+  Result<Records> decode(std::string_view extent, const LeafRef& ref);
 
   RecordsBuilder& builder() { return builder_; }
 
@@ -30,7 +30,7 @@ class LeafDecoder {
 
   bool read_log(const ExtentImage& image, std::size_t weight);
   std::span<const SortEntry> sort_log();
-  bool merge(std::string_view page, std::span<const SortEntry> log);
+  bool merge(std::span<const std::string_view> page, std::span<const SortEntry> log);
   [[nodiscard]] Record delta(std::size_t item) const {
     const LogDelta& d = deltas_[item];
     return {{keys_.data() + d.key_offset, d.key_size}, {d.value, d.value_size}, d.kind};

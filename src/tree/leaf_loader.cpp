@@ -22,29 +22,38 @@ std::size_t extent_size(const Storage& storage) {
 LeafLoader::Desk::Desk(const Storage& storage) : storage_(storage), decoder_(storage.pool) {}
 
 Status LeafLoader::Desk::read(std::span<const LeafRef> leaves) {
-  leaves_ = leaves;
-  buffers_.resize(std::max<std::size_t>(leaves.size(), 1));
+  parts_.clear();
+  for (const LeafRef& leaf : leaves) parts_.push_back(ExtentPart::whole(leaf));
+  return read_parts();
+}
+
+Status LeafLoader::Desk::read(std::span<const ExtentPart> parts) {
+  parts_.assign(parts.begin(), parts.end());
+  return read_parts();
+}
+
+Status LeafLoader::Desk::read_parts() {
+  buffers_.resize(std::max<std::size_t>(parts_.size(), 1));
   requests_.clear();
-  for (std::size_t i = 0; i < leaves.size(); ++i) {
-    const std::size_t size = leaves[i].blocks_in_use(storage_.geometry) * kBlockSize;
+  for (std::size_t i = 0; i < parts_.size(); ++i) {
+    const std::size_t size = parts_[i].bytes();
     if (size > buffers_[i].size()) {
       buffers_[i] = {};
       storage_.cache.make_room(size + kBlockSize);
       buffers_[i] = Buffer::of_blocks(storage_.pool, size / kBlockSize);
     }
-    requests_.push_back(read_of(leaves[i].extent, buffers_[i].span().first(size)));
+    requests_.push_back(read_of(parts_[i].start(), buffers_[i].span().first(size)));
   }
   return storage_.disk.read(requests_);
 }
 
 Result<ExtentImage> LeafLoader::Desk::image(std::size_t index) const {
   const std::span<std::byte> bytes = requests_[index].buffer;
-  return open_extent({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, leaves_[index],
-                     storage_.geometry);
+  return open_extent({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, parts_[index]);
 }
 
 Result<Shared<const Node>> LeafLoader::Desk::node(std::size_t index, bool cache_it) {
-  const LeafRef& leaf = leaves_[index];
+  const LeafRef& leaf = parts_[index].leaf;
   const Result<ExtentImage> checked = image(index);
   DELTALEAF_TRY(checked);
   const Result<Records> records = decoder_.decode(*checked, leaf);
@@ -55,19 +64,36 @@ Result<Shared<const Node>> LeafLoader::Desk::node(std::size_t index, bool cache_
   return node;
 }
 
+void LeafLoader::Desk::cache_record(std::size_t index, const Record& record) {
+  RecordsBuilder& builder = decoder_.builder();
+  storage_.cache.make_room(2 * record.weight());
+  builder.reset(record.weight());
+  if (!builder.add({}, record)) return;
+  const NodeId id = NodeId::of(parts_[index].leaf, record.key);
+  storage_.cache.insert(Node::create(storage_.pool, id, builder.finish(), false));
+}
+
 LeafLoader::LeafLoader(const Storage& storage)
     : storage_(storage),
       desk_limit_(std::clamp<std::size_t>(storage.pool.capacity() / kBudgetPerDesk, 1, kMaxDesks)),
       batch_limit_(std::clamp<std::size_t>(
           storage.pool.capacity() / kBatchShare / extent_size(storage), 1, kMaxBatch)) {}
 
-LeafLoader::Quota LeafLoader::take_quota(std::size_t leaves) {
-  const std::size_t limit =
-      std::max(kBatchesAhead * batch_limit_, storage_.pool.capacity() / 8 / extent_size(storage_));
-  const std::size_t before = leaves_ahead_.fetch_add(leaves);
-  const std::size_t granted = std::min(leaves, limit - std::min(limit, before));
-  leaves_ahead_ -= leaves - granted;
-  return {this, {granted}};
+std::size_t LeafLoader::scan_batch_limit() const {
+  const std::size_t plain_leaf = 2 * std::size_t{storage_.geometry.page_size};
+  return std::clamp<std::size_t>(storage_.pool.capacity() / kBatchShare / plain_leaf, 1, kMaxBatch);
+}
+
+bool LeafLoader::Quota::add(const LeafRef& leaf) {
+  const std::size_t bytes = leaf.blocks_in_use() * kBlockSize + leaf.weight;
+  const std::size_t batch = loader_->storage_.pool.capacity() / kBatchShare;
+  if (bytes_ + bytes > batch) return false;
+  if (loader_->bytes_ahead_.fetch_add(bytes) + bytes > kBatchesAhead * batch) {
+    loader_->bytes_ahead_ -= bytes;
+    return false;
+  }
+  bytes_ += bytes;
+  return true;
 }
 
 LeafLoader::Lease LeafLoader::lease() {

@@ -21,22 +21,27 @@ class LeafLoader {
    public:
     explicit Desk(const Storage& storage);
 
-    /// Reads the leaves in one batch. There are at most batch_limit().
+    /// Reads the leaves in one batch.
     Status read(std::span<const LeafRef> leaves);
+    Status read(std::span<const ExtentPart> parts);
     /// The checked bytes of the leaf with this index. They last until the next read().
     [[nodiscard]] Result<ExtentImage> image(std::size_t index) const;
-    /// Decodes that leaf.
+    /// Decodes that leaf, which was read whole.
     Result<Shared<const Node>> node(std::size_t index, bool cache_it);
+    /// Puts one record of that leaf in the cache.
+    void cache_record(std::size_t index, const Record& record);
 
    private:
     friend class LeafLoader;
+
+    Status read_parts();
 
     const Storage& storage_;
     // The first stays with the desk. One for each leaf fits the pool's holes where one for all
     // would not.
     std::vector<Buffer> buffers_;
     LeafDecoder decoder_;
-    std::span<const LeafRef> leaves_;
+    std::vector<ExtentPart> parts_;
     std::vector<ReadRequest> requests_;
   };
 
@@ -46,25 +51,31 @@ class LeafLoader {
   };
   using Lease = std::unique_ptr<Desk, ReturnDesk>;
 
-  struct ReturnQuota {
-    std::size_t leaves;
-    void operator()(LeafLoader* loader) const { loader->leaves_ahead_ -= leaves; }
+  /// The memory of one batch ahead of a scan. All scans together get a fixed share of the budget.
+  class Quota {
+   public:
+    explicit Quota(LeafLoader& loader) : loader_(&loader) {}
+    Quota(Quota&& other) noexcept
+        : loader_(other.loader_), bytes_(std::exchange(other.bytes_, 0)) {}
+    Quota& operator=(Quota&&) = delete;
+    ~Quota() { loader_->bytes_ahead_ -= bytes_; }
+
+    /// False if there is no room for the leaf.
+    bool add(const LeafRef& leaf);
+
+   private:
+    LeafLoader* loader_;
+    std::size_t bytes_ = 0;
   };
-  /// The right to hold some leaves ahead of a scan.
-  using Quota = std::unique_ptr<LeafLoader, ReturnQuota>;
 
   explicit LeafLoader(const Storage& storage);
 
-  /// For up to that many leaves. All scans together get a fixed share of the budget.
-  Quota take_quota(std::size_t leaves);
-  /// A scan that filled the cache to the brim would then evict the hot set for its next batch.
-  [[nodiscard]] bool admits_scanned(const LeafRef& leaf) const {
-    return storage_.cache.admits(leaf, storage_.pool.capacity() / 4);
-  }
-
   /// Waits for a free desk. Hold one at a time.
   Lease lease();
+  [[nodiscard]] bool admits(const LeafRef& leaf) const { return storage_.cache.admits(leaf); }
+  /// How many leaves of any size make a batch, and how many a scan may ask its Quota for.
   [[nodiscard]] std::size_t batch_limit() const { return batch_limit_; }
+  [[nodiscard]] std::size_t scan_batch_limit() const;
   /// Frees the desks, if none has been used since the last call.
   void drop_idle_desks();
 
@@ -72,7 +83,7 @@ class LeafLoader {
   const Storage& storage_;
   const std::size_t desk_limit_;
   const std::size_t batch_limit_;
-  std::atomic<std::size_t> leaves_ahead_{0};
+  std::atomic<std::size_t> bytes_ahead_{0};
   std::mutex mutex_;
   std::condition_variable returned_;
   std::vector<std::unique_ptr<Desk>> idle_;

@@ -66,8 +66,7 @@ LeafUpdater::Task LeafUpdater::plan(const Entry<LeafRef>& leaf, Fences fences,
   const LeafRef& ref = leaf.ref;
   if (ref.exists() && surgery_.erase && overlap(*surgery_.erase, fences)) {
     task.work = covers(*surgery_.erase, fences) ? Work::drop : Work::rebase;
-  } else if (ref.exists() && surgery_.move_below &&
-             (must_move(ref.run(storage_.geometry)) || ref.may_own_large_values)) {
+  } else if (must_rebase(ref, deltas)) {
     task.work = Work::rebase;
   } else if (!deltas.empty()) {
     const LeafChange change = measure(deltas, prefix_);
@@ -86,17 +85,21 @@ LeafUpdater::Task LeafUpdater::plan(const Entry<LeafRef>& leaf, Fences fences,
   return task;
 }
 
+bool LeafUpdater::must_rebase(const LeafRef& leaf, DeltaSpan deltas) const {
+  if (surgery_.fold_logs && (leaf.log_blocks != 0 || !deltas.empty())) return true;
+  return leaf.exists() && surgery_.move_below &&
+         (must_move(leaf.run(storage_.geometry)) || leaf.may_own_large_values);
+}
+
 bool LeafUpdater::must_move(Run run) const {
   return surgery_.move_below && run.end() > *surgery_.move_below;
 }
 
-// At least a page, so that a rebase can write its first one over what it read.
+// For a rebase at least a page, so that it can write its first one over what it read.
 std::size_t LeafUpdater::extent_bytes(const Task& task) const {
-  const Geometry& geometry = storage_.geometry;
-  if (task.needs_records && !task.cached) {
-    return geometry.page_size + task.leaf.ref.log_blocks * kBlockSize;
-  }
-  return task.work == Work::rebase ? geometry.page_size : 0;
+  const bool reads = task.needs_records && !task.cached;
+  return std::max<std::size_t>(reads ? task.leaf.ref.blocks_in_use() * kBlockSize : 0,
+                               task.work == Work::rebase ? storage_.geometry.page_size : 0);
 }
 
 void LeafUpdater::reserve(Task& task) {
@@ -105,10 +108,10 @@ void LeafUpdater::reserve(Task& task) {
   task.log = workspace_.take(task.log_blocks * kBlockSize);
   if (task.needs_records && !task.cached) {
     workspace_.queue_read(ref.extent,
-                          task.extent.first(ref.blocks_in_use(storage_.geometry) * kBlockSize));
+                          task.extent.first(ref.blocks_in_use() * kBlockSize));
   }
   if (task.work == Work::append) {
-    workspace_.queue_read(ref.log_block(storage_.geometry, ref.log_blocks - 1U), task.log);
+    workspace_.queue_read(ref.log_block(ref.log_blocks - 1U), task.log);
   }
 }
 
@@ -127,7 +130,7 @@ Result<Records> LeafUpdater::records_of(const Task& task) {
   if (!task.cached && !task.needs_records) return Records{};
   Result<Records> records =
       task.cached ? task.cached->records()
-                  : decoder_.decode(view_of(task.extent), task.leaf.ref, storage_.geometry);
+                  : decoder_.decode(view_of(task.extent), task.leaf.ref);
   if (records && !records->empty() &&
       !(fences_.contains(records->key(0)) && fences_.contains(records->key(records->size() - 1)))) {
     return damage("extent", task.leaf.ref.extent, "holds keys outside its parent's");
@@ -159,17 +162,16 @@ Status LeafUpdater::perform(const Task& task) {
 }
 
 Status LeafUpdater::append(const Task& task, const LeafMerge& merge) {
-  const Geometry& geometry = storage_.geometry;
   const LeafRef& old = task.leaf.ref;
   const bool continues = task.work == Work::append;
   if (continues) {
-    DELTALEAF_TRY(check_open_block(view_of(task.log), old, geometry));
+    DELTALEAF_TRY(check_open_block(view_of(task.log), old));
   }
   LogAppender appender(old, task.log, continues, prefix_);
   for (std::size_t i = 0; i < task.deltas.size(); ++i) appender.add(task.deltas[i]);
   const LeafRef ref = appender.finish();
   const std::size_t first = old.log_blocks - (continues ? 1U : 0U);
-  workspace_.queue_write(old.log_block(geometry, first),
+  workspace_.queue_write(old.log_block(first),
                          task.log.first((ref.log_blocks - first) * kBlockSize), Content::log);
   update_.entries.push_back({task.leaf.separator, ref});
   ++update_.log_appends;

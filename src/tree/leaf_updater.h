@@ -21,6 +21,8 @@ struct Surgery {
   std::optional<Fences> erase;
   /// Move everything that reaches past this block.
   std::optional<Address> move_below;
+  /// Leave no leaf with a log.
+  bool fold_logs = false;
 };
 
 /// A twig's leaves after a flush, and the books on it.
@@ -80,7 +82,6 @@ class LeafUpdater {
     bool cache_them = false;
     std::optional<PageWriter> open;
     std::size_t target = 0;
-    std::string_view last_key;
   };
 
   Task plan(const Entry<LeafRef>& leaf, Fences fences, DeltaSpan deltas) const;
@@ -92,6 +93,7 @@ class LeafUpdater {
   Status append(const Task& task, const LeafMerge& merge);
   void drop_leaf(const LeafRef& leaf);
   void drop_record(const Record& record);
+  [[nodiscard]] bool must_rebase(const LeafRef& leaf, DeltaSpan deltas) const;
   [[nodiscard]] bool must_move(Run run) const;
 
   // In leaf_updater_pages.cpp.

@@ -7,9 +7,11 @@
 namespace deltaleaf::internal {
 namespace {
 
-// The most that the leaf's records can take of a page.
+// About the most that the leaf's records can take of a page.
 std::size_t share_of(const LeafRef& leaf) {
-  return leaf.log_blocks == 0 ? page_share(leaf.page_bytes, leaf.weight) : leaf.weight;
+  const std::size_t skipped = (leaf.page_blocks - 1U) * kBlockSize;
+  const std::size_t bytes = std::max<std::size_t>(leaf.page_bytes, skipped);
+  return leaf.log_blocks == 0 ? page_share(bytes, leaf.weight) : std::max<std::size_t>(bytes, leaf.weight);
 }
 
 }  // namespace
@@ -46,19 +48,15 @@ Status LeafUpdater::write_pages(std::span<const LeafMerge> sources, std::string_
     }
   };
   const std::size_t page_size = storage_.geometry.page_size;
-  std::size_t total = 0;
-  std::size_t largest = 0;
-  RecordWriter sizer(prefix_);
+  PageSizer sizer(prefix_);
   for_each([&](const Record& record) {
-    const std::size_t share = page_share(sizer.skip(record), prefix_.size() + record.weight());
-    total += share;
-    largest = std::max(largest, share);
+    sizer.add(record);
     // Ascending pages are simply filled, so only whether there are several matters.
-    return fill != Fill::ascending || total <= page_size;
+    return fill != Fill::ascending || sizer.total() <= page_size;
   });
-  if (total < page_size / 4) shrank_a_leaf_ = true;
+  if (sizer.total() < page_size / 4) shrank_a_leaf_ = true;
 
-  Pages pages{PageCutter(page_size, total, largest, fill), separator, spare, cache_them};
+  Pages pages{PageCutter(page_size, sizer, fill), separator, spare, cache_them};
   Status status;
   for_each([&](Record record) {
     LargeValueRef moved;
@@ -69,7 +67,6 @@ Status LeafUpdater::write_pages(std::span<const LeafMerge> sources, std::string_
         [[unlikely]] {
       if (status = start_page(pages, record); !status) return false;
     }
-    pages.last_key = record.key;
     return true;
   });
   DELTALEAF_TRY(status);
@@ -81,7 +78,7 @@ Status LeafUpdater::start_page(Pages& pages, const Record& first) {
     DELTALEAF_TRY(finish_page(pages));
     // The shortest key that parts the two pages.
     pages.separator = update_.separators.emplace_back(prefix_).append(
-        first.key.substr(0, common_prefix(pages.last_key, first.key) + 1));
+        first.key.substr(0, common_prefix(pages.open->last_key(), first.key) + 1));
   }
   const Result<std::span<char>> memory =
       pages.spare.empty() ? workspace_.take_page() : std::exchange(pages.spare, {});
@@ -97,7 +94,7 @@ Status LeafUpdater::finish_page(Pages& pages) {
   const Result<Address> extent = storage_.space.allocate_extent();
   DELTALEAF_TRY(extent);
   const LeafRef ref = pages.open->finish(*extent);
-  const std::span<char> page = pages.open->page();
+  const std::span<char> page = pages.open->blocks();
   pages.cutter.page_done(pages.open->share());
   workspace_.queue_write(ref.extent, page, Content::page);
   update_.added.push_back(ref.run(storage_.geometry));
@@ -108,8 +105,7 @@ Status LeafUpdater::finish_page(Pages& pages) {
   // The records come from the cache then, so the decoder is free.
   if (pages.cache_them) {
     storage_.cache.make_room(2 * std::size_t{ref.weight});
-    const Result<Records> records =
-        decoder_.decode({.address = ref.extent, .page = {page.data(), ref.page_bytes}}, ref);
+    const Result<Records> records = decoder_.decode(view_of(page), ref);
     DELTALEAF_TRY(records);
     storage_.cache.insert(Node::create(storage_.pool, NodeId::of(ref), *records, false));
   }

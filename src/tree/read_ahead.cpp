@@ -13,7 +13,7 @@ void ReadAhead::Batch::load(LeafLoader& loader) {
   const LeafLoader::Lease desk = loader.lease();
   if (!desk->read(leaves)) return;
   for (std::size_t i = 0; i < leaves.size(); ++i) {
-    if (Result<Shared<const Node>> leaf = desk->node(i, loader.admits_scanned(leaves[i]))) {
+    if (Result<Shared<const Node>> leaf = desk->node(i, loader.admits(leaves[i]))) {
       nodes[i] = std::move(*leaf);
     }
   }

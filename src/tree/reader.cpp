@@ -12,13 +12,13 @@ namespace deltaleaf::internal {
 namespace {
 
 constexpr std::uint64_t kMissesPerCallback = 32;
-constexpr auto kNothing = [](const auto&) { return false; };
 
 }  // namespace
 
 // What is left of a lookup once memory has said all that it can.
 struct Reader::Lookup {
   LeafRef leaf;
+  Admission admission = Admission::nothing;
   std::optional<LargeValueRef> large;
   Epochs::Guard blocks;
 
@@ -73,22 +73,31 @@ inline Result<Reader::Found> Reader::look_up(const Moment& moment, std::string_v
     if (const Node* leaf = storage_.cache.find(NodeId::of(place.leaf))) [[likely]] {
       const Node::Position position = leaf->search(key);
       take(position.exact ? std::optional(leaf->records()[position.index]) : std::nullopt);
+    } else if (const Node* lone = storage_.cache.find(NodeId::of(place.leaf, key));
+               lone != nullptr && lone->records().key(0) == key) {
+      take(lone->records()[0]);
     } else {
       rest.leaf = place.leaf;
       rest.blocks = storage_.reclaimer.protect_blocks();
     }
   };
   const Result<bool> in_time =
-      Descent(*this, moment, key).run<false>(at_segment, at_leaf, kNothing);
+      Descent(*this, moment, key).run<false>(at_segment, at_leaf, Descent::kPass);
   DELTALEAF_TRY(in_time);
   return *in_time ? found : Found::too_late;
 }
 
-// A leaf that is not worth caching is searched as it lies, without being decoded.
+// A leaf that is not worth caching is read only in part, and searched without being decoded.
+ExtentPart Reader::plan_read(std::string_view key, Lookup& rest) {
+  rest.admission = storage_.cache.admits(rest.leaf, NodeId::of(rest.leaf, key));
+  return rest.admission == Admission::leaf ? ExtentPart::whole(rest.leaf)
+                                           : ExtentPart::with_key(rest.leaf, key);
+}
+
 Result<Reader::Found> Reader::finish_lookup(LeafLoader::Desk& desk, std::size_t index,
-                                            const LeafRef& leaf, std::string_view key,
-                                            std::string& value, Lookup& rest) {
-  if (storage_.cache.admits(leaf)) {
+                                            std::string_view key, std::string& value,
+                                            Lookup& rest) {
+  if (rest.admission == Admission::leaf) {
     const Result<Shared<const Node>> node = desk.node(index, true);
     DELTALEAF_TRY(node);
     const Node::Position position = (*node)->search(key);
@@ -98,6 +107,9 @@ Result<Reader::Found> Reader::finish_lookup(LeafLoader::Desk& desk, std::size_t 
   DELTALEAF_TRY(image);
   const Result<std::optional<Record>> record = find_in_extent(*image, key);
   DELTALEAF_TRY(record);
+  if (rest.admission == Admission::record && *record && (*record)->kind != Kind::remove) {
+    desk.cache_record(index, **record);
+  }
   return rest.take(*record, value);
 }
 
@@ -106,9 +118,10 @@ Result<Reader::Found> Reader::get(const Moment& moment, std::string_view key, st
   Result<Found> found = look_up(moment, key, value, rest);
   if (rest.leaf.exists()) [[unlikely]] {
     count_misses(1);
+    const ExtentPart part = plan_read(key, rest);
     const LeafLoader::Lease desk = loader_.lease();
-    DELTALEAF_TRY(desk->read({&rest.leaf, 1}));
-    found = finish_lookup(*desk, 0, rest.leaf, key, value, rest);
+    DELTALEAF_TRY(desk->read({&part, 1}));
+    found = finish_lookup(*desk, 0, key, value, rest);
   }
   if (rest.large) [[unlikely]] {
     DELTALEAF_TRY(read_large_value(storage_.disk, storage_.pool, *rest.large, value));
@@ -131,16 +144,20 @@ Result<std::vector<std::optional<std::string>>> Reader::multi_get(
     Lookup rest;
   };
   for (auto next = order.begin(); next != order.end();) {
-    std::vector<LeafRef> leaves;
+    std::vector<ExtentPart> leaves;
     std::vector<Unfinished> unfinished;
     for (; next != order.end(); ++next) {
       Lookup rest;
       const Result<Found> found = look_up(moment, keys[*next], values[*next].emplace(), rest);
       DELTALEAF_TRY(found);
-      if (rest.leaf.exists() &&
-          (leaves.empty() || NodeId::of(leaves.back()) != NodeId::of(rest.leaf))) {
-        if (leaves.size() == loader_.batch_limit()) break;
-        leaves.push_back(rest.leaf);
+      if (rest.leaf.exists()) {
+        if (!leaves.empty() && NodeId::of(leaves.back().leaf) == NodeId::of(rest.leaf)) {
+          leaves.back().include(ExtentPart::with_key(rest.leaf, keys[*next]));
+        } else if (leaves.size() < loader_.batch_limit()) {
+          leaves.push_back(plan_read(keys[*next], rest));
+        } else {
+          break;
+        }
       }
       if (rest.leaf.exists() || rest.large) {
         unfinished.push_back({*next, leaves.size() - 1, std::move(rest)});
@@ -156,7 +173,7 @@ Result<std::vector<std::optional<std::string>>> Reader::multi_get(
     for (auto& [key, leaf, rest] : unfinished) {
       std::optional<std::string>& value = values[key];
       if (rest.leaf.exists()) {
-        const Result<Found> found = finish_lookup(*desk, leaf, rest.leaf, keys[key], *value, rest);
+        const Result<Found> found = finish_lookup(*desk, leaf, keys[key], *value, rest);
         DELTALEAF_TRY(found);
         if (*found == Found::no) value.reset();
       }
@@ -179,7 +196,7 @@ Result<Reader::LeafPlace> Reader::find_leaf(const Moment& moment, std::string_vi
   const auto at_leaf = [&](const Descent::Place& place) {
     found = {place.leaf, std::string(place.fences.upper), storage_.reclaimer.protect_blocks()};
   };
-  DELTALEAF_TRY(Descent(*this, moment, key).run<true>(kNothing, at_leaf, kNothing));
+  DELTALEAF_TRY(Descent(*this, moment, key).run<true>(Descent::kPass, at_leaf, Descent::kPass));
   return found;
 }
 

@@ -40,6 +40,8 @@ struct Window {
   std::vector<Delta> deltas;
   std::string delta_bytes;
   ReadAhead ahead;
+  /// Where the leaves that it has asked for end.
+  std::string frontier;
   /// How many leaves the next miss should read.
   std::size_t batch = 1;
   std::size_t delta_limit = 0;
@@ -106,11 +108,12 @@ class Reader {
  private:
   class Descent;
   struct Lookup;
-  class ScanPlan;
+  class ScanReads;
 
   Result<Found> look_up(const Moment& moment, std::string_view key, std::string& value,
                         Lookup& rest);
-  Result<Found> finish_lookup(LeafLoader::Desk& desk, std::size_t index, const LeafRef& leaf,
+  ExtentPart plan_read(std::string_view key, Lookup& rest);
+  static Result<Found> finish_lookup(LeafLoader::Desk& desk, std::size_t index,
                               std::string_view key, std::string& value, Lookup& rest);
   Result<Shared<const Node>> read_leaf(const LeafRef& leaf, bool cache_it);
   void count_misses(std::size_t count);

@@ -46,85 +46,79 @@ void copy_deltas(const Segment& segment, Pool& pool, Sequence sequence, std::str
 
 }  // namespace
 
-// The reads that a window needs, chosen under the memory guard and made after it.
-class Reader::ScanPlan {
+// Gets a window the leaf that the cache lacks, and keeps reads of the next ones under way.
+class Reader::ScanReads {
  public:
-  ScanPlan(Reader& reader, Window& window, bool upward, std::string_view limit)
-      : reader_(reader), window_(window), upward_(upward), limit_(limit) {}
+  ScanReads(Reader& reader, const Moment& moment, Window& window, bool upward,
+            std::string_view limit)
+      : reader_(reader), moment_(moment), window_(window), upward_(upward), limit_(limit) {}
 
-  [[nodiscard]] bool needed() const { return leaf_.exists(); }
-
-  /// For a leaf that is not in the cache, or that was read ahead.
-  void choose(const Descent::Place& place) {
-    leaf_ = place.leaf;
-    blocks_ = reader_.storage_.reclaimer.protect_blocks();
-    was_ahead_ = window_.ahead.has(NodeId::of(leaf_));
-    const bool at_full_speed =
-        reader_.use_threads_ && window_.batch > 1 && window_.batch == reader_.loader_.batch_limit();
-    std::size_t index = place.index;
-    if (!was_ahead_) {
-      if (window_.batch > 1) now_ = collect(place, index);
-    } else if (at_full_speed && window_.ahead.batches() < kBatchesInFlight) {
-      const NodeId last = window_.ahead.last();
-      while (index < place.twig->size() && NodeId::of(place.twig->child<LeafRef>(index)) != last) {
-        step(index);
-      }
-      if (index < place.twig->size()) step(index);
-    } else {
-      return;
-    }
-    if (at_full_speed) later_ = collect(place, index);
-  }
-
-  Status carry_out() {
-    LeafLoader& loader = reader_.loader_;
-    if (!was_ahead_) {
-      window_.ahead.clear();
-      window_.batch = std::min(2 * window_.batch, loader.batch_limit());
-    }
+  /// `from` lies in `leaf`.
+  Status load(const LeafRef& leaf, std::string_view from) {
+    const NodeId id = NodeId::of(leaf);
+    const std::size_t most = reader_.loader_.scan_batch_limit();
+    const bool overlap = reader_.use_threads_ && window_.batch > 1 && window_.batch == most;
     reader_.count_misses(1);
-    const bool overlap = !later_.leaves.empty();
-    if (!now_.leaves.empty()) window_.ahead.add(loader, std::move(now_), overlap);
-    if (overlap) window_.ahead.add(loader, std::move(later_), true);
-    if (window_.ahead.has(NodeId::of(leaf_))) window_.leaf = window_.ahead.take(NodeId::of(leaf_));
+    if (!window_.ahead.has(id)) {
+      window_.ahead.clear();
+      window_.frontier.assign(from);
+      if (window_.batch > 1) read_ahead(overlap);
+      window_.batch = std::min(2 * window_.batch, most);
+    }
+    while (overlap && window_.ahead.batches() < kBatchesInFlight && read_ahead(true)) {
+    }
+    if (window_.ahead.has(id)) window_.leaf = window_.ahead.take(id);
     if (window_.leaf) return {};
-    Result<Shared<const Node>> leaf =
-        reader_.read_leaf(leaf_, reader_.storage_.cache.admits(leaf_));
-    DELTALEAF_TRY(leaf);
-    window_.leaf = std::move(*leaf);
+    Result<Shared<const Node>> read = reader_.read_leaf(leaf, reader_.storage_.cache.admits(leaf));
+    DELTALEAF_TRY(read);
+    window_.leaf = std::move(*read);
     return {};
   }
 
  private:
   static constexpr std::size_t kBatchesInFlight = 3;
 
-  // Past either end of the twig, the index is at least its size.
-  void step(std::size_t& index) const { index = upward_ ? index + 1 : index - 1; }
+  // False if it found nothing to read. A failure is the scan's to meet, if it gets that far.
+  bool read_ahead(bool in_background) {
+    if (window_.frontier == limit_) return false;
+    const std::string from = window_.frontier;
+    ReadAhead::Request request{.quota = LeafLoader::Quota(reader_.loader_)};
+    const auto at_leaf = [&](const Descent::Place& place) { collect(place, request); };
+    const Result<bool> found =
+        Descent(reader_, moment_, from, !upward_).run<true>(Descent::kPass, at_leaf, Descent::kPass);
+    if (!found) window_.frontier.assign(limit_);
+    if (request.leaves.empty()) return false;
+    window_.ahead.add(reader_.loader_, std::move(request), in_background);
+    return true;
+  }
 
-  // The next batch of uncached leaves, from `index`, which it moves past them.
-  ReadAhead::Request collect(const Descent::Place& place, std::size_t& index) {
-    if (index >= place.twig->size()) return {};
-    ReadAhead::Request request{.blocks = reader_.storage_.reclaimer.protect_blocks(),
-                               .quota = reader_.loader_.take_quota(window_.batch)};
-    for (; index < place.twig->size() && request.leaves.size() < request.quota.get_deleter().leaves;
-         step(index)) {
-      const Fences fences = place.twig_fences.of_child(*place.twig, index);
-      if (upward_ ? compare(fences.lower, limit_) >= 0 : !fences.below_upper(limit_)) break;
-      const auto leaf = place.twig->child<LeafRef>(index);
-      if (reader_.storage_.cache.find(NodeId::of(leaf)) == nullptr) request.leaves.push_back(leaf);
+  // Takes the twig's next uncached leaves, and moves the frontier past them.
+  void collect(const Descent::Place& place, ReadAhead::Request& request) {
+    if (place.twig == nullptr) {
+      window_.frontier.assign(edge_of(place.fences, upward_, limit_));
+      return;
     }
-    return request;
+    request.blocks = reader_.storage_.reclaimer.protect_blocks();
+    // Past either end of the twig, the index is at least its size.
+    for (std::size_t index = place.index;
+         index < place.twig->size() && request.leaves.size() < window_.batch &&
+         window_.frontier != limit_;
+         index = upward_ ? index + 1 : index - 1) {
+      const auto leaf = place.twig->child<LeafRef>(index);
+      if (reader_.storage_.cache.find(NodeId::of(leaf)) == nullptr) {
+        if (!request.quota.add(leaf)) return;
+        request.leaves.push_back(leaf);
+      }
+      window_.frontier.assign(
+          edge_of(place.twig_fences.of_child(*place.twig, index), upward_, limit_));
+    }
   }
 
   Reader& reader_;
+  const Moment& moment_;
   Window& window_;
   const bool upward_;
   const std::string_view limit_;
-  LeafRef leaf_;
-  Epochs::Guard blocks_;
-  bool was_ahead_ = false;
-  ReadAhead::Request now_;
-  ReadAhead::Request later_;
 };
 
 Status Reader::fetch(const Moment& moment, std::string_view from, bool upward,
@@ -132,7 +126,8 @@ Status Reader::fetch(const Moment& moment, std::string_view from, bool upward,
   Shared<const Node> previous = std::move(window.leaf);
   window.deltas.clear();
   window.delta_bytes.clear();
-  ScanPlan plan(*this, window, upward, limit);
+  LeafRef missing;
+  Epochs::Guard blocks;
 
   const auto at_gap = [&](Fences fences) { window.edge.assign(edge_of(fences, upward, limit)); };
   const auto at_leaf = [&](const Descent::Place& place) {
@@ -149,13 +144,15 @@ Status Reader::fetch(const Moment& moment, std::string_view from, bool upward,
       window.leaf = Shared<const Node>(cached);
       hits_.add();
     } else {
-      plan.choose(place);
+      missing = place.leaf;
+      blocks = storage_.reclaimer.protect_blocks();
     }
   };
   DELTALEAF_TRY(Descent(*this, moment, from, !upward)
-                    .run<true>([](const Descent::Place&) { return false; }, at_leaf, at_gap));
+                    .run<true>(Descent::kPass, at_leaf, at_gap));
   previous = {};
-  return plan.needed() ? plan.carry_out() : Status{};
+  if (!missing.exists()) return {};
+  return ScanReads(*this, moment, window, upward, limit).load(missing, from);
 }
 
 }  // namespace deltaleaf::internal

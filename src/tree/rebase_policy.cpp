@@ -12,6 +12,18 @@ double jitter(const LeafRef& leaf) {
                    static_cast<double>(kSteps);
 }
 
+// With m appends of d bytes to each of k blocks, a page of P bytes is spread over k·m appends, and
+// each block is rewritten for d·m(m+1)/2. One more append saves wear while L(L+d) <= 2·P·d/k, for
+// the L bytes that the block holds. But a log takes flash too, so no block gets more than P/k.
+bool append_pays(const LeafRef& leaf, const LeafChange& change, std::size_t page_cost,
+                 const Geometry& geometry) {
+  const std::size_t rewritten = leaf.open_bytes + change.bytes;
+  const double share = static_cast<double>(page_cost) * jitter(leaf) / geometry.log_blocks;
+  return rewritten <= kBlockSize && static_cast<double>(rewritten) <= share &&
+         static_cast<double>(leaf.open_bytes * rewritten) <=
+             static_cast<double>(2 * change.bytes) * share;
+}
+
 }  // namespace
 
 LeafAction choose_action(const LeafRef& leaf, const LeafChange& change, const Geometry& geometry) {
@@ -24,13 +36,7 @@ LeafAction choose_action(const LeafRef& leaf, const LeafChange& change, const Ge
       leaf.weight + change.weight > kMaxLeafWeight) {
     return LeafAction::rebase;
   }
-  // With m appends of d bytes to each of k blocks, a page of P bytes is spread over k·m appends,
-  // and each block is rewritten for d·m(m+1)/2. One more append pays while L(L+d) <= 2·P·d/k,
-  // for the L bytes that the block holds.
-  const std::size_t rewritten = leaf.open_bytes + change.bytes;
-  if (leaf.log_blocks != 0 && rewritten <= kBlockSize &&
-      static_cast<double>(leaf.open_bytes * rewritten * geometry.log_blocks) <=
-          static_cast<double>(2 * page_cost * change.bytes) * jitter(leaf)) {
+  if (leaf.log_blocks != 0 && append_pays(leaf, change, page_cost, geometry)) {
     return LeafAction::append;
   }
   return leaf.log_blocks + change.blocks <= geometry.log_blocks ? LeafAction::next_block

@@ -52,6 +52,7 @@ SortedDeltas DeltaSorter::sort(const DeltaBuffer& buffer, std::size_t expected, 
 void DeltaSorter::keep_newest(SortedDeltas& sorted) {
   const std::size_t count = deltas_.size();
   const auto key_of = [&](std::size_t item) { return DeltaBuffer::record_at(deltas_[item]).key; };
+  // A sequential fill so takes no memory for sorting.
   std::size_t ascending = 1;
   while (ascending < count && compare(key_of(ascending - 1), key_of(ascending)) < 0) ++ascending;
   if (ascending == count) return;
@@ -62,17 +63,13 @@ void DeltaSorter::keep_newest(SortedDeltas& sorted) {
     entries->resize(count);
   }
   sort_by_key(entries_, spare_, key_of);
-  std::size_t kept = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::uint32_t item = item_of(entries_[i]);
-    const bool replaced = i + 1 < count && entries_[i] >> 32 == entries_[i + 1] >> 32 &&
-                          compare(key_of(item), key_of(item_of(entries_[i + 1]))) == 0;
-    if (!replaced) {
-      spare_[kept++] = std::bit_cast<SortEntry>(deltas_[item]);
-    } else if (const Record old = DeltaBuffer::record_at(deltas_[item]);
-               old.kind == Kind::put_large) {
+  const std::size_t kept = keep_last_of_each_key(entries_, key_of, [&](std::size_t item) {
+    if (const Record old = DeltaBuffer::record_at(deltas_[item]); old.kind == Kind::put_large) {
       sorted.replaced_large_values.push_back(LargeValueRef::decode(old.value).run());
     }
+  }).size();
+  for (std::size_t i = 0; i < kept; ++i) {
+    spare_[i] = std::bit_cast<SortEntry>(deltas_[item_of(entries_[i])]);
   }
   deltas_.resize(kept);
   for (std::size_t i = 0; i < kept; ++i) deltas_[i] = std::bit_cast<const char*>(spare_[i]);

@@ -246,6 +246,7 @@ TEST_F(CApi, UpkeepFillsStatsAndReports) {
   put("key", "value");
   ASSERT_OK(deltaleaf_sync(db_));
   ASSERT_OK(deltaleaf_checkpoint(db_));
+  ASSERT_OK(deltaleaf_compact(db_, nullptr));
   ASSERT_OK(deltaleaf_shrink(db_, nullptr));
   deltaleaf_stats stats{};
   ASSERT_OK(deltaleaf_get_stats(db_, &stats));

@@ -9,7 +9,7 @@ import subprocess
 
 from tool import AWKWARD, PROGRAM, ToolTest, numbered, section
 
-COMMANDS = "put get del scan drop load dump stat verify backup salvage shrink inspect"
+COMMANDS = "put get del scan drop load dump stat verify backup salvage compact shrink inspect"
 
 
 class Usage(ToolTest):
@@ -117,6 +117,15 @@ class Upkeep(ToolTest):
         self.refused("backup", "copy", "s", naming="exists")
         self.assertIn(b"lost 0 key ranges", self.output("salvage", "s", "salvaged"))
         self.assertEqual((self.folder / "s").read_bytes(), before)
+
+    def test_compact_leaves_no_log(self):
+        self.load(section(numbered(100)))
+        self.output("put", "s", "key", "value")
+        self.assertIn(b"log block 1", self.output("inspect", "s", "key"))
+        before = self.contents()
+        self.output("compact", "s")
+        self.assertNotIn(b"log block 1", self.output("inspect", "s", "key"))
+        self.assertEqual(self.contents(), before)
 
     def test_shrink_returns_the_space_of_a_dropped_tree(self):
         self.load(section(numbered(100_000), b"big") + section(AWKWARD, b"small"))

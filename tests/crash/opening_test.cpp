@@ -99,7 +99,7 @@ TEST_F(Opening, ACrashedStoreOnReadOnlyMediaShowsEverySyncedCommit) {
   require_intact(model);
   EXPECT_TRUE(db_.stats().read_only);
   for (const Status& status :
-       {db_.put("key", "value"), db_.remove("large"), db_.remove_range({}), db_.shrink(),
+       {db_.put("key", "value"), db_.remove("large"), db_.remove_range({}), db_.shrink(), db_.compact(),
         Status(db_.create_tree("tree").status()), Status(db_.bulk_loader().status())}) {
     must_fail(status, ErrorCode::read_only);
   }
@@ -180,7 +180,7 @@ TEST_F(Opening, EveryCallAfterCloseGetsAnError) {
   cursor.first();
   for (const Status& status :
        {db_.put("key", "value"), db_.remove("key"), db_.remove_range({}), db_.sync(),
-        db_.checkpoint(), db_.shrink(), db_.verify(), db_.backup(path_), db_.drop_tree("tree"),
+        db_.checkpoint(), db_.shrink(), db_.compact(), db_.verify(), db_.backup(path_), db_.drop_tree("tree"),
         cursor.status(), db_.transaction().get("key").status(), db_.get("key").status(),
         db_.create_tree("tree").status(), db_.bulk_loader().status(),
         db_.inspect(Tree{}, "key").status()}) {

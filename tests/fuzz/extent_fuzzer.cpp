@@ -1,21 +1,26 @@
 #include <map>
 
+#include "format/page.h"
 #include "fuzz/fuzzer.h"
 #include "tree/leaf_decoder.h"
 
 namespace deltaleaf::internal {
 namespace {
 
-/// The input is the page and then each log block, each after a byte that gives its length.
+/// The input is the page's blocks and then the log's, each after a byte that gives its length.
 std::string lay_out(std::string_view input, const Geometry& geometry, LeafRef& ref) {
   std::string extent(geometry.extent_blocks() * kBlockSize, '\0');
   ByteReader in(input);
   ref.weight = std::min<std::uint16_t>(in.fixed<std::uint16_t>(), kMaxLeafWeight);
-  const std::string_view page = in.bytes(in.fixed<std::uint8_t>());
-  ref.page_bytes = static_cast<std::uint16_t>(page.size());
-  copy_bytes(extent.data(), page);
+  const std::size_t page_blocks = 1 + in.fixed<std::uint8_t>() % geometry.page_blocks();
+  for (; ref.page_blocks < page_blocks; ++ref.page_blocks) {
+    char* const block = &extent[ref.page_blocks * kBlockSize];
+    const std::uint16_t length = in.fixed<std::uint8_t>();
+    store(block, length == UINT8_MAX ? in.fixed<std::uint16_t>() : length);
+    copy_bytes(block + kPageHeaderSize, in.bytes(length));
+  }
   for (; !in.at_end() && ref.log_blocks < geometry.log_blocks; ++ref.log_blocks) {
-    char* const block = &extent[geometry.page_size + ref.log_blocks * kBlockSize];
+    char* const block = &extent[ref.blocks_in_use() * kBlockSize];
     const auto length = in.fixed<std::uint8_t>();
     // A block gets its right link, unless the input wants to supply one.
     const bool linked = ref.log_blocks > 0 && length % 16 != 15;
@@ -36,8 +41,8 @@ std::map<std::string, std::string> fold(const ExtentImage& image) {
       if (record.kind == Kind::remove) records.erase(std::string(record.key));
     }
   };
-  apply(image.page);
-  for (const std::string_view block : image.logs()) apply(block);
+  std::ranges::for_each(image.page(), apply);
+  std::ranges::for_each(image.log(), apply);
   return records;
 }
 
@@ -47,7 +52,7 @@ void fuzz(std::string_view input) {
   const Geometry geometry = take_geometry(input);
   LeafRef ref{.extent = Address{1}};
   const std::string extent = lay_out(input, geometry, ref);
-  const Result<ExtentImage> image = open_extent(extent, ref, geometry);
+  const Result<ExtentImage> image = open_extent(extent, ExtentPart::whole(ref));
   if (!image) return;
   const auto last_bytes = input.substr(input.size() - std::min<std::size_t>(input.size(), 3));
   const bool searchable = find_in_extent(*image, last_bytes).ok();

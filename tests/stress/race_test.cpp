@@ -136,7 +136,8 @@ class Racer {
   void upkeep() {
     // Dropping a tree and inspecting a key may both find nothing.
     named_ = true;
-    switch (random_.below(10)) {
+    switch (random_.below(11)) {
+      case 10: must(db_.compact()); break;
       case 0: must(db_.sync()); break;
       case 1: must(db_.checkpoint()); break;
       case 2: must(db_.shrink()); break;

@@ -61,6 +61,7 @@ void Workload::step() {
       {"use_reader", &Workload::use_reader, 60},
       {"sync", &Workload::sync, 15},
       {"checkpoint", &Workload::checkpoint, 35},
+      {"compact", &Workload::compact, 4},
       {"shrink", &Workload::shrink, 4},
       {"backup", &Workload::backup, 2},
       {"verify", &Workload::verify, 4},

@@ -100,6 +100,7 @@ class Workload {
   // workload_upkeep.cpp
   void sync();
   void checkpoint();
+  void compact();
   void shrink();
   void backup();
   void verify();

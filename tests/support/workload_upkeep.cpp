@@ -15,6 +15,8 @@ void Workload::checkpoint() {
   if (on_checkpoint) on_checkpoint(*db_, model_);
 }
 
+void Workload::compact() { must(db_->compact()); }
+
 void Workload::shrink() { must(db_->shrink()); }
 
 void Workload::backup() {

@@ -1,10 +1,10 @@
 #include <gtest/gtest.h>
 
 #include "format/extent.h"
+#include "format/page.h"
 #include "format/stored_key.h"
 #include "format/superblock.h"
 #include "format/wal_group.h"
-#include "tree/page_cutter.h"
 
 namespace deltaleaf::internal {
 namespace {
@@ -42,12 +42,72 @@ TEST(Format, PageIsFrontCoded) {
   ASSERT_TRUE(writer.add({"abc", "1"}));
   ASSERT_TRUE(writer.add({"abd", ""}));
   const LeafRef ref = writer.finish(Address{8});
-  EXPECT_EQ(page.substr(0, ref.page_bytes), "\x11\0\1pabc1\5\3\0d"sv);
-  EXPECT_TRUE(all_zero(std::string_view(page).substr(ref.page_bytes)));
+  EXPECT_EQ(load<std::uint16_t>(page.data()), ref.page_bytes);
+  EXPECT_EQ(page.substr(kPageHeaderSize, ref.page_bytes), "\x11\0\1pabc1\5\3\0d"sv);
+  EXPECT_TRUE(all_zero(std::string_view(page).substr(kPageHeaderSize + ref.page_bytes)));
+}
+
+/// A full page of those keys.
+struct FullPage {
+  FullPage(const std::vector<std::string>& keys, std::string_view value) {
+    PageWriter writer(bytes, {});
+    PageSizer sizer({});
+    for (const std::string& key : keys) {
+      sizer.add({key, value});
+      const bool added = writer.add({key, value});
+      EXPECT_EQ(added, sizer.total() <= bytes.size());
+      if (!added) break;
+    }
+    ref = writer.finish(Address{12});
+  }
+
+  [[nodiscard]] Result<ExtentImage> open(const ExtentPart& part) const {
+    return open_extent(std::string_view(bytes).substr(part.first * kBlockSize, part.bytes()), part);
+  }
+
+  std::string bytes = std::string(kMaxPageSize, 'x');
+  LeafRef ref;
+};
+
+std::vector<std::string> keys_apart(const std::string& middle, unsigned step) {
+  std::vector<std::string> keys;
+  for (unsigned i = 0; i < 200; ++i) {
+    keys.push_back("key" + (i == 0 ? "" : middle + std::to_string(100'000 + i * step)));
+  }
+  return keys;
+}
+
+TEST(Format, TheReferenceLeadsToTheBlockOfEachKey) {
+  std::vector<std::string> spread;
+  for (char c = 'A'; c < 'z'; ++c) spread.push_back(std::string("key") + c + "m");
+  // In the others, the two bytes after the shared ones tell few keys apart, or none.
+  for (const auto& keys : {spread, keys_apart("", 700), keys_apart("same", 1)}) {
+    const FullPage page(keys, std::string(300, 'v'));
+    ASSERT_EQ(page.ref.page_blocks, 4);
+    EXPECT_TRUE(check_block_heads(*page.open(ExtentPart::whole(page.ref)), page.ref));
+    for (const std::string& key : std::span(keys).first(page.ref.page_records)) {
+      const ExtentPart part = ExtentPart::with_key(page.ref, key);
+      EXPECT_TRUE(*find_in_extent(*page.open(part), key)) << key;
+      EXPECT_TRUE(keys != spread || part.bytes() == kBlockSize) << key;
+    }
+  }
+  FullPage misled(spread, std::string(300, 'v'));
+  misled.ref.block_heads[0] = 0;
+  EXPECT_FALSE(check_block_heads(*misled.open(ExtentPart::whole(misled.ref)), misled.ref));
+}
+
+TEST(Format, APagesBlockIsValidOnlyInItsOwnPageAndPlace) {
+  const std::vector<std::string> keys = keys_apart("", 700);
+  const FullPage other(keys, std::string(300, 'w'));
+  FullPage page(keys, std::string(300, 'v'));
+  const ExtentPart second{page.ref, 1, 2};
+  EXPECT_TRUE(page.open(second));
+  EXPECT_FALSE(other.open(second));
+  page.bytes.erase(0, kBlockSize);
+  EXPECT_FALSE(page.open(second));
 }
 
 TEST(Format, OneReferenceVouchesForTheWholeLog) {
-  constexpr Geometry kGeometry{4096, 2};
   std::string extent(3 * kBlockSize, 'x');
   const auto block = [&](std::size_t i) {
     return std::span(extent).subspan(i * kBlockSize, kBlockSize);
@@ -64,14 +124,14 @@ TEST(Format, OneReferenceVouchesForTheWholeLog) {
   append(2, {"b", {}, Kind::remove});
 
   extent[2 * kBlockSize - 1] = 'z';
-  const Result<ExtentImage> image = open_extent(extent, ref, kGeometry);
+  const Result<ExtentImage> image = open_extent(extent, ExtentPart::whole(ref));
   ASSERT_TRUE(image) << "bytes past the referenced length are ignored";
   EXPECT_EQ(find_in_extent(*image, "a")->value_or(Record{}).value, "new");
   EXPECT_EQ(find_in_extent(*image, "b")->value_or(Record{}).kind, Kind::remove);
   EXPECT_FALSE(*find_in_extent(*image, "ab"));
 
   extent[kBlockSize + 4] ^= 1;
-  EXPECT_EQ(open_extent(extent, ref, kGeometry).error().message(),
+  EXPECT_EQ(open_extent(extent, ExtentPart::whole(ref)).error().message(),
             "the log block at block 4 fails its checksum");
 }
 

@@ -38,7 +38,7 @@ void add_record_commands(const Command& root);
 void add_load_command(const Command& root);
 void add_dump_command(const Command& root);
 void add_stat_command(const Command& root);
-/// verify, backup, salvage and shrink.
+/// verify, backup, salvage, compact and shrink.
 void add_upkeep_commands(const Command& root);
 void add_inspect_command(const Command& root);
 

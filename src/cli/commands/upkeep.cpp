@@ -97,6 +97,26 @@ struct Salvage : CopyCommand {
   }
 };
 
+struct Compact {
+  StoreArguments store;
+
+  void declare(const Command& command) {
+    store.declare(command, Access::write);
+    command.examples({"deltaleaf compact orders.dl"});
+  }
+
+  [[nodiscard]] int run() const {
+    Db db = store.open();
+    ProgressLine progress("compacting");
+    check(db.compact(shown_on(progress)));
+    const std::uint64_t rewritten = db.stats().written.page;
+    check(db.close());
+    progress.clear();
+    print("rewrote " + format_size(rewritten) + " of pages\n");
+    return kExitSuccess;
+  }
+};
+
 struct Shrink {
   StoreArguments store;
 
@@ -124,6 +144,7 @@ void add_upkeep_commands(const Command& root) {
   add_command<Verify>(root, "verify", "Check every checksum, the key order and the use of blocks");
   add_command<Backup>(root, "backup", "Write a compact copy of a store");
   add_command<Salvage>(root, "salvage", "Copy what is readable, and list the key ranges lost");
+  add_command<Compact>(root, "compact", "Fold each log into its page, for faster reads");
   add_command<Shrink>(root, "shrink", "Give a file's free space back to the file system");
 }
 

@@ -1,0 +1,158 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "format/child_ref.h"
+#include "format/record.h"
+
+// Each block of a page has whole records and its own checksum, so one can be read alone.
+
+namespace deltaleaf::internal {
+
+/// A block starts with the length of its records, and their seal.
+inline constexpr std::size_t kPageHeaderSize = 6;
+
+/// How much of a page a record takes: its bytes, or half its weight if that is more.
+inline std::size_t page_share(std::size_t encoded_size, std::size_t weight) {
+  return std::max(encoded_size, (weight + 1) / 2);
+}
+
+/// Adds up what records would take of one endless page, with the ends of blocks that they skip.
+class PageSizer {
+ public:
+  explicit PageSizer(std::string_view prefix) : writer_(prefix) {}
+
+  void add(const Record& record) {
+    std::size_t size = writer_.skip(record);
+    if (block_bytes_ + size > kBlockSize) [[unlikely]] {
+      total_ += kBlockSize - block_bytes_ + kPageHeaderSize;
+      block_bytes_ = kPageHeaderSize;
+      writer_.restart();
+      size = writer_.skip(record);
+    }
+    block_bytes_ += size;
+    const std::size_t share = page_share(size, writer_.prefix_size() + record.weight());
+    total_ += share;
+    largest_ = std::max(largest_, share);
+  }
+
+  /// The records fit a page of this size.
+  [[nodiscard]] std::size_t total() const { return total_; }
+  [[nodiscard]] std::size_t largest() const { return largest_; }
+
+ private:
+  RecordWriter writer_;
+  std::size_t block_bytes_ = kPageHeaderSize;
+  std::size_t total_ = kPageHeaderSize;
+  std::size_t largest_ = 0;
+};
+
+/// Encodes one page. The keys lack `prefix`, and stay in place until finish().
+class PageWriter {
+ public:
+  PageWriter(std::span<char> page, std::string_view prefix)
+      : page_(page), block_(page.data()), end_(block_ + kPageHeaderSize), writer_(prefix) {}
+
+  /// What PageSizer::total() would be.
+  [[nodiscard]] std::size_t share() const { return share_; }
+  [[nodiscard]] std::string_view last_key() const { return last_key_; }
+
+  /// False if the record does not fit.
+  bool add(const Record& record) {
+    const std::size_t weight = writer_.prefix_size() + record.weight();
+    std::size_t size = writer_.size(record);
+    if (static_cast<std::size_t>(end_ - block_) + size > kBlockSize) [[unlikely]] {
+      if (!start_block(record, weight)) return false;
+      size = writer_.size(record);
+    }
+    const std::size_t share = page_share(size, weight);
+    if (share_ + share > page_.size()) return false;
+    share_ += share;
+    end_ = writer_.write(end_, record);
+    if (ref_.page_records++ == 0) first_key_ = record.key;
+    last_key_ = record.key;
+    ref_.weight += static_cast<std::uint16_t>(weight);
+    if (record.kind == Kind::put_large) ref_.may_own_large_values = true;
+    return true;
+  }
+
+  /// Seals the blocks in use, and pads them with zeros (I5).
+  LeafRef finish(Address extent);
+  /// Those blocks.
+  [[nodiscard]] std::span<char> blocks() const { return page_.first(ref_.page_blocks * kBlockSize); }
+
+ private:
+  /// The keys on both sides of the start of a block.
+  struct Edge {
+    std::string_view before;
+    std::string_view after;
+  };
+
+  bool start_block(const Record& first, std::size_t weight);
+  void end_block();
+
+  std::span<char> page_;
+  char* block_;
+  char* end_;
+  RecordWriter writer_;
+  std::size_t share_ = kPageHeaderSize;
+  std::string_view first_key_;
+  std::string_view last_key_;
+  std::array<Edge, kMaxPageBlocks - 1> edges_;
+  LeafRef ref_;
+};
+
+/// Walks the untrusted records of a page's blocks, and spells out the keys. Each lasts until the next.
+class PageReader {
+ public:
+  explicit PageReader(std::span<const std::string_view> blocks) : blocks_(blocks), in_({}) {}
+
+  /// False at the end, and at a record that is malformed or out of order: ok() tells which.
+  bool next(Record& record) {
+    CodedRecord coded;
+    if (in_.next(coded)) [[likely]] {
+      // Within a block keys share all that they can, so the first new byte decides their order.
+      ordered_ = !coded.rest.empty() &&
+                 (coded.shared == key_size_ || static_cast<unsigned char>(coded.rest[0]) >
+                                                   static_cast<unsigned char>(key_[coded.shared]));
+    } else {
+      if (!in_.ok() || blocks_.empty()) return false;
+      in_ = RecordReader(blocks_.front());
+      blocks_ = blocks_.subspan(1);
+      ordered_ = in_.next(coded) && compare({key_.data(), key_size_}, coded.rest) < 0;
+    }
+    ordered_ = ordered_ && coded.kind != Kind::remove;
+    if (!ordered_) return false;
+    copy_bytes(key_.data() + coded.shared, coded.rest);
+    key_size_ = coded.key_size();
+    record = {{key_.data(), key_size_}, coded.value, coded.kind};
+    return true;
+  }
+
+  [[nodiscard]] bool ok() const { return ordered_ && in_.ok(); }
+
+ private:
+  std::span<const std::string_view> blocks_;
+  RecordReader in_;
+  bool ordered_ = true;
+  std::size_t key_size_ = 0;
+  std::array<char, kMaxStoredKeySize> key_;
+};
+
+/// The records of the page's block with this index, if it passes its checksum.
+std::optional<std::string_view> open_page_block(std::string_view block, std::size_t index,
+                                                const LeafRef& ref);
+
+/// From `first` to `last`, both included.
+struct PageBlocks {
+  std::size_t first = 0;
+  std::size_t last = 0;
+};
+/// Where `key` is, if the page has it. That is mostly one block.
+PageBlocks blocks_with_key(const LeafRef& ref, std::string_view key);
+
+}  // namespace deltaleaf::internal

@@ -1,0 +1,71 @@
+#include "support/store_fixture.h"
+
+namespace deltaleaf::test {
+namespace {
+
+/// Sixteen budgets of data in 16 KiB pages, and a cache that is full.
+class PointReads : public StoreTest {
+ protected:
+  static constexpr std::uint64_t kRecords = 40'000;
+
+  void SetUp() override {
+    options_.page_size = 16 * kKiB;
+    options_.log_blocks = 4;
+    recreate();
+    model_ = fill(db_, kRecords, 200);
+    must(db_.checkpoint());
+    blocks_for_each_read();
+  }
+
+  void read(std::uint64_t number) {
+    const std::string key = numbered_key(number);
+    require(must(db_.get(key)) == model_.trees[""].at(key), "a read gives the last value");
+  }
+  void change(std::uint64_t number) {
+    const std::string key = numbered_key(number);
+    must(db_.put(key, model_.trees[""][key] = random_.bytes(200), kUnsynced));
+  }
+
+  double blocks_for_each_read() {
+    constexpr int kReads = 2000;
+    const std::uint64_t bytes = bytes_read_by([&] {
+      for (int i = 0; i < kReads; ++i) read(random_.below(kRecords));
+    });
+    return static_cast<double>(bytes) / kBlockSize / kReads;
+  }
+
+  Model model_;
+};
+
+TEST_F(PointReads, TakeAboutOneBlockOnceCompactHasFoldedTheLogs) {
+  for (int i = 0; i < 6000; ++i) change(random_.below(kRecords));
+  must(db_.checkpoint());
+  EXPECT_GT(blocks_for_each_read(), 3);
+
+  const Snapshot before = db_.snapshot();
+  const Model old_model = model_;
+  change(0);
+  must(db_.compact());
+  blocks_for_each_read();
+  EXPECT_LT(blocks_for_each_read(), 1.3);
+  require_contents(before, old_model);
+  require_intact(model_);
+}
+
+TEST_F(PointReads, HotKeysStayCachedThoughTheirLeavesWouldNotFit) {
+  constexpr std::uint64_t kStride = 200;
+  const auto read_hot_keys = [&] {
+    for (std::uint64_t number = 0; number < kRecords; number += kStride) read(number);
+  };
+  for (int i = 0; i < 20; ++i) read_hot_keys();
+  const std::uint64_t misses = db_.stats().cache_misses;
+  read_hot_keys();
+  EXPECT_LT(db_.stats().cache_misses - misses, kRecords / kStride / 10);
+
+  for (std::uint64_t number = 0; number < kRecords; number += kStride) change(number);
+  must(db_.checkpoint());
+  read_hot_keys();
+}
+
+}  // namespace
+}  // namespace deltaleaf::test
