@@ -18,7 +18,7 @@ static deltaleaf_code try_pop(deltaleaf_db* db, deltaleaf_tree jobs, char* job, 
   job[0] = '\0';
 
   deltaleaf_code code = deltaleaf_txn_create(db, &txn);
-  if (!code) code = deltaleaf_txn_cursor(txn, &whole_tree, &cursor);
+  if (!code) code = deltaleaf_txn_cursor_create(txn, &whole_tree, &cursor);
   if (!code) code = deltaleaf_cursor_first(cursor);
   if (!code && deltaleaf_cursor_valid(cursor)) {
     const deltaleaf_bytes value = deltaleaf_cursor_value(cursor);

@@ -20,7 +20,7 @@ deltaleaf::Status add(deltaleaf::Transaction& txn, const std::string& key, int a
 
 deltaleaf::Status transfer(deltaleaf::Db& db, int from, int to, int amount) {
   while (true) {
-    deltaleaf::Transaction txn = db.transaction();
+    deltaleaf::Transaction txn = db.begin_transaction();
     deltaleaf::Status status = add(txn, account(from), -amount);
     if (status) status = add(txn, account(to), amount);
     if (status) status = txn.commit({.sync = false});

@@ -72,7 +72,8 @@ void add_engine(Facts& facts, const EngineConfig& engine) {
   facts.insert(facts.end(), {{"memory", engine.memory},
                              {"threads", std::uint64_t{engine.threads}},
                              {"wal", name_of(engine.wal, {"off", "async", "sync"})},
-                             {"direct_io", engine.direct_io}});
+                             {"direct_io", engine.direct_io},
+                             {"compact", engine.compact_after_load}});
   if (engine.page_size) facts.emplace_back("page_size", *engine.page_size);
   if (engine.log_blocks) facts.emplace_back("log_blocks", std::uint64_t{*engine.log_blocks});
   const std::string family = engine.name.substr(0, engine.name.find('-')) + ".";

@@ -76,10 +76,14 @@ Keys engine_keys() {
        [](Draft& d, Text v) { d.job.engine.wal = Wal(choose(v, {"off", "async", "sync"})); }},
       {"direct-io", "on|off", "O_DIRECT for data files [on]",
        [](Draft& d, Text v) { d.job.engine.direct_io = parse_switch(v); }},
+      {"compact", "on|off", "After the load: RocksDB, and deltaleaf if the job reads [on]",
+       [](Draft& d, Text v) { d.job.engine.compact_after_load = parse_switch(v); }},
       {"page-size", "SIZE", "deltaleaf's page: 4k, 8k or 16k", set_page_size, list, "deltaleaf"},
       {"log-blocks", "N", "deltaleaf's log blocks for each leaf, up to 8",
-       [](Draft& d, Text v) { d.job.engine.log_blocks = unsigned(parse_count(v, 0, kMaxLogBlocks)); }, list,
-       "deltaleaf"},
+       [](Draft& d, Text v) {
+         d.job.engine.log_blocks = unsigned(parse_count(v, 0, kMaxLogBlocks));
+       },
+       list, "deltaleaf"},
   };
 }
 

@@ -94,7 +94,9 @@ class DeltaleafSession final : public Session {
 class DeltaleafEngine final : public Engine {
  public:
   DeltaleafEngine(const EngineConfig& config, Meter& meter)
-      : options_(options_for(config)), loads_for_reads_(config.load_memory && config.reads), db_(open_db(config, options_, meter)) {}
+      : options_(options_for(config)),
+        compact_at_close_(config.load_memory && config.compact_after_load && config.reads),
+        db_(open_db(config, options_, meter)) {}
 
   std::unique_ptr<Session> session() override {
     return std::make_unique<DeltaleafSession>(db_, commit_);
@@ -107,7 +109,7 @@ class DeltaleafEngine final : public Engine {
   void checkpoint() override { check(db_.checkpoint()); }
   [[nodiscard]] std::uint64_t checkpoints() const override { return db_.stats().checkpoints; }
   void close() override {
-    if (loads_for_reads_) check(db_.compact());
+    if (compact_at_close_) check(db_.compact());
     check(db_.close());
   }
   [[nodiscard]] std::string version() const override { return std::string(deltaleaf::version()); }
@@ -142,8 +144,7 @@ class DeltaleafEngine final : public Engine {
 
  private:
   Options options_;
-  // As RocksDB is compacted after its load.
-  bool loads_for_reads_;
+  bool compact_at_close_;
   Db db_;
   WriteOptions commit_{.sync = false};
   Stats start_;

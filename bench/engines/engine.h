@@ -27,6 +27,7 @@ struct EngineConfig {
   std::uint64_t memory = 0;
   Wal wal = Wal::off;
   bool direct_io = true;
+  bool compact_after_load = true;
   std::optional<std::uint64_t> page_size;
   std::optional<unsigned> log_blocks;
   /// The user's `ENGINE.OPTION` settings, without the prefix.

@@ -81,7 +81,7 @@ class RocksSession final : public Session {
 class RocksEngine final : public Engine {
  public:
   RocksEngine(const EngineConfig& config, Meter& meter)
-      : loading_(config.load_memory.has_value()),
+      : compact_at_close_(config.load_memory && config.compact_after_load),
         env_(rocksdb::NewCompositeEnv(make_rocksdb_file_system(meter))),
         options_(rocksdb_options(config, meter.emulated())) {
     options_.env = env_.get();
@@ -110,7 +110,7 @@ class RocksEngine final : public Engine {
   [[nodiscard]] std::uint64_t checkpoints() const override { return counter_->flushes; }
 
   void close() override {
-    if (loading_) {
+    if (compact_at_close_) {
       rocksdb::CompactRangeOptions all;
       // Otherwise a file of the load's size could move down whole.
       all.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
@@ -168,7 +168,7 @@ class RocksEngine final : public Engine {
 #endif
   }
 
-  bool loading_;
+  bool compact_at_close_;
   std::unique_ptr<rocksdb::Env> env_;
   rocksdb::Options options_;
   std::shared_ptr<FlushCounter> counter_ = std::make_shared<FlushCounter>();

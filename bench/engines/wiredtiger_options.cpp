@@ -2,7 +2,9 @@
 
 #include <wiredtiger.h>
 
+#include <optional>
 #include <stdexcept>
+#include <vector>
 
 #include "engines/registry.h"
 #include "util/text.h"
@@ -38,10 +40,47 @@ struct Complaint : WT_EVENT_HANDLER {
   std::string text;
 };
 
-void validate(const char* call, const std::string& config) {
+std::optional<std::string> complaint_about(const std::string& name, const std::string& value) {
+  WiredTigerOptions options{"create", "key_format=u"};
+  add_option(options, name, value);
   Complaint complaint;
-  if (wiredtiger_config_validate(nullptr, &complaint, call, config.c_str()) == 0) return;
-  throw std::invalid_argument("WiredTiger refuses it (" + printable(complaint.text) + ")");
+  const auto accepts = [&](const char* call, const std::string& config) {
+    return wiredtiger_config_validate(nullptr, &complaint, call, config.c_str()) == 0;
+  };
+  if (accepts("wiredtiger_open", options.connection) &&
+      accepts("WT_SESSION.create", options.table)) {
+    return std::nullopt;
+  }
+  return complaint.text;
+}
+
+// WiredTiger cannot list its settings, so a hint names one of those that people tune.
+std::vector<std::string> usual_settings() {
+  return {"cache_size",
+          "cache_overhead",
+          "checkpoint.log_size",
+          "checkpoint.wait",
+          "eviction.threads_max",
+          "eviction.threads_min",
+          "eviction_checkpoint_target",
+          "eviction_dirty_target",
+          "eviction_dirty_trigger",
+          "eviction_target",
+          "eviction_trigger",
+          "log.file_max",
+          "log.prealloc",
+          "mmap",
+          "session_max",
+          "table.allocation_size",
+          "table.block_allocation",
+          "table.block_compressor",
+          "table.checksum",
+          "table.internal_page_max",
+          "table.leaf_page_max",
+          "table.leaf_value_max",
+          "table.memory_page_max",
+          "table.prefix_compression",
+          "table.split_pct"};
 }
 
 }  // namespace
@@ -73,10 +112,12 @@ WiredTigerOptions wiredtiger_options(const EngineConfig& config, bool emulated) 
 }
 
 void check_wiredtiger_option(const std::string& name, const std::string& value) {
-  WiredTigerOptions options{"create", "key_format=u"};
-  add_option(options, name, value);
-  validate("wiredtiger_open", options.connection);
-  validate("WT_SESSION.create", options.table);
+  const std::optional<std::string> complaint = complaint_about(name, value);
+  if (!complaint) return;
+  const std::string similar = nearest(name, usual_settings());
+  throw std::invalid_argument(
+      "WiredTiger refuses it (" + printable(*complaint) + ")" +
+      (complaint_about(similar, value) ? "" : "; did you mean " + quote(similar) + "?"));
 }
 
 }  // namespace deltaleaf::bench

@@ -26,6 +26,7 @@ extern "C" {
 #define DELTALEAF_MAX_KEY_SIZE 1024
 #define DELTALEAF_MAX_VALUE_SIZE 1073741824
 #define DELTALEAF_MAX_TREE_NAME_SIZE 511
+#define DELTALEAF_MAX_LOG_BLOCKS 8
 #define DELTALEAF_MIN_MEMORY_BUDGET 524288
 
 /* The numbers of deltaleaf::ErrorCode. A missing key is not an error. */
@@ -104,6 +105,8 @@ typedef struct deltaleaf_options {
   bool direct_io;
   bool io_uring;
   unsigned flush_threads;
+  /* Room for later options, so that the size never changes. Leave it zero. */
+  uint64_t reserved[16];
 } deltaleaf_options;
 
 DELTALEAF_API deltaleaf_options deltaleaf_default_options(void);
@@ -207,9 +210,9 @@ DELTALEAF_API deltaleaf_code deltaleaf_snapshot_multi_get(const deltaleaf_snapsh
                                                           deltaleaf_tree tree,
                                                           const deltaleaf_bytes* keys, size_t count,
                                                           deltaleaf_bytes** values);
-DELTALEAF_API deltaleaf_code deltaleaf_snapshot_cursor(const deltaleaf_snapshot* snapshot,
-                                                       const deltaleaf_cursor_options* options,
-                                                       deltaleaf_cursor** cursor);
+DELTALEAF_API deltaleaf_code deltaleaf_snapshot_cursor_create(
+    const deltaleaf_snapshot* snapshot, const deltaleaf_cursor_options* options,
+    deltaleaf_cursor** cursor);
 DELTALEAF_API deltaleaf_code deltaleaf_snapshot_open_tree(const deltaleaf_snapshot* snapshot,
                                                           deltaleaf_bytes name,
                                                           deltaleaf_tree* tree);
@@ -222,9 +225,9 @@ DELTALEAF_API void deltaleaf_snapshot_destroy(deltaleaf_snapshot* snapshot);
 DELTALEAF_API deltaleaf_code deltaleaf_txn_create(deltaleaf_db* db, deltaleaf_txn** txn);
 DELTALEAF_API deltaleaf_code deltaleaf_txn_get(deltaleaf_txn* txn, deltaleaf_tree tree,
                                                deltaleaf_bytes key, deltaleaf_bytes* value);
-DELTALEAF_API deltaleaf_code deltaleaf_txn_cursor(deltaleaf_txn* txn,
-                                                  const deltaleaf_cursor_options* options,
-                                                  deltaleaf_cursor** cursor);
+DELTALEAF_API deltaleaf_code deltaleaf_txn_cursor_create(deltaleaf_txn* txn,
+                                                         const deltaleaf_cursor_options* options,
+                                                         deltaleaf_cursor** cursor);
 DELTALEAF_API deltaleaf_code deltaleaf_txn_put(deltaleaf_txn* txn, deltaleaf_tree tree,
                                                deltaleaf_bytes key, deltaleaf_bytes value);
 DELTALEAF_API deltaleaf_code deltaleaf_txn_remove(deltaleaf_txn* txn, deltaleaf_tree tree,
@@ -261,7 +264,8 @@ DELTALEAF_API deltaleaf_code deltaleaf_backup(const deltaleaf_db* db, const char
 DELTALEAF_API deltaleaf_code deltaleaf_backup_to_device(const deltaleaf_db* db,
                                                         const deltaleaf_device* copy,
                                                         const deltaleaf_progress* progress);
-DELTALEAF_API deltaleaf_code deltaleaf_compact(deltaleaf_db* db, const deltaleaf_progress* progress);
+DELTALEAF_API deltaleaf_code deltaleaf_compact(deltaleaf_db* db,
+                                               const deltaleaf_progress* progress);
 DELTALEAF_API deltaleaf_code deltaleaf_shrink(deltaleaf_db* db, const deltaleaf_progress* progress);
 
 /* As deltaleaf::Stats, with a group's name before each of its fields. */
@@ -271,12 +275,14 @@ typedef struct deltaleaf_stats {
   bool read_only, out_of_space;
   uint64_t commits, user_bytes;
   uint64_t written_log, written_page, written_large_value, written_wal, written_metadata;
-  uint64_t bytes_read, device_reads, device_writes, device_flushes;
+  uint64_t device_bytes_read, device_reads, device_writes, device_flushes;
   uint64_t log_appends, rebases, checkpoints, cuts, write_stalls, cache_hits, cache_misses;
   uint64_t leaves, page_bytes, open_snapshots;
   uint64_t memory_budget, memory_used, memory_peak, memory_deltas, memory_cache;
   uint64_t space_total, space_live, space_held_by_snapshots, space_held_by_checkpoint;
   uint64_t space_wal, space_reserve, space_free;
+  /* Room for later counters. */
+  uint64_t reserved[32];
 } deltaleaf_stats;
 
 DELTALEAF_API deltaleaf_code deltaleaf_get_stats(const deltaleaf_db* db, deltaleaf_stats* stats);

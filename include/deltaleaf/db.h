@@ -68,8 +68,9 @@ class DELTALEAF_API Db {
   Status remove_range(const KeyRange& range) { return remove_range(Tree{}, range); }
   Status remove_range(Tree tree, const KeyRange& range);
 
-  [[nodiscard]] Transaction transaction();
-  Result<BulkLoader> bulk_loader();
+  [[nodiscard]] Transaction begin_transaction();
+  /// Other writers wait until the load ends.
+  Result<BulkLoader> begin_bulk_load();
 
   // Reads.
 
@@ -110,13 +111,13 @@ class DELTALEAF_API Db {
   /// Writes every earlier commit to its leaf, makes that durable, and frees the space that the
   /// last checkpoint held. Writers go on. The store takes the checkpoints that it needs by itself.
   Status checkpoint();
-  /// Writes one moment of the store to a new, compact store, while writers go on. It refuses a
-  /// path that exists, and leaves nothing there if it fails.
+  /// Writes one moment of the store to a new store, with full pages,, while writers go on. It
+  /// refuses a path that exists, and leaves nothing there if it fails.
   Status backup(const std::filesystem::path& copy, const Progress& progress = {}) const;
   /// The same, onto a blank device.
   Status backup(std::shared_ptr<Device> copy, const Progress& progress = {}) const;
-  /// Folds each leaf's log into its page, while writers go on. Reads from the device then take
-  /// fewer blocks, and the data less flash. It can rewrite the whole store, so it suits data that
+  /// Folds each leaf's log into its page, while writers go on. A read from the device then takes
+  /// one block. It can rewrite the whole store, so it suits data that
   /// will now be mostly read.
   Status compact(const Progress& progress = {});
   /// Moves data to the front of the file and cuts off the rest. Writers wait meanwhile, and space
@@ -128,6 +129,7 @@ class DELTALEAF_API Db {
   /// The same, with all that it found in `report`.
   Status verify(VerifyReport& report, const Progress& progress = {}) const;
   /// The extent that `key` belongs to, without pending deltas. ErrorCode::not_found if none does.
+  Result<ExtentReport> inspect(std::string_view key) const { return inspect(Tree{}, key); }
   Result<ExtentReport> inspect(Tree tree, std::string_view key) const;
   [[nodiscard]] Stats stats() const;
 

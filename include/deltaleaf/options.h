@@ -21,8 +21,8 @@ struct Options {
 
   /// 4, 8 or 16 KiB. Fixed when the store is created, and ignored afterwards.
   std::size_t page_size = 16384;
-  /// Log blocks for each leaf, up to kMaxLogBlocks. With 0, every flush writes whole pages. Fixed when the
-  /// store is created, and ignored afterwards.
+  /// Log blocks for each leaf, up to kMaxLogBlocks. With 0, every flush writes whole pages. Fixed
+  /// when the store is created, and ignored afterwards.
   unsigned log_blocks = 8;
   /// Off, a write reads its leaf and holds it in memory until it is written out, as in a classic
   /// B+tree. It exists to show what the buffer earns.

@@ -53,7 +53,7 @@ struct Stats {
   /// Keys plus values committed.
   std::uint64_t user_bytes = 0;
   Written written;
-  std::uint64_t bytes_read = 0;
+  std::uint64_t device_bytes_read = 0;
   std::uint64_t device_reads = 0;
   std::uint64_t device_writes = 0;
   std::uint64_t device_flushes = 0;

@@ -27,6 +27,12 @@ struct NodeId {
     const std::uint64_t mark = (checksum64(key) | 1) * kMaxBlocks;
     return {ref.extent + mark, ref.page_checksum, ref.open_checksum};
   }
+  /// For the fact that a leaf lacks a key.
+  static NodeId of_absent(const LeafRef& ref, std::string_view key) {
+    NodeId id = of(ref, key);
+    id.log_checksum = ~id.log_checksum;
+    return id;
+  }
   static NodeId of(const NodeRef& ref) { return {ref.address, ref.checksum, ref.bytes}; }
   friend bool operator==(const NodeId&, const NodeId&) = default;
 };

@@ -6,7 +6,7 @@
 namespace deltaleaf::internal {
 namespace {
 
-constexpr std::size_t kBytesPerBucket = 4 * kKiB;
+constexpr std::size_t kBytesPerBucket = 2 * kKiB;
 constexpr std::size_t kBytesPerMissedLeaf = 32 * kKiB;
 constexpr std::size_t kBytesPerMissedRecord = kKiB;
 constexpr std::size_t kMaxBuckets = std::size_t{1} << 24;

@@ -41,8 +41,8 @@ class NodeCache {
   void insert(const Shared<const Node>& node);
   void erase(const NodeId& id);
 
-  /// Whether a leaf that missed deserves a place: if there is ample room, or it missed not long ago.
-  /// So data that is read once does not push out the hot set.
+  /// Whether a leaf that missed deserves a place: if there is ample room, or it missed not long
+  /// ago. So data that is read once does not push out the hot set.
   bool admits(const LeafRef& leaf);
   /// The same for a lookup. A key that misses again earns a place for its record alone, since its
   /// neighbours may well be cold.

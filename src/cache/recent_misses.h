@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <atomic>
+#include <bit>
 #include <cstdint>
 
 #include "base/pool.h"
@@ -11,17 +14,26 @@ namespace deltaleaf::internal {
 /// Remembers about the last `size` addresses, a power of two, by a few bits of each.
 class RecentMisses {
  public:
-  RecentMisses(Pool& pool, std::size_t size) : marks_(size, pool) {}
+  RecentMisses(Pool& pool, std::size_t size) : sets_(size / kMarksPerSet, pool) {}
 
   /// Notes a miss, and tells whether the same one came not long ago.
   bool repeats(Address address) {
     const std::uint64_t hash = scatter(number(address));
     const auto mark = static_cast<std::uint16_t>(hash >> 48 | 1);
-    return marks_[hash & (marks_.size() - 1)].exchange(mark, std::memory_order_relaxed) == mark;
+    std::atomic<std::uint64_t>& set = sets_[hash & (sets_.size() - 1)];
+    const std::uint64_t before = set.load(std::memory_order_relaxed);
+    auto marks = std::bit_cast<std::array<std::uint16_t, kMarksPerSet>>(before);
+    if (std::ranges::find(marks, mark) != marks.end()) return true;
+    // At random, or keys that come in a cycle would push each other out for ever.
+    marks[scatter(before ^ hash) % kMarksPerSet] = mark;
+    set.store(std::bit_cast<std::uint64_t>(marks), std::memory_order_relaxed);
+    return false;
   }
 
  private:
-  PoolVector<std::atomic<std::uint16_t>> marks_;
+  static constexpr std::size_t kMarksPerSet = 4;
+
+  PoolVector<std::atomic<std::uint64_t>> sets_;
 };
 
 }  // namespace deltaleaf::internal

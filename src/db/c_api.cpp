@@ -11,6 +11,7 @@ namespace {
 
 static_assert(DELTALEAF_BLOCK_SIZE == kBlockSize && DELTALEAF_MAX_KEY_SIZE == kMaxKeySize &&
               DELTALEAF_MAX_VALUE_SIZE == kMaxValueSize &&
+              DELTALEAF_MAX_LOG_BLOCKS == kMaxLogBlocks &&
               DELTALEAF_MAX_TREE_NAME_SIZE == kMaxTreeNameSize &&
               DELTALEAF_MIN_MEMORY_BUDGET == kMinMemoryBudget);
 static_assert(DELTALEAF_OUT_OF_MEMORY == static_cast<int>(ErrorCode::out_of_memory));

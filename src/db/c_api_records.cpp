@@ -323,9 +323,9 @@ deltaleaf_code deltaleaf_snapshot_multi_get(const deltaleaf_snapshot* snapshot, 
   return multi_get(snapshot, tree, keys, count, values);
 }
 
-deltaleaf_code deltaleaf_snapshot_cursor(const deltaleaf_snapshot* snapshot,
-                                         const deltaleaf_cursor_options* options,
-                                         deltaleaf_cursor** cursor) {
+deltaleaf_code deltaleaf_snapshot_cursor_create(const deltaleaf_snapshot* snapshot,
+                                                const deltaleaf_cursor_options* options,
+                                                deltaleaf_cursor** cursor) {
   return open_cursor(snapshot, options, cursor);
 }
 
@@ -346,7 +346,7 @@ void deltaleaf_snapshot_destroy(deltaleaf_snapshot* snapshot) { delete snapshot;
 deltaleaf_code deltaleaf_txn_create(deltaleaf_db* db, deltaleaf_txn** txn) {
   return guard([&] {
     deltaleaf_txn*& created = output(txn);
-    created = new deltaleaf_txn{required(db).inner.transaction()};
+    created = new deltaleaf_txn{required(db).inner.begin_transaction()};
   });
 }
 
@@ -355,8 +355,9 @@ deltaleaf_code deltaleaf_txn_get(deltaleaf_txn* txn, deltaleaf_tree tree, deltal
   return get(txn, tree, key, value);
 }
 
-deltaleaf_code deltaleaf_txn_cursor(deltaleaf_txn* txn, const deltaleaf_cursor_options* options,
-                                    deltaleaf_cursor** cursor) {
+deltaleaf_code deltaleaf_txn_cursor_create(deltaleaf_txn* txn,
+                                           const deltaleaf_cursor_options* options,
+                                           deltaleaf_cursor** cursor) {
   return open_cursor(txn, options, cursor);
 }
 
@@ -380,7 +381,7 @@ void deltaleaf_txn_destroy(deltaleaf_txn* txn) { delete txn; }
 deltaleaf_code deltaleaf_loader_create(deltaleaf_db* db, deltaleaf_loader** loader) {
   return guard([&] {
     deltaleaf_loader*& created = output(loader);
-    return hand_out(required(db).inner.bulk_loader(), created);
+    return hand_out(required(db).inner.begin_bulk_load(), created);
   });
 }
 

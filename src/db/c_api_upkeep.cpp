@@ -28,7 +28,7 @@ deltaleaf_stats to_c(const Stats& stats) {
       .written_large_value = stats.written.large_value,
       .written_wal = stats.written.wal,
       .written_metadata = stats.written.metadata,
-      .bytes_read = stats.bytes_read,
+      .device_bytes_read = stats.device_bytes_read,
       .device_reads = stats.device_reads,
       .device_writes = stats.device_writes,
       .device_flushes = stats.device_flushes,

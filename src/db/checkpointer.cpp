@@ -1,5 +1,8 @@
 #include "db/checkpointer.h"
 
+#include <chrono>
+#include <thread>
+
 #include "base/errors.h"
 #include "db/engine.h"
 #include "store/superblocks.h"
@@ -13,6 +16,21 @@ struct ReleaseHold {
 using HoldGuard = std::unique_ptr<Timeline, ReleaseHold>;
 
 }  // namespace
+
+Checkpointer::Turn Checkpointer::take_turn() {
+  ++waiting_;
+  Turn turn(mutex_);
+  --waiting_;
+  return turn;
+}
+
+Checkpointer::Turn Checkpointer::take_turn_after_others() {
+  constexpr unsigned kPatience = 100;
+  for (unsigned i = 0; i < kPatience && waiting_ != 0; ++i) {
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+  }
+  return take_turn();
+}
 
 Status Checkpointer::checkpoint(const Turn& turn, Depth depth) {
   DELTALEAF_TRY(engine_.disk.check_writable());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 
@@ -28,7 +29,9 @@ class Checkpointer {
   Checkpointer(Engine& engine, Superblock superblock)
       : engine_(engine), superblock_(std::move(superblock)) {}
 
-  Turn take_turn() { return Turn(mutex_); }
+  Turn take_turn();
+  /// For one who takes it again and again: a mutex alone would let those who wait starve.
+  Turn take_turn_after_others();
   Turn try_turn() { return {mutex_, std::try_to_lock}; }
 
   /// If the device is full, it first stores the removes, and frees what they leave behind. While
@@ -76,6 +79,7 @@ class Checkpointer {
 
   Engine& engine_;
   std::mutex mutex_;
+  std::atomic<unsigned> waiting_{0};
   Superblock superblock_;
   bool changed_ = false;
   Status wal_shortage_;

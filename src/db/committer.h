@@ -74,6 +74,8 @@ class Committer {
   /// that it is given, or later.
   Sequence open_transaction();
   void close_transaction(Sequence opened);
+  /// Returns once the gate may have opened. It refuses the thread that holds it.
+  Status wait_at_gate();
   /// Wakes the writers at the gate, so that they notice that the store is closing.
   void wake_waiters() { gate_opened_.notify(); }
 
@@ -97,7 +99,6 @@ class Committer {
   Status route(std::string_view changes);
   bool apply(Sequence sequence, std::string_view changes);
   Status clear(Obstacle obstacle, const Commit& commit, Sequence other);
-  Status wait_at_gate();
   Status learn_trees(std::span<const Tree> trees);
   Status hold_leaves(std::string_view changes);
 

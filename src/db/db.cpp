@@ -101,11 +101,11 @@ Status Db::remove_range(Tree tree, const KeyRange& range) {
   return while_open(engine_, [&] { return internal::remove_range(*engine_, tree, range); });
 }
 
-Transaction Db::transaction() {
+Transaction Db::begin_transaction() {
   return Access::make<Transaction>(engine_ ? std::make_shared<TransactionState>(engine_) : nullptr);
 }
 
-Result<BulkLoader> Db::bulk_loader() {
+Result<BulkLoader> Db::begin_bulk_load() {
   if (!engine_) return closed_error();
   Result<std::unique_ptr<BulkLoad>> load = BulkLoad::begin(engine_);
   DELTALEAF_TRY(load);

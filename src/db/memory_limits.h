@@ -26,11 +26,12 @@ class MemoryLimits {
     if (fullest >= queue_.segment_limit()) return true;
     // Starting this early keeps every flusher busy before a writer has to wait.
     const std::size_t lead = std::min(flushers_ * fullest, pool_.capacity() / 4);
-    return passes_limit(incoming, lead, queue_.claimed_bytes());
+    return passes_limit(incoming, lead + split_.cache_allowance(), queue_.claimed_bytes());
   }
 
   [[nodiscard]] bool must_wait(std::size_t incoming = 0) const {
-    return queue_.has_overfull() || passes_limit(incoming, 0, 0);
+    // The cache lends part of its share, so that flushers, and not writers, restore the split.
+    return queue_.has_overfull() || passes_limit(incoming, split_.cache_allowance() / 4 * 3, 0);
   }
 
   /// For a store that cannot flush: whether the deltas leave too little to read with.
@@ -43,13 +44,12 @@ class MemoryLimits {
     return used - std::min(used, cache_.bytes());
   }
 
-  [[nodiscard]] bool passes_limit(std::size_t incoming, std::size_t lead,
+  [[nodiscard]] bool passes_limit(std::size_t incoming, std::size_t set_aside,
                                   std::size_t leaving) const {
     // Deltas may always have a little, or memory that others hold would stop writes for good.
     const std::size_t pending = queue_.bytes();
     if (pending <= leaving || pending + incoming < leaving + pool_.capacity() / 16) return false;
-    return kept_bytes() + incoming + lead + slack_ + split_.cache_allowance() >
-           pool_.capacity() + leaving;
+    return kept_bytes() + incoming + set_aside + slack_ > pool_.capacity() + leaving;
   }
 
   const Pool& pool_;

@@ -24,7 +24,8 @@ Status check_options(const Options& options) {
                    "; it must be 4096, 8192 or 16384");
   }
   if (options.log_blocks > kMaxLogBlocks) {
-    return invalid("log_blocks is " + std::to_string(options.log_blocks) + "; it must be 0 to " + std::to_string(kMaxLogBlocks));
+    return invalid("log_blocks is " + std::to_string(options.log_blocks) + "; it must be 0 to " +
+                   std::to_string(kMaxLogBlocks));
   }
   if (options.memory_budget < kMinMemoryBudget || options.memory_budget > kMaxMemoryBudget) {
     return invalid("memory_budget is " + std::to_string(options.memory_budget) +

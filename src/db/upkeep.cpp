@@ -134,6 +134,15 @@ void Upkeep::after_commit() {
   static_cast<void>(checkpoint_if_due());
 }
 
+Status Upkeep::catch_up() {
+  constexpr unsigned kMostFlushes = 8;
+  for (unsigned i = 0; i < kMostFlushes && engine_.limits.wants_flush(); ++i) {
+    const Result<bool> flushed = flush_or_cut(0);
+    if (!flushed || !*flushed) return flushed.status();
+  }
+  return {};
+}
+
 Status Upkeep::make_room(std::size_t incoming) {
   // The WAL holds a copy, and the flush will need memory to sort it.
   const std::size_t needed = incoming > kLargeCommit ? 3 * incoming : 0;

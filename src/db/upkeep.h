@@ -34,6 +34,8 @@ class Upkeep {
   Status admit_put();
   /// Call it after a commit that took memory, or that left the WAL with work to do.
   void after_commit();
+  /// Does some of the flushes that memory calls for, if any.
+  Status catch_up();
   /// Lets the budget follow the traffic.
   void rebalance();
 

@@ -34,7 +34,9 @@ struct LeafRef {
   [[nodiscard]] Run run(const Geometry& geometry) const {
     return {extent, geometry.extent_blocks()};
   }
-  [[nodiscard]] Address log_block(std::size_t index) const { return extent + (page_blocks + index); }
+  [[nodiscard]] Address log_block(std::size_t index) const {
+    return extent + (page_blocks + index);
+  }
   /// What one read must cover to load the leaf.
   [[nodiscard]] std::size_t blocks_in_use() const { return std::size_t{page_blocks} + log_blocks; }
 };

@@ -20,7 +20,8 @@ bool PageWriter::start_block(const Record& first, std::size_t weight) {
   RecordWriter restarted = writer_;
   restarted.restart();
   const std::size_t size = restarted.size(first);
-  const std::size_t skipped = static_cast<std::size_t>(block_ + kBlockSize - end_) + kPageHeaderSize;
+  const std::size_t skipped =
+      static_cast<std::size_t>(block_ + kBlockSize - end_) + kPageHeaderSize;
   if (kPageHeaderSize + size > kBlockSize ||
       share_ + skipped + page_share(size, weight) > page_.size()) {
     return false;

@@ -83,7 +83,9 @@ class PageWriter {
   /// Seals the blocks in use, and pads them with zeros (I5).
   LeafRef finish(Address extent);
   /// Those blocks.
-  [[nodiscard]] std::span<char> blocks() const { return page_.first(ref_.page_blocks * kBlockSize); }
+  [[nodiscard]] std::span<char> blocks() const {
+    return page_.first(ref_.page_blocks * kBlockSize);
+  }
 
  private:
   /// The keys on both sides of the start of a block.
@@ -106,7 +108,8 @@ class PageWriter {
   LeafRef ref_;
 };
 
-/// Walks the untrusted records of a page's blocks, and spells out the keys. Each lasts until the next.
+/// Walks the untrusted records of a page's blocks, and spells out the keys. Each lasts until the
+/// next.
 class PageReader {
  public:
   explicit PageReader(std::span<const std::string_view> blocks) : blocks_(blocks), in_({}) {}

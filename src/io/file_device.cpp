@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "deltaleaf/device.h"
-#include "io/backed_chunks.h"
 #include "io/blocking_io.h"
 #include "io/file_space.h"
 #include "io/locked_file.h"
@@ -19,7 +18,7 @@ namespace {
 
 // Punching a hole the size of an extent takes as long as ten writes, and each later write into it
 // allocates and fragments. The store soon reuses such ranges, so a file keeps them.
-constexpr std::uint64_t kMinHoleBlocks = BackedChunks::kChunkBlocks;
+constexpr std::uint64_t kMinHoleBlocks = 256;
 
 iovec memory_of(const ReadRequest& request) {
   return {request.buffer.data(), request.buffer.size()};
@@ -51,7 +50,6 @@ class FileDevice final : public Device {
       : file_(std::move(file)),
         read_only_(options.read_only),
         blocks_(blocks),
-        chunks_(file_.fd()),
         blocking_(file_, options.direct_io),
         rings_(file_.fd(), options.io_uring) {}
 
@@ -60,9 +58,7 @@ class FileDevice final : public Device {
   }
 
   Status write(std::span<const WriteRequest> requests) override {
-    if (read_only_) return refuse_change();
-    if (!file_.is_block_device() && blocking_.direct()) chunks_.prepare(requests, size());
-    return run(Direction::write, requests);
+    return read_only_ ? refuse_change() : run(Direction::write, requests);
   }
 
   Status trim(std::span<const BlockRange> ranges) override {
@@ -76,7 +72,6 @@ class FileDevice final : public Device {
       const Result<bool> supported = release_blocks(file_, range);
       if (!supported) return supported.status();
       if (!*supported) can_trim_ = false;
-      chunks_.forget(range);
     }
     return {};
   }
@@ -171,7 +166,6 @@ class FileDevice final : public Device {
   std::atomic<std::uint64_t> blocks_;
   std::atomic<bool> can_trim_ = true;
   std::mutex resize_mutex_;
-  BackedChunks chunks_;
   BlockingIo blocking_;
   RingPool rings_;
 };

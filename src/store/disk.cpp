@@ -79,7 +79,7 @@ void Disk::report(Stats& stats) const {
                    .large_value = written(Content::large_value),
                    .wal = written(Content::wal),
                    .metadata = written(Content::metadata)};
-  stats.bytes_read = bytes_read_.total();
+  stats.device_bytes_read = bytes_read_.total();
   stats.device_reads = reads_.total();
   stats.device_writes = writes_;
   stats.device_flushes = flushes_;

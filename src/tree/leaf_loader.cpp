@@ -64,12 +64,11 @@ Result<Shared<const Node>> LeafLoader::Desk::node(std::size_t index, bool cache_
   return node;
 }
 
-void LeafLoader::Desk::cache_record(std::size_t index, const Record& record) {
+void LeafLoader::Desk::cache_record(const NodeId& id, const Record& record) {
   RecordsBuilder& builder = decoder_.builder();
   storage_.cache.make_room(2 * record.weight());
   builder.reset(record.weight());
   if (!builder.add({}, record)) return;
-  const NodeId id = NodeId::of(parts_[index].leaf, record.key);
   storage_.cache.insert(Node::create(storage_.pool, id, builder.finish(), false));
 }
 

@@ -29,7 +29,7 @@ class LeafLoader {
     /// Decodes that leaf, which was read whole.
     Result<Shared<const Node>> node(std::size_t index, bool cache_it);
     /// Puts one record of that leaf in the cache.
-    void cache_record(std::size_t index, const Record& record);
+    void cache_record(const NodeId& id, const Record& record);
 
    private:
     friend class LeafLoader;

@@ -107,8 +107,7 @@ void LeafUpdater::reserve(Task& task) {
   task.extent = workspace_.take(extent_bytes(task));
   task.log = workspace_.take(task.log_blocks * kBlockSize);
   if (task.needs_records && !task.cached) {
-    workspace_.queue_read(ref.extent,
-                          task.extent.first(ref.blocks_in_use() * kBlockSize));
+    workspace_.queue_read(ref.extent, task.extent.first(ref.blocks_in_use() * kBlockSize));
   }
   if (task.work == Work::append) {
     workspace_.queue_read(ref.log_block(ref.log_blocks - 1U), task.log);
@@ -129,8 +128,7 @@ Status LeafUpdater::run_wave(std::vector<Task>& wave) {
 Result<Records> LeafUpdater::records_of(const Task& task) {
   if (!task.cached && !task.needs_records) return Records{};
   Result<Records> records =
-      task.cached ? task.cached->records()
-                  : decoder_.decode(view_of(task.extent), task.leaf.ref);
+      task.cached ? task.cached->records() : decoder_.decode(view_of(task.extent), task.leaf.ref);
   if (records && !records->empty() &&
       !(fences_.contains(records->key(0)) && fences_.contains(records->key(records->size() - 1)))) {
     return damage("extent", task.leaf.ref.extent, "holds keys outside its parent's");

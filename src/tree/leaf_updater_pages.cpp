@@ -11,7 +11,8 @@ namespace {
 std::size_t share_of(const LeafRef& leaf) {
   const std::size_t skipped = (leaf.page_blocks - 1U) * kBlockSize;
   const std::size_t bytes = std::max<std::size_t>(leaf.page_bytes, skipped);
-  return leaf.log_blocks == 0 ? page_share(bytes, leaf.weight) : std::max<std::size_t>(bytes, leaf.weight);
+  return leaf.log_blocks == 0 ? page_share(bytes, leaf.weight)
+                              : std::max<std::size_t>(bytes, leaf.weight);
 }
 
 }  // namespace

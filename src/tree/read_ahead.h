@@ -27,8 +27,6 @@ class ReadAhead {
   void clear() { batches_.clear(); }
 
   [[nodiscard]] std::size_t batches() const { return batches_.size(); }
-  /// Requires a batch.
-  [[nodiscard]] NodeId last() const { return NodeId::of(batches_.back()->leaves.back()); }
 
  private:
   using Nodes = std::vector<Shared<const Node>>;

@@ -13,6 +13,18 @@ namespace {
 
 constexpr std::uint64_t kMissesPerCallback = 32;
 
+// What the cache knows of one key of a leaf. A key that the leaf lacks comes as a remove.
+std::optional<Record> find_lone(const NodeCache& cache, const LeafRef& leaf, std::string_view key) {
+  const auto holds_key = [&](const Node* node) {
+    return node != nullptr && node->records().key(0) == key;
+  };
+  if (const Node* node = cache.find(NodeId::of(leaf, key)); holds_key(node)) {
+    return node->records()[0];
+  }
+  if (holds_key(cache.find(NodeId::of_absent(leaf, key)))) return Record{key, {}, Kind::remove};
+  return std::nullopt;
+}
+
 }  // namespace
 
 // What is left of a lookup once memory has said all that it can.
@@ -73,9 +85,8 @@ inline Result<Reader::Found> Reader::look_up(const Moment& moment, std::string_v
     if (const Node* leaf = storage_.cache.find(NodeId::of(place.leaf))) [[likely]] {
       const Node::Position position = leaf->search(key);
       take(position.exact ? std::optional(leaf->records()[position.index]) : std::nullopt);
-    } else if (const Node* lone = storage_.cache.find(NodeId::of(place.leaf, key));
-               lone != nullptr && lone->records().key(0) == key) {
-      take(lone->records()[0]);
+    } else if (const std::optional<Record> lone = find_lone(storage_.cache, place.leaf, key)) {
+      take(lone);
     } else {
       rest.leaf = place.leaf;
       rest.blocks = storage_.reclaimer.protect_blocks();
@@ -107,8 +118,12 @@ Result<Reader::Found> Reader::finish_lookup(LeafLoader::Desk& desk, std::size_t 
   DELTALEAF_TRY(image);
   const Result<std::optional<Record>> record = find_in_extent(*image, key);
   DELTALEAF_TRY(record);
-  if (rest.admission == Admission::record && *record && (*record)->kind != Kind::remove) {
-    desk.cache_record(index, **record);
+  if (rest.admission == Admission::record) {
+    if (*record && (*record)->kind != Kind::remove) {
+      desk.cache_record(NodeId::of(rest.leaf, key), **record);
+    } else {
+      desk.cache_record(NodeId::of_absent(rest.leaf, key), {key, {}, Kind::put});
+    }
   }
   return rest.take(*record, value);
 }

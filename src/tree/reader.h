@@ -114,7 +114,7 @@ class Reader {
                         Lookup& rest);
   ExtentPart plan_read(std::string_view key, Lookup& rest);
   static Result<Found> finish_lookup(LeafLoader::Desk& desk, std::size_t index,
-                              std::string_view key, std::string& value, Lookup& rest);
+                                     std::string_view key, std::string& value, Lookup& rest);
   Result<Shared<const Node>> read_leaf(const LeafRef& leaf, bool cache_it);
   void count_misses(std::size_t count);
 

@@ -84,8 +84,8 @@ class Reader::ScanReads {
     const std::string from = window_.frontier;
     ReadAhead::Request request{.quota = LeafLoader::Quota(reader_.loader_)};
     const auto at_leaf = [&](const Descent::Place& place) { collect(place, request); };
-    const Result<bool> found =
-        Descent(reader_, moment_, from, !upward_).run<true>(Descent::kPass, at_leaf, Descent::kPass);
+    const Result<bool> found = Descent(reader_, moment_, from, !upward_)
+                                   .run<true>(Descent::kPass, at_leaf, Descent::kPass);
     if (!found) window_.frontier.assign(limit_);
     if (request.leaves.empty()) return false;
     window_.ahead.add(reader_.loader_, std::move(request), in_background);
@@ -148,8 +148,7 @@ Status Reader::fetch(const Moment& moment, std::string_view from, bool upward,
       blocks = storage_.reclaimer.protect_blocks();
     }
   };
-  DELTALEAF_TRY(Descent(*this, moment, from, !upward)
-                    .run<true>(Descent::kPass, at_leaf, at_gap));
+  DELTALEAF_TRY(Descent(*this, moment, from, !upward).run<true>(Descent::kPass, at_leaf, at_gap));
   previous = {};
   if (!missing.exists()) return {};
   return ScanReads(*this, moment, window, upward, limit).load(missing, from);

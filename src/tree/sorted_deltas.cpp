@@ -63,11 +63,12 @@ void DeltaSorter::keep_newest(SortedDeltas& sorted) {
     entries->resize(count);
   }
   sort_by_key(entries_, spare_, key_of);
-  const std::size_t kept = keep_last_of_each_key(entries_, key_of, [&](std::size_t item) {
-    if (const Record old = DeltaBuffer::record_at(deltas_[item]); old.kind == Kind::put_large) {
-      sorted.replaced_large_values.push_back(LargeValueRef::decode(old.value).run());
-    }
-  }).size();
+  const std::size_t kept =
+      keep_last_of_each_key(entries_, key_of, [&](std::size_t item) {
+        if (const Record old = DeltaBuffer::record_at(deltas_[item]); old.kind == Kind::put_large) {
+          sorted.replaced_large_values.push_back(LargeValueRef::decode(old.value).run());
+        }
+      }).size();
   for (std::size_t i = 0; i < kept; ++i) {
     spare_[i] = std::bit_cast<SortEntry>(deltas_[item_of(entries_[i])]);
   }

@@ -35,6 +35,24 @@ class RunTest(unittest.TestCase):
             self.assertTrue(job["verified"], job["engine"])
         return jobs
 
+    def test_a_mistyped_peer_option_gets_a_hint(self) -> None:
+        for wrong, right in (
+            ("wiredtiger.cache_sise=8M", "cache_size"),
+            ("wiredtiger.table.leaf_page_mx=8k", "table.leaf_page_max"),
+            ("rocksdb.write_bufer_size=8M", "write_buffer_size"),
+        ):
+            done = run("--dry-run", "--engine-option", wrong)
+            self.assertEqual(done.returncode, 2)
+            self.assertIn(f"did you mean '{right}'", done.stderr)
+
+    def test_reads_take_more_blocks_unless_the_load_is_compacted(self) -> None:
+        work = ["--engine", "deltaleaf", "--workload", "readrandom", "--size", "32M"]
+        compacted, aged = (
+            job["device_bytes_read"] / job["ops"]
+            for job in self.jobs(*work, "--ops", "2000", "--compact", "on,off")
+        )
+        self.assertLess(compacted, aged)
+
     def test_every_engine_does_the_same_work_in_every_workload(self) -> None:
         workloads = "fillseq,fillrandom,overwrite,readrandom,scan,mixed,ycsb-d,ycsb-e,ycsb-f"
         work: dict[str, Any] = {}

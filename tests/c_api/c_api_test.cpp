@@ -206,7 +206,7 @@ TEST_F(CApi, ASnapshotKeepsItsRecordsAndTrees) {
   deltaleaf_free(list);
   const deltaleaf_cursor_options options = {.tree = tree};
   deltaleaf_cursor* cursor = nullptr;
-  ASSERT_OK(deltaleaf_snapshot_cursor(snapshot, &options, &cursor));
+  ASSERT_OK(deltaleaf_snapshot_cursor_create(snapshot, &options, &cursor));
   deltaleaf_snapshot_destroy(snapshot);
   EXPECT_EQ(walk(cursor), Strings{"k=old"});
 }
@@ -220,7 +220,7 @@ TEST_F(CApi, ATransactionSeesItsWritesAndReportsAConflict) {
     ASSERT_OK(deltaleaf_txn_remove(txn, kMain, bytes("a")));
     ASSERT_OK(deltaleaf_txn_put(txn, kMain, bytes("b"), bytes("2")));
     deltaleaf_cursor* cursor = nullptr;
-    ASSERT_OK(deltaleaf_txn_cursor(txn, nullptr, &cursor));
+    ASSERT_OK(deltaleaf_txn_cursor_create(txn, nullptr, &cursor));
     EXPECT_EQ(walk(cursor), Strings{"b=2"});
     if (race) put("a", "3");
     EXPECT_EQ(deltaleaf_txn_commit(txn, DELTALEAF_SYNC), race ? DELTALEAF_CONFLICT : DELTALEAF_OK);

@@ -142,7 +142,7 @@ class Upkeep(ToolTest):
         shown = self.output("inspect", "s", "key000007").decode()
         self.assertRegex(shown, r"page at block \d+\n.* 100 records in")
         self.assertRegex(shown, r"(?s)log block 1 .*put key000007 = changed\n.*remove key000008\n")
-        used, zeros = re.search(r"deltas? in (\d+) B, then (\d+) B of zeros", shown).groups()
+        used, zeros = re.search(r"deltas? in (\d+) B, and (\d+) B of zeros", shown).groups()
         self.assertEqual(int(used) + int(zeros), 4096)
 
     def test_damage_is_found_and_salvage_names_all_that_is_lost(self):

@@ -68,6 +68,14 @@ TEST_P(NoSpace, ReadsAndRemovesWorkAndPutsResumeWithoutReopening) {
   require_intact();
 }
 
+TEST_P(NoSpace, CompactWorksOnceRemovesHaveMadeRoom) {
+  fill_up(200);
+  if (const Status early = db_.compact(); !early) must_fail(early, ErrorCode::no_space);
+  remove_half();
+  must(db_.compact());
+  require_intact();
+}
+
 TEST_P(NoSpace, RangeRemovalMakesRoomAmongLargeValues) {
   EXPECT_GT(fill_up(50'000), 30);
   must(db_.remove_range({"\x40"}));

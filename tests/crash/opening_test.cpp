@@ -17,9 +17,9 @@ class Opening : public StoreTest {
 
 TEST_F(Opening, SomeoneElsesFileIsRefusedByNameAndUnchanged) {
   const std::string zeros(2 * kBlockSize, '\0');
-  for (const std::string& contents :
-       {std::string("x"), "SQLite format 3" + zeros, random_.bytes(kMiB + 1), zeros + "data",
-        std::string(kMiB, '\0') + "data"}) {
+  const std::string megabyte(kMiB, '\0');
+  for (const std::string& contents : {std::string("x"), "SQLite format 3" + zeros,
+                                      random_.bytes(kMiB + 1), zeros + "data", megabyte + "data"}) {
     write_file(path_, contents);
     for (const Options& options : {Options{}, read_only({}), Options{.erase_device = true}}) {
       must_fail(Db::open(path_, options), ErrorCode::not_a_store, path_.string());
@@ -99,8 +99,9 @@ TEST_F(Opening, ACrashedStoreOnReadOnlyMediaShowsEverySyncedCommit) {
   require_intact(model);
   EXPECT_TRUE(db_.stats().read_only);
   for (const Status& status :
-       {db_.put("key", "value"), db_.remove("large"), db_.remove_range({}), db_.shrink(), db_.compact(),
-        Status(db_.create_tree("tree").status()), Status(db_.bulk_loader().status())}) {
+       {db_.put("key", "value"), db_.remove("large"), db_.remove_range({}), db_.shrink(),
+        db_.compact(), Status(db_.create_tree("tree").status()),
+        Status(db_.begin_bulk_load().status())}) {
     must_fail(status, ErrorCode::read_only);
   }
   must(db_.backup(path_));
@@ -156,7 +157,7 @@ TEST_F(Opening, WhatOutlivesItsDbGetsAnError) {
   std::optional<Db> db = must(Db::open(path_, options_));
   fill(*db, 2000, 100);
   const Snapshot snapshot = db->snapshot();
-  Transaction transaction = db->transaction();
+  Transaction transaction = db->begin_transaction();
   must(transaction.put("key", "value"));
   Cursor cursor = db->cursor();
   cursor.first();
@@ -180,9 +181,9 @@ TEST_F(Opening, EveryCallAfterCloseGetsAnError) {
   cursor.first();
   for (const Status& status :
        {db_.put("key", "value"), db_.remove("key"), db_.remove_range({}), db_.sync(),
-        db_.checkpoint(), db_.shrink(), db_.compact(), db_.verify(), db_.backup(path_), db_.drop_tree("tree"),
-        cursor.status(), db_.transaction().get("key").status(), db_.get("key").status(),
-        db_.create_tree("tree").status(), db_.bulk_loader().status(),
+        db_.checkpoint(), db_.shrink(), db_.compact(), db_.verify(), db_.backup(path_),
+        db_.drop_tree("tree"), cursor.status(), db_.begin_transaction().get("key").status(),
+        db_.get("key").status(), db_.create_tree("tree").status(), db_.begin_bulk_load().status(),
         db_.inspect(Tree{}, "key").status()}) {
     must_fail(status, ErrorCode::closed);
   }

@@ -1,6 +1,7 @@
 #include "crash/trace_audit.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "support/check.h"
 #include "support/stores.h"
@@ -80,8 +81,9 @@ void TraceAudit::protect_leaves(const Db& db, const Model& model, Device& image)
       parts.push_back(extent.page);
       std::string last;
       bool holds_key = false;
+      protect_page(extent.page, image);
+      for (const ExtentReport::Part& block : extent.log) protect_log_block(block, image);
       for (const ExtentReport::Part& part : parts) {
-        protect(part, image);
         for (const ExtentReport::Record& stored : part.records) {
           if (stored.tree != name) continue;
           last = std::max(last, stored.key);
@@ -94,14 +96,26 @@ void TraceAudit::protect_leaves(const Db& db, const Model& model, Device& image)
   }
 }
 
-void TraceAudit::protect(const ExtentReport::Part& part, Device& image) {
-  const std::string bytes = read_blocks(image, part.block, part.size / kBlockSize);
+void TraceAudit::protect_page(const ExtentReport::Part& page, Device& image) {
+  constexpr std::size_t kHeaderSize = 6;
+  std::uint64_t used = 0;
+  for (std::uint64_t block = page.block; block < page.block + page.size / kBlockSize; ++block) {
+    const std::string& bytes = protected_[block] = read_blocks(image, block, 1);
+    std::uint16_t length = 0;
+    std::memcpy(&length, bytes.data(), sizeof length);
+    require(bytes.find_first_not_of('\0', kHeaderSize + length) == std::string::npos,
+            "a page's block is padded with zeros");
+    used += kHeaderSize + length;
+  }
+  require(page.used_bytes == used && page.zero_bytes == page.size - used,
+          "inspect counts a page's bytes and zeros");
+}
+
+void TraceAudit::protect_log_block(const ExtentReport::Part& part, Device& image) {
+  const std::string bytes = read_blocks(image, part.block, 1);
   const auto zeros = std::ranges::count(std::string_view(bytes).substr(part.used_bytes), '\0');
   require(part.zero_bytes == static_cast<std::uint64_t>(zeros), "inspect counts the zeros");
-  for (std::uint64_t at = 0; at < part.used_bytes; at += kBlockSize) {
-    protected_[part.block + at / kBlockSize] =
-        bytes.substr(at, std::min<std::uint64_t>(kBlockSize, part.used_bytes - at));
-  }
+  protected_[part.block] = bytes.substr(0, part.used_bytes);
 }
 
 void TraceAudit::report(const std::string& what, std::uint64_t block) {

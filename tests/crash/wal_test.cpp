@@ -177,7 +177,7 @@ TEST_F(Wal, ASmallerBudgetStillRecoversALongLog) {
 
 TEST_F(Wal, ACommitAfterAnAbandonedBulkLoadReplays) {
   commit(0);
-  must(must(db_.bulk_loader()).put("abandoned", random_.bytes(5000)));
+  must(must(db_.begin_bulk_load()).put("abandoned", random_.bytes(5000)));
   commit(1);
   crash();
   require_intact(model_);

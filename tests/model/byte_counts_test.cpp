@@ -27,7 +27,7 @@ class PhysicalBytes : public testing::Test {
 TEST_F(PhysicalBytes, ABulkLoadWritesItsRecordsOnce) {
   constexpr std::uint64_t kRecords = 32 * kMiB / 128;
   const double ratio = amplification_of(kRecords * 128, [&] {
-    BulkLoader loader = must(db_.bulk_loader());
+    BulkLoader loader = must(db_.begin_bulk_load());
     for (std::uint64_t i = 0; i < kRecords; ++i) {
       const std::uint64_t stride = UINT64_MAX / kRecords;
       must(loader.put(numbered_key(i * stride + random_.below(stride)), random_.bytes(120)));
@@ -101,7 +101,7 @@ TEST_F(BlockCounts, ABlindWriteReadsNothing) {
   const auto bytes = bytes_read_by([&] {
     for (int i = 0; i < 50; ++i) {
       must(db_.put(numbered_key(random_.below(40'000)), "value", kUnsynced));
-      Transaction transaction = db_.transaction();
+      Transaction transaction = db_.begin_transaction();
       must(transaction.remove(numbered_key(random_.below(40'000))));
       must(transaction.commit(kUnsynced));
     }
@@ -142,7 +142,7 @@ TEST_F(BlockCounts, StatsAgreeWithTheDrive) {
   EXPECT_EQ(written.log + written.page + written.large_value + written.wal + written.metadata,
             drive.host_bytes_written);
   EXPECT_EQ(written.large_value, 25 * kBlockSize);
-  EXPECT_EQ(stats.bytes_read, drive.host_bytes_read);
+  EXPECT_EQ(stats.device_bytes_read, drive.host_bytes_read);
   EXPECT_EQ(stats.device_flushes, drive.flushes);
   EXPECT_EQ(stats.commits, 23'001);
   EXPECT_EQ(stats.user_bytes, 20'000 * 108 + 3000 * 10 + 100'005);

@@ -23,7 +23,7 @@ class BulkLoads : public StoreTest {
 
 TEST_F(BulkLoads, NothingShowsUntilTheCommitAndThenAllIsDurable) {
   must(db_.sync());
-  BulkLoader loader = must(db_.bulk_loader());
+  BulkLoader loader = must(db_.begin_bulk_load());
   const std::uint64_t wal_bytes = db_.stats().written.wal;
   const Model loaded = load(loader, old_);
   const Snapshot before = db_.snapshot();
@@ -42,7 +42,7 @@ TEST_F(BulkLoads, AnAbandonedOneGivesItsSpaceBack) {
   must(db_.checkpoint());
   const std::uint64_t live = db_.stats().space.live;
   {
-    BulkLoader loader = must(db_.bulk_loader());
+    BulkLoader loader = must(db_.begin_bulk_load());
     load(loader, old_);
   }
   must(db_.checkpoint());
@@ -51,12 +51,12 @@ TEST_F(BulkLoads, AnAbandonedOneGivesItsSpaceBack) {
 }
 
 TEST_F(BulkLoads, TheLoadingThreadIsRefusedWhereItWouldWaitForItself) {
-  BulkLoader loader = must(db_.bulk_loader());
+  BulkLoader loader = must(db_.begin_bulk_load());
   must_fail(db_.put("key", "value"), ErrorCode::locked);
   must_fail(db_.remove_range({}), ErrorCode::locked);
   must_fail(db_.create_tree("tree"), ErrorCode::locked);
   must_fail(db_.shrink(), ErrorCode::locked);
-  must_fail(db_.bulk_loader(), ErrorCode::locked);
+  must_fail(db_.begin_bulk_load(), ErrorCode::locked);
   for (const Status& status : {db_.checkpoint(), db_.sync(), db_.verify()}) {
     EXPECT_TRUE(status || failed_with(status, ErrorCode::locked));
   }
@@ -65,13 +65,13 @@ TEST_F(BulkLoads, TheLoadingThreadIsRefusedWhereItWouldWaitForItself) {
 }
 
 TEST_F(BulkLoads, ATreeFromAnAbandonedOneIsNeverAnother) {
-  const Tree abandoned = must(must(db_.bulk_loader()).create_tree("abandoned"));
+  const Tree abandoned = must(must(db_.begin_bulk_load()).create_tree("abandoned"));
   must(db_.create_tree("later"));
   must_fail(db_.put(abandoned, "key", "value"), ErrorCode::not_found);
 }
 
 TEST_F(BulkLoads, ClosingTheStoreUndoesAnOpenOne) {
-  BulkLoader loader = must(db_.bulk_loader());
+  BulkLoader loader = must(db_.begin_bulk_load());
   load(loader, old_);
   reopen();
   must_fail(loader.commit(), ErrorCode::closed);

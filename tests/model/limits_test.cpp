@@ -117,7 +117,7 @@ TEST_F(Limits, ALongKeyIsRefusedByEveryWrite) {
   const std::string key(kMaxKeySize + 1, 'k');
   must_fail(db_.put(key, "value"), ErrorCode::too_large, "1024");
   must_fail(db_.remove(key), ErrorCode::too_large);
-  must_fail(db_.transaction().put(key, "value"), ErrorCode::too_large);
+  must_fail(db_.begin_transaction().put(key, "value"), ErrorCode::too_large);
   WriteBatch batch;
   batch.put("before", "value");
   batch.put(key, "value");
@@ -128,7 +128,7 @@ TEST_F(Limits, ALongKeyIsRefusedByEveryWrite) {
   batch.clear();
   batch.put("key", "value");
   must(db_.write(batch));
-  must_fail(must(db_.bulk_loader()).put(key, "value"), ErrorCode::too_large);
+  must_fail(must(db_.begin_bulk_load()).put(key, "value"), ErrorCode::too_large);
 }
 
 TEST_F(Limits, AKeyPastTheLimitStillHasItsPlaceInTheOrder) {
@@ -153,12 +153,12 @@ TEST_F(Limits, AHugeValueIsRefusedUnread) {
   ASSERT_NE(unreadable, MAP_FAILED);
   const std::string_view value(static_cast<const char*>(unreadable), size);
   must_fail(db_.put("key", value), ErrorCode::too_large);
-  must_fail(db_.transaction().put("key", value), ErrorCode::too_large);
+  must_fail(db_.begin_transaction().put("key", value), ErrorCode::too_large);
   WriteBatch batch;
   batch.put("key", value);
   must_fail(db_.write(batch), ErrorCode::too_large);
   require_nothing_written();
-  must_fail(must(db_.bulk_loader()).put("key", value), ErrorCode::too_large);
+  must_fail(must(db_.begin_bulk_load()).put("key", value), ErrorCode::too_large);
   munmap(unreadable, size);
 }
 
@@ -181,7 +181,7 @@ TEST_F(Limits, BatchesAtTheLimitGoThroughAndSurviveACrash) {
 }
 
 TEST_F(Limits, ATransactionPastItsLimitIsRefused) {
-  Transaction transaction = db_.transaction();
+  Transaction transaction = db_.begin_transaction();
   Status status;
   for (std::size_t i = 0; status && i <= db_.max_batch_size() / 128; ++i) {
     status = transaction.put(numbered_key(i), stamped_value(i, 104));

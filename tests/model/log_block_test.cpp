@@ -20,7 +20,7 @@ class LogBlock : public testing::TestWithParam<bool> {
     options_.log_blocks = 1;
     options_.delta_buffer = GetParam();
     Db db = must(Db::open(drive_, options_));
-    BulkLoader loader = must(db.bulk_loader());
+    BulkLoader loader = must(db.begin_bulk_load());
     for (std::uint64_t i = 0; i < 1000; ++i) must(loader.put(numbered_key(i), random_.bytes(120)));
     must(loader.commit());
     extent_ = must(db.inspect(Tree{}, numbered_key(kFirstKey)));

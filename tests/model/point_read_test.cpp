@@ -44,7 +44,7 @@ TEST_F(PointReads, TakeAboutOneBlockOnceCompactHasFoldedTheLogs) {
 
   const Snapshot before = db_.snapshot();
   const Model old_model = model_;
-  change(0);
+  for (int i = 0; i < 500; ++i) change(random_.below(kRecords));
   must(db_.compact());
   blocks_for_each_read();
   EXPECT_LT(blocks_for_each_read(), 1.3);
@@ -65,6 +65,22 @@ TEST_F(PointReads, HotKeysStayCachedThoughTheirLeavesWouldNotFit) {
   for (std::uint64_t number = 0; number < kRecords; number += kStride) change(number);
   must(db_.checkpoint());
   read_hot_keys();
+}
+
+TEST_F(PointReads, AHotMissingKeyIsCachedUntilItIsWritten) {
+  const std::string key = numbered_key(kRecords / 2) + "x";
+  const auto look = [&] { require(!must(db_.get(key)), "the key is missing"); };
+  for (int i = 0; i < 3; ++i) look();
+  EXPECT_EQ(bytes_read_by(look), 0);
+
+  must(db_.put(key, "there"));
+  must(db_.checkpoint());
+  EXPECT_EQ(must(db_.get(key)), "there");
+}
+
+TEST_F(PointReads, CompactIsRefusedInsideTheThreadsOwnBulkLoad) {
+  const BulkLoader loader = must(db_.begin_bulk_load());
+  must_fail(db_.compact(), ErrorCode::locked);
 }
 
 }  // namespace

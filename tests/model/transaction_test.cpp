@@ -11,7 +11,7 @@ class Transactions : public StoreTest {
 
   /// How a commit ends if the transaction does `read` and writes, and `rival` comes between.
   Status race(const std::function<void(Transaction&)>& read, const std::function<Status()>& rival) {
-    Transaction transaction = db_.transaction();
+    Transaction transaction = db_.begin_transaction();
     read(transaction);
     must(transaction.put("result", "written"));
     must(rival());
@@ -25,8 +25,8 @@ class Transactions : public StoreTest {
 };
 
 TEST_F(Transactions, WriteSkewIsRefused) {
-  Transaction first = db_.transaction();
-  Transaction second = db_.transaction();
+  Transaction first = db_.begin_transaction();
+  Transaction second = db_.begin_transaction();
   EXPECT_TRUE(must(first.get("d")));
   EXPECT_TRUE(must(second.get("b")));
   must(first.remove("b"));
@@ -74,7 +74,7 @@ TEST_F(Transactions, OtherKeysAndOtherTreesCauseNoConflict) {
 TEST_F(Transactions, RangeRemovalsBulkLoadsAndDropsConflict) {
   must_fail(race(get_d, [&] { return db_.remove_range({"c", "e"}); }), ErrorCode::conflict);
   const auto load = [&] {
-    BulkLoader loader = must(db_.bulk_loader());
+    BulkLoader loader = must(db_.begin_bulk_load());
     must(loader.put("d", "loaded"));
     return loader.commit();
   };
@@ -98,14 +98,14 @@ TEST_F(Transactions, AConflictIsRememberedBehindFarMoreWritesThanFitInMemory) {
 }
 
 TEST_F(Transactions, OneThatOnlyReadsNeverConflicts) {
-  Transaction transaction = db_.transaction();
+  Transaction transaction = db_.begin_transaction();
   get_d(transaction);
   must(db_.put("d", "new"));
   must(transaction.commit());
 }
 
 TEST_F(Transactions, OneThatHasEndedRefusesCalls) {
-  Transaction transaction = db_.transaction();
+  Transaction transaction = db_.begin_transaction();
   must(transaction.put("d", "new"));
   Cursor cursor = transaction.cursor();
   transaction.rollback();
@@ -120,7 +120,7 @@ TEST_F(Transactions, OneThatHasEndedRefusesCalls) {
 TEST_F(Transactions, OneIsAtomicAcrossTreesAndDurable) {
   const Tree tree = must(db_.create_tree("tree"));
   const std::string large = random_.bytes(kMiB);
-  Transaction transaction = db_.transaction();
+  Transaction transaction = db_.begin_transaction();
   must(transaction.remove("d"));
   must(transaction.put(tree, "d", large));
   EXPECT_TRUE(must(transaction.get(tree, "d")) == large);

@@ -108,7 +108,7 @@ TEST_F(Commits, ProgressMayAskForStatsWhileAnotherThreadCloses) {
 }
 
 TEST_F(Commits, OtherThreadsWaitForABulkLoad) {
-  BulkLoader loader = must(db_.bulk_loader());
+  BulkLoader loader = must(db_.begin_bulk_load());
   must(loader.put("key", "loaded"));
   auto later = std::async(std::launch::async, [this] { return db_.put("key", "later"); });
   EXPECT_TRUE(later.wait_for(50ms) == std::future_status::timeout);

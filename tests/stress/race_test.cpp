@@ -78,7 +78,7 @@ class Racer {
         break;
       }
       default: {
-        Transaction transaction = db_.transaction();
+        Transaction transaction = db_.begin_transaction();
         scan(transaction.cursor({.tree = target}));
         must(transaction.put(target, first, value(first)));
         must(transaction.commit(options));
@@ -125,7 +125,7 @@ class Racer {
   }
 
   void bulk_load() {
-    BulkLoader loader = must(db_.bulk_loader());
+    BulkLoader loader = must(db_.begin_bulk_load());
     for (std::uint64_t i = random_.below(1400), end = i + 100; i < end; ++i) {
       const std::string next = shaped_key(KeyShape::small, i);
       must(loader.put(next, value(next)));

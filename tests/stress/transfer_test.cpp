@@ -32,7 +32,7 @@ class Transfers : public StoreTest {
 
   /// False after a conflict.
   bool transfer(Random& random) {
-    Transaction transaction = db_.transaction();
+    Transaction transaction = db_.begin_transaction();
     const auto add = [&](std::uint64_t account, std::uint64_t amount) {
       const std::string key = numbered_key(account);
       const auto old = number_of(must(transaction.get(tree_of(account), key)).value_or(""));
@@ -112,7 +112,7 @@ TEST_F(WriteSkew, SomeoneAlwaysStaysOnCall) {
   run_threads(kDoctors, [&](unsigned doctor) {
     const std::string key = numbered_key(doctor);
     for (int round = 0; round < 500; ++round) {
-      Transaction transaction = db_.transaction();
+      Transaction transaction = db_.begin_transaction();
       const Records on_call = read_records(transaction.cursor());
       require(!on_call.empty(), "someone is on call");
       const bool may_leave = on_call.contains(key) && on_call.size() > 1;

@@ -108,7 +108,7 @@ void Workload::bulk_load() {
   }
   if (!random_.one_in(4)) std::ranges::stable_sort(changes, {}, &Change::key);
 
-  BulkLoader loader = must(db_->bulk_loader());
+  BulkLoader loader = must(db_->begin_bulk_load());
   const Tree tree = name.empty() ? Tree{} : must(loader.create_tree(name));
   for (const Change& change : changes) {
     must(loader.put(tree, change.key, change.value.value_or("")));
@@ -124,7 +124,7 @@ void Workload::transact() {
   const Tree tree = handle(name);
   Model view;
   const Records& records = view.trees[name] = model_.trees.at(name);
-  Transaction transaction = db_->transaction();
+  Transaction transaction = db_->begin_transaction();
   const CursorOptions bounds = any_bounds(tree, records);
   CheckedCursor cursor(transaction.cursor(bounds), bounds, records);
   Commit changes;
@@ -149,7 +149,7 @@ void Workload::lose_a_race() {
   const std::optional<std::string> before = lookup(model_.trees.at(rival.tree), rival.key);
   const Change mine{Change::Kind::put, "", any_key(), random_.bytes(9)};
   const bool blind = random_.one_in(3);
-  Transaction transaction = db_->transaction();
+  Transaction transaction = db_->begin_transaction();
   must(transaction.put(mine.key, mine.value.value_or("")));
   write_one(rival, any_durability());
   if (random_.one_in(4)) checkpoint();

@@ -54,8 +54,8 @@ struct Inspect {
     const std::uint64_t leftover = part.size - part.used_bytes - part.zero_bytes;
     print(title + " at block " + std::to_string(part.block) + "\n  " + bar(part) + " " +
           counted(part.records.size(), noun) + " in " + std::to_string(part.used_bytes) + " B, " +
-          "then " + std::to_string(part.zero_bytes) + " B of zeros" +
-          (leftover > 0 ? " and " + std::to_string(leftover) + " B of a cut append\n" : "\n"));
+          "and " + std::to_string(part.zero_bytes) + " B of zeros" +
+          (leftover > 0 ? ", with " + std::to_string(leftover) + " B of a cut append\n" : "\n"));
   }
 
   void print_page(const ExtentReport::Part& page) const {

@@ -65,7 +65,7 @@ class StoreSink final : public RecordSink {
     db_ = store_.open();
     // Another process may have made and filled it between the two steps.
     created_ = was_missing && is_empty(*db_);
-    loader_ = take(db_->bulk_loader());
+    loader_ = take(db_->begin_bulk_load());
   }
 
   static bool is_empty(const Db& db) {
