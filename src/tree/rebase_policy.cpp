@@ -5,6 +5,9 @@
 namespace deltaleaf::internal {
 namespace {
 
+// A log takes flash too. A full one of this many pages' worth keeps the space near an LSM's.
+constexpr double kLogToPage = 1.25;
+
 // From 0.5 to 1.5, and fixed for a page's life, so that leaves written together rebase apart.
 double jitter(const LeafRef& leaf) {
   constexpr std::uint64_t kSteps = 1024;
@@ -14,12 +17,12 @@ double jitter(const LeafRef& leaf) {
 
 // With m appends of d bytes to each of k blocks, a page of P bytes is spread over k·m appends, and
 // each block is rewritten for d·m(m+1)/2. One more append saves wear while L(L+d) <= 2·P·d/k, for
-// the L bytes that the block holds. But a log takes flash too, so no block gets more than P/k.
+// the L bytes that the block holds.
 bool append_pays(const LeafRef& leaf, const LeafChange& change, std::size_t page_cost,
                  const Geometry& geometry) {
   const std::size_t rewritten = leaf.open_bytes + change.bytes;
   const double share = static_cast<double>(page_cost) * jitter(leaf) / geometry.log_blocks;
-  return rewritten <= kBlockSize && static_cast<double>(rewritten) <= share &&
+  return rewritten <= kBlockSize && static_cast<double>(rewritten) <= kLogToPage * share &&
          static_cast<double>(leaf.open_bytes * rewritten) <=
              static_cast<double>(2 * change.bytes) * share;
 }
