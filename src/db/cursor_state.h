@@ -40,7 +40,11 @@ class CursorState {
 
  private:
   void show(const Record& record, CursorRecord& shown) const {
-    shown = {after(record.key, prefix_size_), record.value, true, record.kind == Kind::put_large};
+    // Field by field: GCC builds a whole struct on the stack, and reading that back stalls.
+    shown.key = after(record.key, prefix_size_);
+    shown.value = record.value;
+    shown.valid = true;
+    shown.value_on_device = record.kind == Kind::put_large;
   }
   bool check_usable(CursorRecord& shown);
   void go(std::string_view from, bool upward, CursorRecord& shown);

@@ -58,7 +58,9 @@ std::span<const SortEntry> LeafDecoder::sort_log() {
   return keep_last_of_each_key(order.first(count), key_of, [](std::size_t) {});
 }
 
-bool LeafDecoder::merge(std::span<const std::string_view> page, std::span<const SortEntry> log) {
+// Flattened, so that the reader and the builder stay in registers.
+[[gnu::flatten]] bool LeafDecoder::merge(std::span<const std::string_view> page,
+                                         std::span<const SortEntry> log) {
   const auto add = [&](const Record& record) {
     return record.kind == Kind::remove || builder_.add({}, record);
   };

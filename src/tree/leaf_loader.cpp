@@ -9,8 +9,7 @@ namespace {
 
 constexpr std::size_t kBudgetPerDesk = kMiB;
 constexpr std::size_t kMaxDesks = 64;
-constexpr std::size_t kBatchShare = 12;
-constexpr std::size_t kBatchesAhead = 3;
+constexpr std::size_t kBatchShare = 16;
 constexpr std::size_t kMaxBatch = 32;
 
 std::size_t extent_size(const Storage& storage) {

@@ -17,6 +17,9 @@ namespace deltaleaf::internal {
 /// so that any number of threads stay within the budget.
 class LeafLoader {
  public:
+  /// What one scan may have under way, and all of them together.
+  static constexpr std::size_t kBatchesAhead = 5;
+
   class Desk {
    public:
     explicit Desk(const Storage& storage);

@@ -65,7 +65,7 @@ class Reader::ScanReads {
       if (window_.batch > 1) read_ahead(overlap);
       window_.batch = std::min(2 * window_.batch, most);
     }
-    while (overlap && window_.ahead.batches() < kBatchesInFlight && read_ahead(true)) {
+    while (overlap && window_.ahead.batches() < LeafLoader::kBatchesAhead && read_ahead(true)) {
     }
     if (window_.ahead.has(id)) window_.leaf = window_.ahead.take(id);
     if (window_.leaf) return {};
@@ -76,8 +76,6 @@ class Reader::ScanReads {
   }
 
  private:
-  static constexpr std::size_t kBatchesInFlight = 3;
-
   // False if it found nothing to read. A failure is the scan's to meet, if it gets that far.
   bool read_ahead(bool in_background) {
     if (window_.frontier == limit_) return false;
