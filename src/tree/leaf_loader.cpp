@@ -7,7 +7,7 @@
 namespace deltaleaf::internal {
 namespace {
 
-constexpr std::size_t kBudgetPerDesk = kMiB;
+constexpr std::size_t kBudgetPerDesk = 512 * kKiB;
 constexpr std::size_t kMaxDesks = 64;
 constexpr std::size_t kBatchShare = 16;
 constexpr std::size_t kMaxBatch = 32;
