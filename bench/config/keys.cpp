@@ -40,8 +40,9 @@ void set_memory(Draft& d, Text value) {
 }
 
 void set_page_size(Draft& d, Text value) {
-  const std::uint64_t size = parse_bytes(value, 4 * kKiB, 16 * kKiB);
-  if ((size & (size - 1)) != 0) throw std::invalid_argument(quote(value) + " is not 4k, 8k or 16k");
+  const std::uint64_t size = parse_bytes(value, 4 * kKiB, 32 * kKiB);
+  if ((size & (size - 1)) != 0)
+    throw std::invalid_argument(quote(value) + " is not 4k, 8k, 16k or 32k");
   d.job.engine.page_size = size;
 }
 
@@ -78,7 +79,8 @@ Keys engine_keys() {
        [](Draft& d, Text v) { d.job.engine.direct_io = parse_switch(v); }},
       {"compact", "on|off", "After the load: RocksDB, and deltaleaf if the job reads [on]",
        [](Draft& d, Text v) { d.job.engine.compact_after_load = parse_switch(v); }},
-      {"page-size", "SIZE", "deltaleaf's page: 4k, 8k or 16k", set_page_size, list, "deltaleaf"},
+      {"page-size", "SIZE", "deltaleaf's page: 4k, 8k, 16k or 32k", set_page_size, list,
+       "deltaleaf"},
       {"log-blocks", "N", "deltaleaf's log blocks for each leaf, up to 8",
        [](Draft& d, Text v) {
          d.job.engine.log_blocks = unsigned(parse_count(v, 0, kMaxLogBlocks));

@@ -13,7 +13,7 @@
 namespace deltaleaf::internal {
 namespace {
 
-constexpr Geometry kGeometry{.page_size = 16384, .log_blocks = 8};
+constexpr Geometry kGeometry{.page_size = 32768, .log_blocks = 8};
 constexpr std::size_t kBytesPerFlush = 512;
 
 // A leaf that is three quarters full, with two flushes in each of its log blocks.

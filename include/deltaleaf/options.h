@@ -19,8 +19,8 @@ struct Options {
   /// recovery by the largest commit.
   std::size_t memory_budget = std::size_t{64} << 20;
 
-  /// 4, 8 or 16 KiB. Fixed when the store is created, and ignored afterwards.
-  std::size_t page_size = 16384;
+  /// 4, 8, 16 or 32 KiB. Fixed when the store is created, and ignored afterwards.
+  std::size_t page_size = 32768;
   /// Log blocks for each leaf, up to kMaxLogBlocks. With 0, every flush writes whole pages. Fixed
   /// when the store is created, and ignored afterwards.
   unsigned log_blocks = 8;

@@ -7,7 +7,7 @@ namespace deltaleaf::internal {
 namespace {
 
 constexpr std::size_t kBytesPerBucket = 2 * kKiB;
-constexpr std::size_t kBytesPerMissedLeaf = 32 * kKiB;
+constexpr std::size_t kBytesPerMissedLeaf = 128 * kKiB;
 constexpr std::size_t kBytesPerMissedRecord = kKiB;
 constexpr std::size_t kMaxBuckets = std::size_t{1} << 24;
 // Enough turns for the clock to take every life of an inner node.

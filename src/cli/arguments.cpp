@@ -32,13 +32,13 @@ void StoreArguments::declare(const program::Command& command, Access access) {
   const std::string heading = "For a new store";
   const auto set_page_size = [this](const std::string& text) -> Status {
     const Result<std::uint64_t> size = program::parse_size(text);
-    if (!size || (*size != 4 << 10 && *size != 8 << 10 && *size != 16 << 10)) {
-      return Error(ErrorCode::invalid_argument, excerpt(text) + " is not 4k, 8k or 16k");
+    if (!size || *size < 4 << 10 || *size > 32 << 10 || !std::has_single_bit(*size)) {
+      return Error(ErrorCode::invalid_argument, excerpt(text) + " is not 4k, 8k, 16k or 32k");
     }
     page_size_ = *size;
     return {};
   };
-  command.option("--page-size", set_page_size, "4k, 8k or 16k")
+  command.option("--page-size", set_page_size, "4k, 8k, 16k or 32k")
       .value_name("SIZE")
       .shown_default(program::format_size(page_size_))
       .group(heading);

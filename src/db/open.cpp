@@ -21,7 +21,7 @@ Status check_options(const Options& options) {
   if (options.page_size > kMaxPageSize ||
       !Geometry{static_cast<std::uint32_t>(options.page_size), 0}.valid()) {
     return invalid("page_size is " + std::to_string(options.page_size) +
-                   "; it must be 4096, 8192 or 16384");
+                   "; it must be 4096, 8192, 16384 or 32768");
   }
   if (options.log_blocks > kMaxLogBlocks) {
     return invalid("log_blocks is " + std::to_string(options.log_blocks) + "; it must be 0 to " +

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -9,7 +10,7 @@
 
 namespace deltaleaf::internal {
 
-inline constexpr std::size_t kMaxPageSize = 16 * kKiB;
+inline constexpr std::size_t kMaxPageSize = 32 * kKiB;
 inline constexpr std::size_t kMaxPageBlocks = kMaxPageSize / kBlockSize;
 /// A stored key is a tree's prefix and the user's key.
 inline constexpr std::size_t kMaxTreePrefixSize = 5;
@@ -24,6 +25,8 @@ inline constexpr std::uint64_t kMaxSequence = std::uint64_t{1} << 62;
 /// on the device, so a leaf is bounded by both.
 inline constexpr std::size_t kRecordOverhead = 8;
 inline constexpr std::size_t kMaxLeafWeight = 63 * kKiB;
+/// The rest is left for the log.
+inline constexpr std::size_t kMaxPageWeight = 36 * kKiB;
 
 /// The shape of every extent of a store.
 struct Geometry {
@@ -31,7 +34,7 @@ struct Geometry {
   std::uint32_t log_blocks = 0;
 
   [[nodiscard]] bool valid() const {
-    return (page_size == 4 * kKiB || page_size == 8 * kKiB || page_size == kMaxPageSize) &&
+    return std::has_single_bit(page_size) && page_size >= kBlockSize && page_size <= kMaxPageSize &&
            log_blocks <= kMaxLogBlocks;
   }
   [[nodiscard]] std::size_t page_blocks() const { return page_size / kBlockSize; }

@@ -19,7 +19,7 @@ char* store_ref(char* to, const LeafRef& ref) {
   to = store_varint(to, number(ref.extent));
   to = store(to, static_cast<std::uint8_t>(ref.log_blocks |
                                            (ref.may_own_large_values ? kLargeValuesFlag : 0) |
-                                           unsigned{ref.page_blocks} << kPageBlocksShift));
+                                           (ref.page_blocks - 1U) << kPageBlocksShift));
   to = store_varint(to, ref.page_bytes);
   to = store_varint(to, ref.page_records);
   to = store_varint(to, ref.weight);
@@ -36,14 +36,14 @@ void read_ref(ByteReader& in, const Geometry& geometry, LeafRef& ref) {
   ref.extent = Address{in.varint_up_to(kMaxBlocks - 1)};
   const auto flags = in.fixed<std::uint8_t>();
   ref.log_blocks = flags & kLogBlocksMask;
-  ref.page_blocks = flags >> kPageBlocksShift;
+  ref.page_blocks = static_cast<std::uint8_t>((flags >> kPageBlocksShift) + 1);
   ref.may_own_large_values = (flags & kLargeValuesFlag) != 0;
   ref.page_bytes = in.varint_up_to(static_cast<std::uint16_t>(geometry.page_size));
   ref.page_records = in.varint_up_to(ref.page_bytes);
   ref.weight = in.varint_up_to<std::uint16_t>(kMaxLeafWeight);
   ref.page_checksum = in.fixed<std::uint32_t>();
   if (!ref.exists() || ref.page_bytes == 0 || ref.log_blocks > geometry.log_blocks ||
-      ref.page_blocks == 0 || ref.page_blocks > geometry.page_blocks()) {
+      ref.page_blocks > geometry.page_blocks()) {
     return in.fail();
   }
   if (ref.page_blocks > 1) ref.page_prefix = in.varint_up_to<std::uint16_t>(kMaxStoredKeySize);

@@ -23,7 +23,7 @@ bool PageWriter::start_block(const Record& first, std::size_t weight) {
   const std::size_t skipped =
       static_cast<std::size_t>(block_ + kBlockSize - end_) + kPageHeaderSize;
   if (kPageHeaderSize + size > kBlockSize ||
-      share_ + skipped + page_share(size, weight) > page_.size()) {
+      share_ + skipped + share_of_(size, weight) > page_.size()) {
     return false;
   }
   edges_[ref_.page_blocks] = {last_key_, first.key};

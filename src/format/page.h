@@ -16,15 +16,27 @@ namespace deltaleaf::internal {
 /// A block starts with the length of its records, and their seal.
 inline constexpr std::size_t kPageHeaderSize = 6;
 
-/// How much of a page a record takes: its bytes, or half its weight if that is more.
-inline std::size_t page_share(std::size_t encoded_size, std::size_t weight) {
-  return std::max(encoded_size, (weight + 1) / 2);
-}
+/// How much of a page a record takes: its bytes, or its part of the page's weight if that is more.
+class PageShare {
+ public:
+  explicit PageShare(std::size_t page_size)
+      : per_weight_(divide_up(page_size * kScale, std::min(2 * page_size, kMaxPageWeight))) {}
+
+  std::size_t operator()(std::size_t encoded_size, std::size_t weight) const {
+    return std::max(encoded_size, divide_up(weight * per_weight_, kScale));
+  }
+
+ private:
+  static constexpr std::size_t kScale = 64;
+
+  std::size_t per_weight_;
+};
 
 /// Adds up what records would take of one endless page, with the ends of blocks that they skip.
 class PageSizer {
  public:
-  explicit PageSizer(std::string_view prefix) : writer_(prefix) {}
+  PageSizer(std::size_t page_size, std::string_view prefix)
+      : share_of_(page_size), writer_(prefix) {}
 
   void add(const Record& record) {
     std::size_t size = writer_.skip(record);
@@ -35,7 +47,7 @@ class PageSizer {
       size = writer_.skip(record);
     }
     block_bytes_ += size;
-    const std::size_t share = page_share(size, writer_.prefix_size() + record.weight());
+    const std::size_t share = share_of_(size, writer_.prefix_size() + record.weight());
     total_ += share;
     largest_ = std::max(largest_, share);
   }
@@ -45,6 +57,7 @@ class PageSizer {
   [[nodiscard]] std::size_t largest() const { return largest_; }
 
  private:
+  PageShare share_of_;
   RecordWriter writer_;
   std::size_t block_bytes_ = kPageHeaderSize;
   std::size_t total_ = kPageHeaderSize;
@@ -55,7 +68,11 @@ class PageSizer {
 class PageWriter {
  public:
   PageWriter(std::span<char> page, std::string_view prefix)
-      : page_(page), block_(page.data()), end_(block_ + kPageHeaderSize), writer_(prefix) {}
+      : page_(page),
+        share_of_(page.size()),
+        block_(page.data()),
+        end_(block_ + kPageHeaderSize),
+        writer_(prefix) {}
 
   /// What PageSizer::total() would be.
   [[nodiscard]] std::size_t share() const { return share_; }
@@ -69,7 +86,7 @@ class PageWriter {
       if (!start_block(record, weight)) return false;
       size = writer_.size(record);
     }
-    const std::size_t share = page_share(size, weight);
+    const std::size_t share = share_of_(size, weight);
     if (share_ + share > page_.size()) return false;
     share_ += share;
     end_ = writer_.write(end_, record);
@@ -98,6 +115,7 @@ class PageWriter {
   void end_block();
 
   std::span<char> page_;
+  PageShare share_of_;
   char* block_;
   char* end_;
   RecordWriter writer_;

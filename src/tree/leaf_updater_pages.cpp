@@ -8,10 +8,10 @@ namespace deltaleaf::internal {
 namespace {
 
 // About the most that the leaf's records can take of a page.
-std::size_t share_of(const LeafRef& leaf) {
+std::size_t share_of(const LeafRef& leaf, std::size_t page_size) {
   const std::size_t skipped = (leaf.page_blocks - 1U) * kBlockSize;
   const std::size_t bytes = std::max<std::size_t>(leaf.page_bytes, skipped);
-  return leaf.log_blocks == 0 ? page_share(bytes, leaf.weight)
+  return leaf.log_blocks == 0 ? PageShare(page_size)(bytes, leaf.weight)
                               : std::max<std::size_t>(bytes, leaf.weight);
 }
 
@@ -49,7 +49,7 @@ Status LeafUpdater::write_pages(std::span<const LeafMerge> sources, std::string_
     }
   };
   const std::size_t page_size = storage_.geometry.page_size;
-  PageSizer sizer(prefix_);
+  PageSizer sizer(page_size, prefix_);
   for_each([&](const Record& record) {
     sizer.add(record);
     // Ascending pages are simply filled, so only whether there are several matters.
@@ -137,9 +137,9 @@ Status LeafUpdater::merge_small_leaves() {
   const std::vector<Entry<LeafRef>> all = std::exchange(update_.entries, {});
   for (std::span<const Entry<LeafRef>> rest = all; !rest.empty();) {
     std::size_t count = 1;
-    std::size_t total = share_of(rest[0].ref);
+    std::size_t total = share_of(rest[0].ref, page_size);
     for (; count < rest.size(); ++count) {
-      const std::size_t next = share_of(rest[count].ref);
+      const std::size_t next = share_of(rest[count].ref, page_size);
       if (std::min(total, next) >= page_size / 4 || total + next > page_size * 3 / 4) break;
       total += next;
     }

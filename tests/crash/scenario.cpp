@@ -7,7 +7,7 @@ Scenario Scenario::from_seed(std::uint64_t seed) {
   Random random(~seed);
   Scenario scenario{.seed = seed, .options = tiny_options(), .crash_point_one_in = 12};
   Options& options = scenario.options;
-  options.page_size = random.pick({4, 4, 8, 16}) * kKiB;
+  options.page_size = random.pick({4, 4, 8, 16, 32}) * kKiB;
   options.log_blocks = random.pick({0, 1, 1, 2, 3, 8});
   options.delta_buffer = !random.one_in(6);
   options.wal = !random.one_in(4);

@@ -38,7 +38,7 @@ TEST_P(Golden, OpensReadOnlyAndStaysAsItIs) {
   const Db db = must(Db::open(path_, read_only({})));
   EXPECT_EQ(db.stats().format_version, 1);
   EXPECT_EQ(db.stats().memory.deltas > 0, GetParam() == "crashed") << "only it needs recovery";
-  EXPECT_GT(db.stats().leaves, 10);
+  EXPECT_GT(db.stats().leaves, 8);
   require_contents(db.snapshot(), model_);
   must(db.verify());
   EXPECT_TRUE(read_file(path_) == bytes_);

@@ -24,7 +24,7 @@ void write(Db& db, const Commit& commit) {
 
 void make_stores(const std::filesystem::path& folder) {
   Options options = tiny_options();
-  options.page_size = 4 * kKiB;
+  options.page_size = 8 * kKiB;
   options.log_blocks = 2;
   const auto drive = new_drive();
   Db db = must(Db::open(drive, options));

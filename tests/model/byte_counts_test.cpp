@@ -80,7 +80,7 @@ TEST_F(BlockCounts, RangeRemovalReadsNoLeafInsideTheRange) {
   must(db_.remove_range({begin, end}));
   drive_->set_observer({});
   EXPECT_EQ(reads_inside, 0);
-  EXPECT_GT(inside.size(), 400);
+  EXPECT_GT(inside.size(), 200);
   model.apply({{Change::Kind::remove_range, "", begin, end}});
   require_intact(model);
 }

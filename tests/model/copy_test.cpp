@@ -174,7 +174,7 @@ TEST_F(Salvage, ADamagedLeafLosesOnlyItsOwnKeys) {
   const SalvageReport report = salvage_with_flip_at(leaf_.page.block * kBlockSize + 100);
   ASSERT_EQ(report.lost.size(), 1);
   EXPECT_FALSE(report.lost.front().cause.empty());
-  EXPECT_GT(report.records_copied, 19'700);
+  EXPECT_GT(report.records_copied, 19'400);
 }
 
 TEST_F(Salvage, ADamagedLargeValueLosesOnlyItsKey) {

@@ -50,7 +50,7 @@ TEST_F(Data, AnEmptyValueIsNotMissing) {
 }
 
 TEST_F(Data, EverySizeOfValueFitsUnderTheLongestKey) {
-  for (const std::size_t page_size : {4 * kKiB, 8 * kKiB, 16 * kKiB}) {
+  for (const std::size_t page_size : {4 * kKiB, 8 * kKiB, 16 * kKiB, 32 * kKiB}) {
     options_.page_size = page_size;
     recreate();
     Model model;
@@ -205,7 +205,7 @@ TEST_F(Limits, BadOptionsAreRefusedByNameAndCreateNothing) {
   refused({.memory_budget = kMinMemoryBudget - 1}, "memory_budget");
   refused({.page_size = 0}, "page_size");
   refused({.page_size = 12 * kKiB}, "page_size");
-  refused({.page_size = 32 * kKiB}, "page_size");
+  refused({.page_size = 64 * kKiB}, "page_size");
   refused({.log_blocks = 9}, "log_blocks");
   refused({.wal_size = 1}, "wal_size");
   must_fail(Db::open(std::shared_ptr<Device>()), ErrorCode::invalid_argument);

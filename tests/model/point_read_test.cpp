@@ -3,7 +3,7 @@
 namespace deltaleaf::test {
 namespace {
 
-/// Sixteen budgets of data in 16 KiB pages, and a cache that is full.
+/// Sixteen budgets of data in pages of several blocks, and a cache that is full.
 class PointReads : public StoreTest {
  protected:
   static constexpr std::uint64_t kRecords = 40'000;

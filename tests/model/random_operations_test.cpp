@@ -37,7 +37,7 @@ std::vector<Variant> variants() {
     all.push_back({options, shape_of(static_cast<KeyShape>((turn + all.size() / 12) % 3)),
                    base_seed() * 100 + all.size()});
   };
-  for (const std::size_t page_size : {4 * kKiB, 8 * kKiB, 16 * kKiB}) {
+  for (const std::size_t page_size : {4 * kKiB, 8 * kKiB, 16 * kKiB, 32 * kKiB}) {
     for (unsigned log_blocks = 0; log_blocks <= 8; ++log_blocks) add(page_size, log_blocks, true);
     for (const unsigned log_blocks : {0U, 1U, 4U}) add(page_size, log_blocks, false);
   }

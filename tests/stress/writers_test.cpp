@@ -120,7 +120,7 @@ Options variant(std::size_t page_size, unsigned log_blocks, bool delta_buffer, b
 }
 
 INSTANTIATE_TEST_SUITE_P(Stress, ManyWriters,
-                         testing::Values(variant(16, 8, true, true, 3),
+                         testing::Values(variant(32, 8, true, true, 3),
                                          variant(16, 4, true, false, 3),
                                          variant(4, 2, true, true, 0), variant(4, 0, true, true, 3),
                                          variant(8, 1, false, true, 3),

@@ -51,7 +51,7 @@ TEST(Format, PageIsFrontCoded) {
 struct FullPage {
   FullPage(const std::vector<std::string>& keys, std::string_view value) {
     PageWriter writer(bytes, {});
-    PageSizer sizer({});
+    PageSizer sizer(kMaxPageSize, {});
     for (const std::string& key : keys) {
       sizer.add({key, value});
       const bool added = writer.add({key, value});
@@ -79,11 +79,11 @@ std::vector<std::string> keys_apart(const std::string& middle, unsigned step) {
 
 TEST(Format, TheReferenceLeadsToTheBlockOfEachKey) {
   std::vector<std::string> spread;
-  for (char c = 'A'; c < 'z'; ++c) spread.push_back(std::string("key") + c + "m");
+  for (char c = 1; c < 'z'; ++c) spread.push_back(std::string("key") + c + "m");
   // In the others, the two bytes after the shared ones tell few keys apart, or none.
   for (const auto& keys : {spread, keys_apart("", 700), keys_apart("same", 1)}) {
     const FullPage page(keys, std::string(300, 'v'));
-    ASSERT_EQ(page.ref.page_blocks, 4);
+    ASSERT_EQ(page.ref.page_blocks, kMaxPageBlocks);
     EXPECT_TRUE(check_block_heads(*page.open(ExtentPart::whole(page.ref)), page.ref));
     for (const std::string& key : std::span(keys).first(page.ref.page_records)) {
       const ExtentPart part = ExtentPart::with_key(page.ref, key);
