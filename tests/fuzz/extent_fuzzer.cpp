@@ -12,7 +12,8 @@ std::string lay_out(std::string_view input, const Geometry& geometry, LeafRef& r
   std::string extent(geometry.extent_blocks() * kBlockSize, '\0');
   ByteReader in(input);
   ref.weight = std::min<std::uint16_t>(in.fixed<std::uint16_t>(), kMaxLeafWeight);
-  const std::size_t page_blocks = 1 + in.fixed<std::uint8_t>() % geometry.page_blocks();
+  const auto page_blocks =
+      static_cast<std::uint8_t>(1 + in.fixed<std::uint8_t>() % geometry.page_blocks());
   for (; ref.page_blocks < page_blocks; ++ref.page_blocks) {
     char* const block = &extent[ref.page_blocks * kBlockSize];
     const std::uint16_t length = in.fixed<std::uint8_t>();
