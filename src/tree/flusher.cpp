@@ -92,12 +92,15 @@ Result<std::optional<std::size_t>> Flusher::flush_claimed(Segment& segment, Sequ
   wider.reset();
   if (!updated) return fail(updated);
 
+  const auto parts = split_into_nodes<LeafRef>(update.entries);
+  // A sequential fill never returns to the twigs that it splits off, so they must not pile up.
+  const bool splits = parts.size() > 1;
   const bool write_now =
-      update.log_appends + update.added.size() >= kLeavesWorthATwig || surgery.move_below ||
+      splits || update.log_appends + update.added.size() >= kLeavesWorthATwig ||
+      surgery.move_below ||
       tree_.unwritten_twig_bytes() > storage_.pool.capacity() / kUnwrittenTwigShare;
-  Result<Segments> fresh =
-      make_segments(split_into_nodes<LeafRef>(update.entries), segment.fences(), sorted.through,
-                    write_now, twig->was_in_memory, update);
+  Result<Segments> fresh = make_segments(parts, segment.fences(), sorted.through, write_now,
+                                         twig->was_in_memory && !splits, update);
   if (!fresh) return fail(fresh.status());
   std::optional<std::size_t> twig_size;
   if (fresh->size() == 1) twig_size = node_size<LeafRef>(update.entries);

@@ -1,60 +1,66 @@
 #include "tree/read_ahead.h"
 
 #include <algorithm>
-#include <system_error>
-
-#include "base/signals_blocked.h"
 
 namespace deltaleaf::internal {
 
-void ReadAhead::Batch::load(LeafLoader& loader) {
-  const Epochs::Guard while_reading = std::move(blocks);
-  nodes.resize(leaves.size());
-  const LeafLoader::Lease desk = loader.lease();
-  if (!desk->read(leaves)) return;
-  for (std::size_t i = 0; i < leaves.size(); ++i) {
-    if (Result<Shared<const Node>> leaf = desk->node(i, loader.admits(leaves[i]))) {
-      nodes[i] = std::move(*leaf);
+ReadAhead::Batch::Batch(LeafLoader& loader, Request request)
+    : loader_(loader), request_(std::move(request)), nodes_(request_.leaves.size()) {}
+
+ReadAhead::Batch::~Batch() {
+  if (workers_ != nullptr) workers_->withdraw(*this);
+}
+
+void ReadAhead::Batch::start(WorkerPool* workers) {
+  if (workers == nullptr || !workers->submit(*this)) return run();
+  workers_ = workers;
+}
+
+void ReadAhead::Batch::run() noexcept {
+  const Epochs::Guard while_reading = std::move(request_.blocks);
+  try {
+    const LeafLoader::Lease desk = loader_.lease();
+    if (!desk->read(request_.leaves)) return;
+    for (std::size_t i = 0; i < nodes_.size(); ++i) {
+      if (Result<Shared<const Node>> leaf = desk->node(i, loader_.admits(request_.leaves[i]))) {
+        nodes_[i] = std::move(*leaf);
+      }
     }
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the scan reads the rest on its own thread.
   }
 }
 
 std::size_t ReadAhead::Batch::index_of(const NodeId& id) const {
-  std::size_t index = taken;
-  while (index < leaves.size() && NodeId::of(leaves[index]) != id) ++index;
+  std::size_t index = taken_;
+  while (index < nodes_.size() && NodeId::of(request_.leaves[index]) != id) ++index;
   return index;
 }
 
-void ReadAhead::add(LeafLoader& loader, Request request, bool in_background) {
-  Batch& batch = *batches_.emplace_back(new Batch{.leaves = std::move(request.leaves),
-                                                  .quota = std::move(request.quota),
-                                                  .blocks = std::move(request.blocks)});
-  if (in_background) {
-    try {
-      const SignalsBlocked blocked;
-      batch.loading = std::async(std::launch::async, [&batch, &loader] { batch.load(loader); });
-      return;
-    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): it is read here instead.
-    }
-  }
-  batch.load(loader);
+Shared<const Node> ReadAhead::Batch::take(const NodeId& id) {
+  if (workers_ != nullptr && std::exchange(workers_, nullptr)->withdraw(*this)) run();
+  taken_ = index_of(id) + 1;
+  return std::move(nodes_[taken_ - 1]);
+}
+
+void ReadAhead::add(LeafLoader& loader, Request request, WorkerPool* workers) {
+  batches_.emplace_back(std::make_unique<Batch>(loader, std::move(request)))->start(workers);
 }
 
 bool ReadAhead::has(const NodeId& id) const {
-  return std::ranges::any_of(
-      batches_, [&](const auto& batch) { return batch->index_of(id) < batch->leaves.size(); });
+  return std::ranges::any_of(batches_, [&](const auto& batch) { return batch->has(id); });
 }
 
 Shared<const Node> ReadAhead::take(const NodeId& id) {
-  while (batches_.front()->index_of(id) == batches_.front()->leaves.size()) {
-    batches_.erase(batches_.begin());
-  }
-  Batch& batch = *batches_.front();
-  if (batch.loading.valid()) batch.loading.get();
-  batch.taken = batch.index_of(id) + 1;
-  Shared<const Node> leaf = std::move(batch.nodes[batch.taken - 1]);
-  if (batch.taken == batch.leaves.size()) batches_.erase(batches_.begin());
+  while (!batches_.front()->has(id)) batches_.erase(batches_.begin());
+  Shared<const Node> leaf = batches_.front()->take(id);
+  if (batches_.front()->leaves_left() == 0) batches_.erase(batches_.begin());
   return leaf;
+}
+
+std::size_t ReadAhead::leaves() const {
+  std::size_t count = 0;
+  for (const auto& batch : batches_) count += batch->leaves_left();
+  return count;
 }
 
 }  // namespace deltaleaf::internal

@@ -50,6 +50,7 @@ struct Reader::Lookup {
 void Reader::close() {
   closed_.store(true);
   storage_.reclaimer.wait_for_readers();
+  scan_workers_.stop();
 }
 
 Error Reader::why_closed() const {

@@ -42,8 +42,8 @@ struct Window {
   ReadAhead ahead;
   /// Where the leaves that it has asked for end.
   std::string frontier;
-  /// How many leaves the next miss should read.
-  std::size_t batch = 1;
+  /// The leaves that this scan has not found in the cache so far.
+  std::size_t misses = 0;
   std::size_t delta_limit = 0;
 
   [[nodiscard]] Record delta(std::size_t i) const {
@@ -65,7 +65,10 @@ class Reader {
 
   /// With `use_threads`, long scans read ahead in the background.
   Reader(LiveTree& tree, bool use_threads)
-      : tree_(tree), storage_(tree.storage()), use_threads_(use_threads), loader_(storage_) {}
+      : tree_(tree),
+        storage_(tree.storage()),
+        loader_(storage_),
+        scan_workers_("deltaleaf-scan", use_threads ? LeafLoader::kBatchesAhead : 0) {}
 
   /// Called after every few misses, so that the cache can claim memory from the deltas.
   void on_misses(std::function<void()> callback) { on_misses_ = std::move(callback); }
@@ -120,13 +123,13 @@ class Reader {
 
   LiveTree& tree_;
   const Storage& storage_;
-  const bool use_threads_;
   std::atomic<bool> closed_{false};
   ForkGuard fork_;
   std::function<void()> on_misses_;
   ShardedCounter hits_;
   std::atomic<std::uint64_t> misses_{0};
   LeafLoader loader_;
+  WorkerPool scan_workers_;
 };
 
 }  // namespace deltaleaf::internal

@@ -12,6 +12,8 @@ namespace {
 constexpr std::size_t kFirstDeltaLimit = 32;
 constexpr std::size_t kLastDeltaLimit = 512;
 constexpr std::size_t kMaxDeltaBytes = 16 * kKiB;
+// A shorter scan gains less from another thread than the hand-over costs.
+constexpr std::size_t kMissesBeforeOverlap = 8;
 
 // The end of `fences` in the direction of travel, or `limit` if that comes first.
 std::string_view edge_of(Fences fences, bool upward, std::string_view limit) {
@@ -56,16 +58,21 @@ class Reader::ScanReads {
   /// `from` lies in `leaf`.
   Status load(const LeafRef& leaf, std::string_view from) {
     const NodeId id = NodeId::of(leaf);
-    const std::size_t most = reader_.loader_.scan_batch_limit();
-    const bool overlap = reader_.use_threads_ && window_.batch > 1 && window_.batch == most;
+    // A scan that has come far is likely to go on, so it reads ahead by as much as it has used.
+    const std::size_t used = window_.misses++;
+    batch_ = std::min(std::max<std::size_t>(used / 2, 2), reader_.loader_.scan_batch_limit());
+    WorkerPool* workers = used >= kMissesBeforeOverlap && reader_.scan_workers_.may_have_threads()
+                              ? &reader_.scan_workers_
+                              : nullptr;
     reader_.count_misses(1);
     if (!window_.ahead.has(id)) {
       window_.ahead.clear();
       window_.frontier.assign(from);
-      if (window_.batch > 1) read_ahead(overlap);
-      window_.batch = std::min(2 * window_.batch, most);
+      if (used != 0 && batch_ > 1) read_ahead(workers);
     }
-    while (overlap && window_.ahead.batches() < LeafLoader::kBatchesAhead && read_ahead(true)) {
+    while (workers != nullptr && batch_ > 1 &&
+           window_.ahead.batches() < LeafLoader::kBatchesAhead &&
+           window_.ahead.leaves() + batch_ <= used && read_ahead(workers)) {
     }
     if (window_.ahead.has(id)) window_.leaf = window_.ahead.take(id);
     if (window_.leaf) return {};
@@ -77,7 +84,7 @@ class Reader::ScanReads {
 
  private:
   // False if it found nothing to read. A failure is the scan's to meet, if it gets that far.
-  bool read_ahead(bool in_background) {
+  bool read_ahead(WorkerPool* workers) {
     if (window_.frontier == limit_) return false;
     const std::string from = window_.frontier;
     ReadAhead::Request request{.quota = LeafLoader::Quota(reader_.loader_)};
@@ -86,7 +93,7 @@ class Reader::ScanReads {
                                    .run<true>(Descent::kPass, at_leaf, Descent::kPass);
     if (!found) window_.frontier.assign(limit_);
     if (request.leaves.empty()) return false;
-    window_.ahead.add(reader_.loader_, std::move(request), in_background);
+    window_.ahead.add(reader_.loader_, std::move(request), workers);
     return true;
   }
 
@@ -99,7 +106,7 @@ class Reader::ScanReads {
     request.blocks = reader_.storage_.reclaimer.protect_blocks();
     // Past either end of the twig, the index is at least its size.
     for (std::size_t index = place.index;
-         index < place.twig->size() && request.leaves.size() < window_.batch &&
+         index < place.twig->size() && request.leaves.size() < batch_ &&
          window_.frontier != limit_;
          index = upward_ ? index + 1 : index - 1) {
       const auto leaf = place.twig->child<LeafRef>(index);
@@ -117,6 +124,7 @@ class Reader::ScanReads {
   Window& window_;
   const bool upward_;
   const std::string_view limit_;
+  std::size_t batch_ = 0;
 };
 
 Status Reader::fetch(const Moment& moment, std::string_view from, bool upward,

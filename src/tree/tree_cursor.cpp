@@ -6,7 +6,7 @@ void TreeCursor::start(bool upward) {
   upward_ = upward;
   plain_end_ = 0;
   status_ = {};
-  window_.batch = 1;
+  window_.misses = 0;
   window_.delta_limit = 0;
   if (reader_.closed()) status_ = reader_.why_closed();
 }
