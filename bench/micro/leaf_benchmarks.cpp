@@ -1,4 +1,4 @@
-// The CPU cost of the three things that are done to a leaf. The argument is the record size.
+// The CPU cost of the things that are done to a leaf. The argument is the record size.
 
 #include <benchmark/benchmark.h>
 
@@ -63,6 +63,18 @@ void node_search(benchmark::State& state) {
   for ([[maybe_unused]] auto round : state) benchmark::DoNotOptimize(node->search(leaf.any_key()));
 }
 
+void page_decode(benchmark::State& state) {
+  Pool pool(kMiB);
+  const Leaf leaf(state);
+  LeafRef without_log = leaf.ref;
+  without_log.log_blocks = 0;
+  LeafDecoder decoder(pool);
+  for ([[maybe_unused]] auto round : state) {
+    benchmark::DoNotOptimize(
+        Node::create(pool, {}, *decoder.decode(leaf.bytes, without_log), false));
+  }
+}
+
 void log_append(benchmark::State& state) {
   Leaf leaf(state);
   const std::string_view open_block =
@@ -87,6 +99,7 @@ void rebase(benchmark::State& state) {
 }
 
 BENCHMARK(node_search)->Arg(16)->Arg(32)->Arg(128);
+BENCHMARK(page_decode)->Arg(16)->Arg(32)->Arg(128);
 BENCHMARK(log_append)->Arg(16)->Arg(32)->Arg(128);
 BENCHMARK(rebase)->Arg(16)->Arg(32)->Arg(128);
 

@@ -50,48 +50,65 @@ class Records {
 /// Collects Records, in memory that it keeps from one use to the next.
 class RecordsBuilder {
  public:
+  /// One use of it. As a local variable it stays in registers.
+  class Draft {
+   public:
+    /// The key is `prefix`, then the record's. False, and nothing is added, if the weight would be
+    /// passed.
+    [[nodiscard]] bool add(std::string_view prefix, const Record& record) {
+      const std::size_t weight = prefix.size() + record.weight();
+      if (weight > weight_left_) [[unlikely]] {
+        return false;
+      }
+      weight_left_ -= weight;
+      const std::size_t header = prefix.size() + record.key.size() +
+                                 (record.kind == Kind::put_large ? Records::kLargeFlag : 0);
+      end_ = store(end_, static_cast<std::uint16_t>(header));
+      end_ = copy_bytes(copy_bytes(copy_bytes(end_, prefix), record.key), record.value);
+      *--last_slot_ = static_cast<std::uint16_t>(end_ - begin_);
+      return true;
+    }
+
+    /// They last until the builder's next start().
+    Records finish() {
+      std::reverse(last_slot_, first_slot_ + 1);
+      return {begin_, last_slot_, static_cast<std::size_t>(first_slot_ - last_slot_)};
+    }
+
+   private:
+    friend class RecordsBuilder;
+
+    // A record's weight pays for its slot, so the slots, from the back, never meet the records.
+    Draft(std::span<char> memory, std::size_t weight)
+        : begin_(memory.data()),
+          end_(begin_),
+          first_slot_(reinterpret_cast<std::uint16_t*>(begin_ + memory.size()) - 1),
+          last_slot_(first_slot_),
+          weight_left_(weight) {
+      *first_slot_ = 0;
+    }
+
+    char* begin_;
+    char* end_;
+    std::uint16_t* first_slot_;
+    std::uint16_t* last_slot_;
+    std::size_t weight_left_;
+  };
+
   explicit RecordsBuilder(Pool& pool) : pool_(pool) {}
 
   /// Starts anew, with room for records of this weight in all.
-  void reset(std::size_t weight) {
+  Draft start(std::size_t weight) {
     if (weight + sizeof(std::uint16_t) > buffer_.size()) {
       buffer_ = {};
       buffer_ = Buffer(pool_, round_up(weight + sizeof(std::uint16_t), kBlockSize));
     }
-    // A record's weight pays for its slot, so the slots, from the back, never meet the records.
-    first_slot_ = last_slot_ =
-        reinterpret_cast<std::uint16_t*>(buffer_.data() + buffer_.size()) - 1;
-    *last_slot_ = 0;
-    weight_left_ = weight;
-  }
-
-  /// False, and nothing is added, if the weight would be passed.
-  [[nodiscard]] bool add(std::string_view prefix, const Record& record) {
-    const std::size_t weight = prefix.size() + record.weight();
-    if (weight > weight_left_) [[unlikely]] {
-      return false;
-    }
-    weight_left_ -= weight;
-    const std::size_t header = prefix.size() + record.key.size() +
-                               (record.kind == Kind::put_large ? Records::kLargeFlag : 0);
-    char* to = store(buffer_.data() + *last_slot_, static_cast<std::uint16_t>(header));
-    to = copy_bytes(copy_bytes(copy_bytes(to, prefix), record.key), record.value);
-    *--last_slot_ = static_cast<std::uint16_t>(to - buffer_.data());
-    return true;
-  }
-
-  /// Lasts until the next reset().
-  Records finish() {
-    std::reverse(last_slot_, first_slot_ + 1);
-    return {buffer_.data(), last_slot_, static_cast<std::size_t>(first_slot_ - last_slot_)};
+    return {buffer_.span(), weight};
   }
 
  private:
   Pool& pool_;
   Buffer buffer_;
-  std::uint16_t* first_slot_ = nullptr;
-  std::uint16_t* last_slot_ = nullptr;
-  std::size_t weight_left_ = 0;
 };
 
 }  // namespace deltaleaf::internal

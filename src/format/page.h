@@ -126,15 +126,17 @@ class PageWriter {
   LeafRef ref_;
 };
 
-/// Walks the untrusted records of a page's blocks, and spells out the keys. Each lasts until the
-/// next.
+/// Walks the untrusted records of a page's blocks, and spells out the keys.
 class PageReader {
  public:
-  explicit PageReader(std::span<const std::string_view> blocks) : blocks_(blocks), in_({}) {}
+  /// It lies apart, or every byte copied into it would force the reader out of its registers.
+  using KeyBuffer = std::array<char, kMaxStoredKeySize>;
+
+  PageReader(std::span<const std::string_view> blocks, KeyBuffer& key)
+      : blocks_(blocks), in_({}), key_(key) {}
 
   /// False at the end, and at a record that is malformed or out of order: ok() tells which.
-  bool next(Record& record) {
-    CodedRecord coded;
+  bool next(CodedRecord& coded) {
     if (in_.next(coded)) [[likely]] {
       // Within a block keys share all that they can, so the first new byte decides their order.
       ordered_ = !coded.rest.empty() &&
@@ -144,24 +146,25 @@ class PageReader {
       if (!in_.ok() || blocks_.empty()) return false;
       in_ = RecordReader(blocks_.front());
       blocks_ = blocks_.subspan(1);
-      ordered_ = in_.next(coded) && compare({key_.data(), key_size_}, coded.rest) < 0;
+      ordered_ = in_.next(coded) && compare(key(), coded.rest) < 0;
     }
     ordered_ = ordered_ && coded.kind != Kind::remove;
     if (!ordered_) return false;
     copy_bytes(key_.data() + coded.shared, coded.rest);
     key_size_ = coded.key_size();
-    record = {{key_.data(), key_size_}, coded.value, coded.kind};
     return true;
   }
 
+  /// The last record's. It lasts until the next.
+  [[nodiscard]] std::string_view key() const { return {key_.data(), key_size_}; }
   [[nodiscard]] bool ok() const { return ordered_ && in_.ok(); }
 
  private:
   std::span<const std::string_view> blocks_;
   RecordReader in_;
-  bool ordered_ = true;
+  KeyBuffer& key_;
   std::size_t key_size_ = 0;
-  std::array<char, kMaxStoredKeySize> key_;
+  bool ordered_ = true;
 };
 
 /// The records of the page's block with this index, if it passes its checksum.

@@ -12,11 +12,10 @@ Result<Records> LeafDecoder::decode(std::string_view extent, const LeafRef& ref)
 }
 
 Result<Records> LeafDecoder::decode(const ExtentImage& image, const LeafRef& ref) {
-  builder_.reset(ref.weight);
-  if (!read_log(image, ref.weight) || !merge(image.page(), sort_log())) {
-    return damage("extent", image.address, "holds records that are malformed or out of order");
+  if (read_log(image, ref.weight)) {
+    if (const auto records = merge(image.page(), sort_log(), ref.weight)) return *records;
   }
-  return builder_.finish();
+  return damage("extent", image.address, "holds records that are malformed or out of order");
 }
 
 bool LeafDecoder::read_log(const ExtentImage& image, std::size_t weight) {
@@ -58,28 +57,37 @@ std::span<const SortEntry> LeafDecoder::sort_log() {
   return keep_last_of_each_key(order.first(count), key_of, [](std::size_t) {});
 }
 
-// Flattened, so that the reader and the builder stay in registers.
-[[gnu::flatten]] bool LeafDecoder::merge(std::span<const std::string_view> page,
-                                         std::span<const SortEntry> log) {
+// Flattened, so that the reader and the draft stay in registers.
+[[gnu::flatten]] std::optional<Records> LeafDecoder::merge(std::span<const std::string_view> page,
+                                                           std::span<const SortEntry> log,
+                                                           std::size_t weight) {
+  RecordsBuilder::Draft draft = builder_.start(weight);
   const auto add = [&](const Record& record) {
-    return record.kind == Kind::remove || builder_.add({}, record);
+    return record.kind == Kind::remove || draft.add({}, record);
   };
   auto next = log.begin();
-  PageReader reader(page);
-  for (Record record; reader.next(record);) {
+  PageReader::KeyBuffer key;
+  PageReader reader(page, key);
+  for (CodedRecord stored; reader.next(stored);) {
     int order = 1;
     while (next != log.end()) {
       const Record newer = delta(item_of(*next));
-      order = compare(newer.key, record.key);
+      order = compare(newer.key, reader.key());
       if (order > 0) break;
-      if (!add(newer)) return false;
+      if (!add(newer)) return std::nullopt;
       ++next;
       if (order == 0) break;
     }
-    if (order != 0 && !add(record)) return false;
+    // In two parts: to load the bytes just stored into the key along with the others would stall.
+    const std::string_view shared(key.data(), stored.shared);
+    if (order != 0 && !draft.add(shared, {stored.rest, stored.value, stored.kind})) {
+      return std::nullopt;
+    }
   }
-  return reader.ok() &&
-         std::all_of(next, log.end(), [&](SortEntry entry) { return add(delta(item_of(entry))); });
+  for (; next != log.end(); ++next) {
+    if (!add(delta(item_of(*next)))) return std::nullopt;
+  }
+  return reader.ok() ? std::optional(draft.finish()) : std::nullopt;
 }
 
 }  // namespace deltaleaf::internal

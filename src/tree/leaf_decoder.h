@@ -30,7 +30,8 @@ class LeafDecoder {
 
   bool read_log(const ExtentImage& image, std::size_t weight);
   std::span<const SortEntry> sort_log();
-  bool merge(std::span<const std::string_view> page, std::span<const SortEntry> log);
+  std::optional<Records> merge(std::span<const std::string_view> page,
+                               std::span<const SortEntry> log, std::size_t weight);
   [[nodiscard]] Record delta(std::size_t item) const {
     const LogDelta& d = deltas_[item];
     return {{keys_.data() + d.key_offset, d.key_size}, {d.value, d.value_size}, d.kind};

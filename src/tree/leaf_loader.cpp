@@ -64,11 +64,10 @@ Result<Shared<const Node>> LeafLoader::Desk::node(std::size_t index, bool cache_
 }
 
 void LeafLoader::Desk::cache_record(const NodeId& id, const Record& record) {
-  RecordsBuilder& builder = decoder_.builder();
   storage_.cache.make_room(2 * record.weight());
-  builder.reset(record.weight());
-  if (!builder.add({}, record)) return;
-  storage_.cache.insert(Node::create(storage_.pool, id, builder.finish(), false));
+  RecordsBuilder::Draft draft = decoder_.builder().start(record.weight());
+  if (!draft.add({}, record)) return;
+  storage_.cache.insert(Node::create(storage_.pool, id, draft.finish(), false));
 }
 
 LeafLoader::LeafLoader(const Storage& storage)

@@ -176,12 +176,11 @@ Status LeafUpdater::append(const Task& task, const LeafMerge& merge) {
 
   // A leaf that readers use stays in the cache across the change.
   if (task.cached) {
-    RecordsBuilder& builder = decoder_.builder();
     storage_.cache.make_room(2 * std::size_t{ref.weight});
-    builder.reset(ref.weight);
-    if (merge.for_each([&](const Record& record) { return builder.add(prefix_, record); },
+    RecordsBuilder::Draft draft = decoder_.builder().start(ref.weight);
+    if (merge.for_each([&](const Record& record) { return draft.add(prefix_, record); },
                        [](const Record&) {})) {
-      storage_.cache.insert(Node::create(storage_.pool, NodeId::of(ref), builder.finish(), false));
+      storage_.cache.insert(Node::create(storage_.pool, NodeId::of(ref), draft.finish(), false));
     }
   }
   return {};

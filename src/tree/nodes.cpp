@@ -34,9 +34,9 @@ Shared<const Node> make_inner_node(Pool& pool, const NodeId& id,
   std::size_t weight = 0;
   for (const Entry<Ref>& entry : entries) weight += record_of(entry).weight();
   RecordsBuilder builder(pool);
-  builder.reset(weight);
-  for (const Entry<Ref>& entry : entries) static_cast<void>(builder.add({}, record_of(entry)));
-  return Node::create(pool, id, builder.finish(), true);
+  RecordsBuilder::Draft draft = builder.start(weight);
+  for (const Entry<Ref>& entry : entries) static_cast<void>(draft.add({}, record_of(entry)));
+  return Node::create(pool, id, draft.finish(), true);
 }
 
 template <class Ref>

@@ -5,8 +5,9 @@
 namespace deltaleaf::internal {
 namespace {
 
-// A log takes flash too. A full one of this many pages' worth keeps the space near an LSM's.
-constexpr double kLogToPage = 1.25;
+// A log takes flash too. A full one of this many pages' worth keeps the space below an LSM's. It is
+// measured by weight, as a small record compresses worse in a log than between its neighbours.
+constexpr double kLogToPage = 1.1;
 
 // From 0.5 to 1.5, and fixed for a page's life, so that leaves written together rebase apart.
 double jitter(const LeafRef& leaf) {
@@ -22,7 +23,8 @@ bool append_pays(const LeafRef& leaf, const LeafChange& change, std::size_t page
                  const Geometry& geometry) {
   const std::size_t rewritten = leaf.open_bytes + change.bytes;
   const double share = static_cast<double>(page_cost) * jitter(leaf) / geometry.log_blocks;
-  return rewritten <= kBlockSize && static_cast<double>(rewritten) <= kLogToPage * share &&
+  const std::size_t weight = rewritten * change.weight / change.bytes;
+  return rewritten <= kBlockSize && static_cast<double>(weight) <= kLogToPage * share &&
          static_cast<double>(leaf.open_bytes * rewritten) <=
              static_cast<double>(2 * change.bytes) * share;
 }

@@ -25,9 +25,9 @@ TEST(Node, SearchAgreesWithLowerBound) {
   std::set<std::string> keys;
   while (keys.size() < 600) keys.insert("prefix" + random_key(random));
   RecordsBuilder builder(pool);
-  builder.reset(kMaxLeafWeight);
-  for (const std::string& key : keys) ASSERT_TRUE(builder.add({}, {key, "v"}));
-  const Shared<const Node> node = Node::create(pool, {}, builder.finish(), false);
+  RecordsBuilder::Draft draft = builder.start(kMaxLeafWeight);
+  for (const std::string& key : keys) ASSERT_TRUE(draft.add({}, {key, "v"}));
+  const Shared<const Node> node = Node::create(pool, {}, draft.finish(), false);
   for (int i = 0; i < 3000; ++i) {
     const std::string key = std::string("prefix").substr(0, i % 9) + random_key(random);
     const Node::Position found = node->search(key);
