@@ -63,7 +63,7 @@ void Preparation::prepare_block_device(std::uint64_t flash_bytes) {
   const std::shared_ptr<Device> device =
       checked(open_file_device(target_.path, {.create_if_missing = false}));
   wipe(*device, fill_->blocks);
-  const std::uint64_t blocks = device->size();
+  const std::uint64_t blocks = device->block_count();
   if (fill_->percent != percent_) {
     // At the far end, since a store grows from the near one.
     const std::uint64_t count = std::min(blocks, flash_bytes / kBlockSize) * percent_ / 100;

@@ -47,12 +47,12 @@ class MeteredDevice final : public Device {
     return emulated_ ? Status{} : device_->flush();
   }
 
-  [[nodiscard]] std::uint64_t size() const override { return device_->size(); }
+  [[nodiscard]] std::uint64_t block_count() const override { return device_->block_count(); }
 
   Status resize(std::uint64_t blocks) override {
-    const bool shrinks = blocks < device_->size();
+    const bool shrinks = blocks < device_->block_count();
     Status status = device_->resize(blocks);
-    if (status && shrinks) meter_->truncated(device_->size() * kBlockSize);
+    if (status && shrinks) meter_->truncated(device_->block_count() * kBlockSize);
     return status;
   }
 

@@ -84,7 +84,7 @@ Status EmulatedDrive::flush() {
   return {};
 }
 
-std::uint64_t EmulatedDrive::size() const {
+std::uint64_t EmulatedDrive::block_count() const {
   return state_->locked([](Medium& medium) { return medium.size(); });
 }
 

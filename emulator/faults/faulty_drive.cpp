@@ -97,7 +97,7 @@ Status FaultyDrive::resize(std::uint64_t blocks) {
   return state_->serve({IoKind::resize, 0, blocks}, [&] { return drive->resize(blocks); });
 }
 
-std::uint64_t FaultyDrive::size() const { return state_->lock()->medium.current().size(); }
+std::uint64_t FaultyDrive::block_count() const { return state_->lock()->medium.current().size(); }
 std::string FaultyDrive::io_path() const { return "emulator with faults"; }
 
 void FaultyDrive::cut_power() { state_->lock()->powered = false; }

@@ -167,6 +167,8 @@ typedef struct deltaleaf_cursor_options {
   /* Exclusive. With NULL data there is none. */
   deltaleaf_bytes upper_bound;
   deltaleaf_bytes prefix;
+  /* Room for later options. Leave it zero. */
+  uint64_t reserved[4];
 } deltaleaf_cursor_options;
 
 DELTALEAF_API deltaleaf_code deltaleaf_cursor_create(const deltaleaf_db* db,
@@ -360,11 +362,13 @@ typedef struct deltaleaf_device_ops {
   deltaleaf_code (*read)(void* context, const deltaleaf_request* requests, size_t count);
   deltaleaf_code (*write)(void* context, const deltaleaf_request* requests, size_t count);
   deltaleaf_code (*flush)(void* context);
-  uint64_t (*size)(void* context);
+  uint64_t (*block_count)(void* context);
   deltaleaf_code (*trim)(void* context, const deltaleaf_request* requests, size_t count);
   deltaleaf_code (*resize)(void* context, uint64_t blocks);
   /* Called once neither the handle nor any store uses the device. */
   void (*release)(void* context);
+  /* Room for later calls. Leave it zero. */
+  void (*reserved[4])(void);
 } deltaleaf_device_ops;
 
 DELTALEAF_API deltaleaf_code deltaleaf_device_create(const deltaleaf_device_ops* ops, void* context,

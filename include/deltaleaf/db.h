@@ -111,14 +111,13 @@ class DELTALEAF_API Db {
   /// Writes every earlier commit to its leaf, makes that durable, and frees the space that the
   /// last checkpoint held. Writers go on. The store takes the checkpoints that it needs by itself.
   Status checkpoint();
-  /// Writes one moment of the store to a new store, with full pages,, while writers go on. It
+  /// Writes one moment of the store to a new store, with full pages, while writers go on. It
   /// refuses a path that exists, and leaves nothing there if it fails.
   Status backup(const std::filesystem::path& copy, const Progress& progress = {}) const;
   /// The same, onto a blank device.
   Status backup(std::shared_ptr<Device> copy, const Progress& progress = {}) const;
   /// Folds each leaf's log into its page, while writers go on. A read from the device then takes
-  /// one block. It can rewrite the whole store, so it suits data that
-  /// will now be mostly read.
+  /// one block. It can rewrite the whole store, so it suits data that will now be mostly read.
   Status compact(const Progress& progress = {});
   /// Moves data to the front of the file and cuts off the rest. Writers wait meanwhile, and space
   /// that open snapshots hold stays.

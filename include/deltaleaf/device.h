@@ -51,11 +51,11 @@ class DELTALEAF_API Device {
   /// Makes earlier writes, and the size, durable.
   virtual Status flush() = 0;
 
-  /// The number of blocks. Requests stay below it.
-  [[nodiscard]] virtual std::uint64_t size() const = 0;
+  /// Requests stay below it.
+  [[nodiscard]] virtual std::uint64_t block_count() const = 0;
   /// Grows or shrinks the device. One of fixed size ignores shrinking and refuses to grow.
   virtual Status resize(std::uint64_t blocks) {
-    if (blocks <= size()) return {};
+    if (blocks <= block_count()) return {};
     return Error(ErrorCode::no_space, "the device has no free blocks left");
   }
 

@@ -100,7 +100,7 @@ class DELTALEAF_API EmulatedDrive final : public Device {
   Status write(std::span<const WriteRequest> requests) override;
   Status trim(std::span<const BlockRange> ranges) override;
   Status flush() override;
-  [[nodiscard]] std::uint64_t size() const override;
+  [[nodiscard]] std::uint64_t block_count() const override;
   Status resize(std::uint64_t blocks) override;
   [[nodiscard]] std::string io_path() const override;
 

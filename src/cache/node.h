@@ -22,17 +22,15 @@ struct NodeId {
   static NodeId of(const LeafRef& ref) {
     return {ref.extent, ref.page_checksum, ref.open_checksum};
   }
-  /// For one record of a leaf. No node has such an address, but another key's may be the same.
+  /// For one record of a leaf. No node has such an address, but another key's may be the same. The
+  /// id outlasts appends of other keys to the log, if the filter can tell.
   static NodeId of(const LeafRef& ref, std::string_view key) {
     const std::uint64_t mark = (checksum64(key) | 1) * kMaxBlocks;
-    return {ref.extent + mark, ref.page_checksum, ref.open_checksum};
+    return {ref.extent + mark, ref.page_checksum,
+            ref.log_keys.may_hold(key) ? ref.open_checksum : 0};
   }
-  /// For the fact that a leaf lacks a key.
-  static NodeId of_absent(const LeafRef& ref, std::string_view key) {
-    NodeId id = of(ref, key);
-    id.log_checksum = ~id.log_checksum;
-    return id;
-  }
+  /// For the fact that the leaf lacks that record.
+  [[nodiscard]] NodeId absent() const { return {address, checksum, ~log_checksum}; }
   static NodeId of(const NodeRef& ref) { return {ref.address, ref.checksum, ref.bytes}; }
   friend bool operator==(const NodeId&, const NodeId&) = default;
 };

@@ -41,7 +41,7 @@ class CallbackDevice final : public Device {
     return ops_.trim != nullptr ? submit(ops_.trim, ranges, "trim") : Status{};
   }
   Status flush() override { return to_status(ops_.flush(context_), "flush"); }
-  [[nodiscard]] std::uint64_t size() const override { return ops_.size(context_); }
+  [[nodiscard]] std::uint64_t block_count() const override { return ops_.block_count(context_); }
   Status resize(std::uint64_t blocks) override {
     if (ops_.resize == nullptr) return Device::resize(blocks);
     return to_status(ops_.resize(context_, blocks), "resize");
@@ -68,8 +68,8 @@ deltaleaf_code deltaleaf_device_create(const deltaleaf_device_ops* ops, void* co
   return guard([&] {
     deltaleaf_device*& created = output(device);
     if (required(ops).read == nullptr || ops->write == nullptr || ops->flush == nullptr ||
-        ops->size == nullptr) {
-      throw std::invalid_argument("a device needs read, write, flush and size");
+        ops->block_count == nullptr) {
+      throw std::invalid_argument("a device needs read, write, flush and block_count");
     }
     created = new deltaleaf_device{std::make_shared<CallbackDevice>(*ops, context)};
   });

@@ -69,7 +69,13 @@ std::optional<Checkpointer::Depth> Checkpointer::due() const {
                                                                                     : Depth::full;
   }
   if (engine_.space.garbage_blocks() > garbage_limit()) return Depth::light;
-  if (!engine_.options.wal || engine_.timeline.frozen()) return std::nullopt;
+  if (engine_.timeline.frozen()) {
+    // No superblock is written now, so it is cheap to drop the segments that a load has passed.
+    const std::size_t allowed =
+        node_bytes_at_last_ + engine_.tree.unwritten_twig_bytes() + engine_.pool.capacity() / 64;
+    return engine_.tree.node_bytes() > allowed ? std::optional(Depth::light) : std::nullopt;
+  }
+  if (!engine_.options.wal) return std::nullopt;
   const std::uint64_t room = wal_sizing().room;
   // The second test keeps a WAL that could not grow from asking again at once.
   if (2 * engine_.wal.room() < room &&

@@ -63,10 +63,10 @@ Result<std::optional<Superblock>> find_store(Foundation& base, const Options& op
     return Error(ErrorCode::not_found, "the device is blank, and create_if_missing is off");
   }
   if (mode.as_copy) return Error(ErrorCode::invalid_argument, "the device holds a store already");
-  if (base.disk.size() < (*found)->device_blocks) {
-    const Error cut(ErrorCode::corruption, "the store was cut short: it has " +
-                                               std::to_string(base.disk.size()) + " of its " +
-                                               std::to_string((*found)->device_blocks) + " blocks");
+  if (base.disk.block_count() < (*found)->device_blocks) {
+    const Error cut(ErrorCode::corruption,
+                    "the store was cut short: it has " + std::to_string(base.disk.block_count()) +
+                        " of its " + std::to_string((*found)->device_blocks) + " blocks");
     if (mode.tolerated == nullptr) return cut;
     mode.tolerated->push_back(cut.message());
   }
@@ -97,7 +97,7 @@ Result<std::shared_ptr<Engine>> open_engine(std::shared_ptr<Device> device, cons
   Superblock superblock = found->value_or(
       Superblock{.store_id = new_store_id(),
                  .geometry = {static_cast<std::uint32_t>(options.page_size), options.log_blocks}});
-  if (is_new && !options.read_only && base->disk.size() < kMinStoreBlocks) {
+  if (is_new && !options.read_only && base->disk.block_count() < kMinStoreBlocks) {
     DELTALEAF_TRY(base->disk.resize(kMinStoreBlocks));
   }
 

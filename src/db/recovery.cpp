@@ -33,7 +33,7 @@ Result<WalSurvey> survey_wal(Foundation& base, const Superblock& superblock, con
       if (change.kind != Kind::put_large) continue;
       // One that a later commit replaced may lie in a part of the file that has been cut off.
       const Run run = LargeValueRef::decode(change.value).run();
-      if (number(run.end()) <= base.disk.size()) survey.large_values.add(run);
+      if (number(run.end()) <= base.disk.block_count()) survey.large_values.add(run);
     }
     return {};
   });

@@ -35,10 +35,10 @@ Status shrink(Engine& engine, const Progress& progress) {
   // Inner nodes written while the front was still taken move in a second round.
   constexpr int kRounds = 2;
   for (int round = 0; round < kRounds; ++round) {
-    const std::uint64_t before = engine.disk.size();
+    const std::uint64_t before = engine.disk.block_count();
     DELTALEAF_TRY(move_to_front(engine, progress));
     const std::uint64_t used = engine.space.blocks_in_use();
-    const std::uint64_t size = engine.disk.size();
+    const std::uint64_t size = engine.disk.block_count();
     if (size >= before || size <= used + used / 8) break;
   }
   return {};

@@ -152,7 +152,7 @@ class Verifier {
     if (!mark(ref.run(engine_.geometry), "extent")) return {};
     const Result<Shared<const Node>> leaf = desk.node(index, false);
     DELTALEAF_TRY(leaf);
-    DELTALEAF_TRY(check_block_heads(*desk.image(index), ref));
+    DELTALEAF_TRY(check_lookups(*desk.image(index), ref));
     ++report_.leaves;
     const Records records = (*leaf)->records();
     for (std::size_t i = 0; i < records.size(); ++i) {

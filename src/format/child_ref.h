@@ -5,8 +5,11 @@
 
 #include "base/types.h"
 #include "format/geometry.h"
+#include "format/log_filter.h"
 
 namespace deltaleaf::internal {
+
+inline constexpr std::size_t kMaxBlockHeadSize = 4;
 
 /// What a twig, the lowest inner node, knows of a leaf. It is enough to append to the leaf's log,
 /// to decide on a rebase, and to find a key's block, without reading the page.
@@ -15,6 +18,9 @@ struct LeafRef {
   std::uint32_t page_checksum = 0;
   /// Of the open log block, the last one in use. Each block vouches for the one before it.
   std::uint32_t open_checksum = 0;
+  LogFilter log_keys;
+  /// Where one block gives way to the next: the `head_size` bytes of a key after `page_prefix`.
+  std::array<std::uint32_t, kMaxPageBlocks - 1> block_heads{};
   /// Of its records.
   std::uint16_t page_bytes = 0;
   std::uint16_t open_bytes = 0;
@@ -22,9 +28,9 @@ struct LeafRef {
   std::uint16_t weight = 0;
   std::uint16_t page_records = 0;
   std::uint16_t log_removes = 0;
-  /// The bytes that the page's keys share, and the next two where one block gives way to the next.
+  /// The bytes that the page's keys share.
   std::uint16_t page_prefix = 0;
-  std::array<std::uint16_t, kMaxPageBlocks - 1> block_heads{};
+  std::uint8_t head_size = 0;
   /// In use. The log starts where the page ends, so that one read takes both and no gap.
   std::uint8_t page_blocks = 0;
   std::uint8_t log_blocks = 0;

@@ -31,15 +31,16 @@ bool find_last(std::string_view records, std::string_view key, bool sorted,
 
 ExtentPart ExtentPart::with_key(const LeafRef& leaf, std::string_view key) {
   const PageBlocks blocks = blocks_with_key(leaf, key);
-  return {leaf, blocks.first, leaf.log_blocks == 0 ? blocks.last + 1 : leaf.blocks_in_use()};
+  return {leaf, blocks.first, leaf.log_keys.may_hold(key) ? leaf.blocks_in_use() : blocks.last + 1};
 }
 
 Result<ExtentImage> open_extent(std::string_view bytes, const ExtentPart& part) {
   assert(bytes.size() >= part.bytes());
   const LeafRef& ref = part.leaf;
+  const std::size_t log_blocks = part.end > ref.page_blocks ? ref.log_blocks : 0;
   ExtentImage image{.address = ref.extent,
-                    .page_blocks = part.end - part.first - ref.log_blocks,
-                    .log_blocks = ref.log_blocks};
+                    .page_blocks = part.end - part.first - log_blocks,
+                    .log_blocks = log_blocks};
   const auto block_at = [&](std::size_t i) { return bytes.substr(i * kBlockSize, kBlockSize); };
   for (std::size_t i = 0; i < image.page_blocks; ++i) {
     const auto records = open_page_block(block_at(i), part.first + i, ref);
@@ -48,7 +49,7 @@ Result<ExtentImage> open_extent(std::string_view bytes, const ExtentPart& part) 
   }
   std::size_t length = ref.open_bytes;
   std::uint32_t checksum = ref.open_checksum;
-  for (std::size_t i = ref.log_blocks; i-- > 0;) {
+  for (std::size_t i = log_blocks; i-- > 0;) {
     const std::size_t link = i == 0 ? 0 : kLogLinkSize;
     const std::string_view block = block_at(image.page_blocks + i).substr(0, length);
     if (length < link || length > kBlockSize || checksum32(block) != checksum) {
@@ -73,13 +74,21 @@ Result<std::optional<Record>> find_in_extent(const ExtentImage& image, std::stri
   return found;
 }
 
-Status check_block_heads(const ExtentImage& image, const LeafRef& ref) {
+Status check_lookups(const ExtentImage& image, const LeafRef& ref) {
   for (std::size_t i = 0; i < image.page_blocks; ++i) {
     KeyedRecordReader reader(image.blocks[i]);
     for (Record record; reader.next(record);) {
       if (const PageBlocks expected = blocks_with_key(ref, record.key);
           i < expected.first || i > expected.last) {
         return damage("page", ref.extent, "has a key in another block than its parent says");
+      }
+    }
+  }
+  for (const std::string_view block : image.log()) {
+    KeyedRecordReader reader(block);
+    for (Record record; reader.next(record);) {
+      if (!ref.log_keys.may_hold(record.key)) {
+        return damage("extent", ref.extent, "has a key in its log that its parent rules out");
       }
     }
   }
@@ -110,9 +119,10 @@ void LogAppender::add(const Record& delta) {
     start_block();
   }
   end_ = writer_.write(end_, delta);
+  ref_.log_keys.add(writer_.prefix(), delta.key);
   if (delta.kind == Kind::remove) ++ref_.log_removes;
   if (delta.kind == Kind::put_large) ref_.may_own_large_values = true;
-  ref_.weight += static_cast<std::uint16_t>(writer_.prefix_size() + delta.weight());
+  ref_.weight += static_cast<std::uint16_t>(writer_.prefix().size() + delta.weight());
 }
 
 LeafRef LogAppender::finish() {

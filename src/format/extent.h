@@ -14,7 +14,7 @@ namespace deltaleaf::internal {
 /// Every log block but the first starts with the length and checksum of the one before.
 inline constexpr std::size_t kLogLinkSize = 6;
 
-/// The blocks of a leaf that one read takes: some of its page's, and then all of its log.
+/// The blocks of a leaf that one read takes: some of its page's, and then all of its log or none.
 struct ExtentPart {
   LeafRef leaf;
   /// Counted from the start of the extent.
@@ -56,8 +56,9 @@ Result<ExtentImage> open_extent(std::string_view bytes, const ExtentPart& part);
 /// leaf that is read for one key.
 Result<std::optional<Record>> find_in_extent(const ExtentImage& image, std::string_view key);
 
-/// Checks that `ref` leads to the block of each key in the page. `image` is the whole leaf's.
-Status check_block_heads(const ExtentImage& image, const LeafRef& ref);
+/// Checks that `ref` leads a lookup to each key of the page and the log. `image` is the whole
+/// leaf's.
+Status check_lookups(const ExtentImage& image, const LeafRef& ref);
 
 /// Checks an open log block that was read in order to append to it.
 Status check_open_block(std::string_view block, const LeafRef& ref);

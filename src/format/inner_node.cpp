@@ -24,10 +24,16 @@ char* store_ref(char* to, const LeafRef& ref) {
   to = store_varint(to, ref.page_records);
   to = store_varint(to, ref.weight);
   to = store(to, ref.page_checksum);
-  if (ref.page_blocks > 1) to = store_varint(to, ref.page_prefix);
-  for (std::size_t i = 0; i + 1 < ref.page_blocks; ++i) to = store(to, ref.block_heads[i]);
+  if (ref.page_blocks > 1) {
+    to = store_varint(to, ref.page_prefix * kMaxBlockHeadSize + (ref.head_size - 1U));
+  }
+  for (std::size_t i = 0; i + 1 < ref.page_blocks; ++i) {
+    to = copy_bytes(to, bytes_of(ref.block_heads[i]).substr(0, ref.head_size));
+  }
   if (ref.log_blocks == 0) return to;
   to = store_varint(to, ref.log_removes);
+  // Small records soon fill the filter, and a full one then takes one byte.
+  to = store_varint(to, ~ref.log_keys.bits);
   to = store_varint(to, ref.open_bytes);
   return store(to, ref.open_checksum);
 }
@@ -46,12 +52,17 @@ void read_ref(ByteReader& in, const Geometry& geometry, LeafRef& ref) {
       ref.page_blocks > geometry.page_blocks()) {
     return in.fail();
   }
-  if (ref.page_blocks > 1) ref.page_prefix = in.varint_up_to<std::uint16_t>(kMaxStoredKeySize);
+  if (ref.page_blocks > 1) {
+    const std::size_t sizes = in.varint_up_to((kMaxStoredKeySize + 1) * kMaxBlockHeadSize - 1);
+    ref.page_prefix = static_cast<std::uint16_t>(sizes / kMaxBlockHeadSize);
+    ref.head_size = static_cast<std::uint8_t>(sizes % kMaxBlockHeadSize + 1);
+  }
   for (std::size_t i = 0; i + 1 < ref.page_blocks; ++i) {
-    ref.block_heads[i] = in.fixed<std::uint16_t>();
+    copy_bytes(reinterpret_cast<char*>(&ref.block_heads[i]), in.bytes(ref.head_size));
   }
   if (ref.log_blocks == 0) return;
   ref.log_removes = in.varint_up_to(ref.weight);
+  ref.log_keys.bits = ~in.varint();
   ref.open_bytes = in.varint_up_to<std::uint16_t>(kBlockSize);
   ref.open_checksum = in.fixed<std::uint32_t>();
 }

@@ -5,8 +5,9 @@
 namespace deltaleaf::internal {
 namespace {
 
-std::uint16_t head_past(std::size_t prefix_size, std::string_view key) {
-  return static_cast<std::uint16_t>(head_of(after(key, std::min(prefix_size, key.size()))) >> 16);
+std::uint64_t head_past(std::size_t prefix_size, std::size_t head_size, std::string_view key) {
+  return head_of(after(key, std::min(prefix_size, key.size()))) >>
+         8 * (kMaxBlockHeadSize - head_size);
 }
 
 std::string_view records_of(const char* block) {
@@ -54,16 +55,28 @@ LeafRef PageWriter::finish(Address extent) {
   for (std::size_t i = 0; i < ref_.page_blocks; ++i) {
     store(&page_[i * kBlockSize + sizeof(std::uint16_t)], checksums[i] ^ ref_.page_checksum);
   }
-  if (ref_.page_blocks == 1) return ref_;
-
-  const std::size_t shared = common_prefix(first_key_, last_key_);
-  ref_.page_prefix = static_cast<std::uint16_t>(writer_.prefix_size() + shared);
-  for (std::size_t i = 0; i + 1 < ref_.page_blocks; ++i) {
-    // A key with that very head is looked for on both sides, so choose one that no key has.
-    ref_.block_heads[i] = static_cast<std::uint16_t>(
-        std::min(head_past(shared, edges_[i].before) + 1, +head_past(shared, edges_[i].after)));
-  }
+  if (ref_.page_blocks > 1) choose_block_heads();
   return ref_;
+}
+
+// A key with a block's very head is looked for on both sides, so each should be one that no key
+// has. Text needs longer heads for that than numbers do.
+void PageWriter::choose_block_heads() {
+  const std::span edges = std::span(edges_).first(ref_.page_blocks - 1U);
+  const std::size_t shared = common_prefix(first_key_, last_key_);
+  std::size_t size = 1;
+  const auto head = [&](std::string_view key) { return head_past(shared, size, key); };
+  const auto is_sharp = [&](const Edge& edge) {
+    return head(edge.before) + 1 < head(edge.after) || edge.after.size() <= shared + size;
+  };
+  while (size < kMaxBlockHeadSize && !std::ranges::all_of(edges, is_sharp)) ++size;
+
+  ref_.page_prefix = static_cast<std::uint16_t>(writer_.prefix().size() + shared);
+  ref_.head_size = static_cast<std::uint8_t>(size);
+  for (std::size_t i = 0; i < edges.size(); ++i) {
+    ref_.block_heads[i] =
+        static_cast<std::uint32_t>(std::min(head(edges[i].before) + 1, head(edges[i].after)));
+  }
 }
 
 std::optional<std::string_view> open_page_block(std::string_view block, std::size_t index,
@@ -78,7 +91,8 @@ std::optional<std::string_view> open_page_block(std::string_view block, std::siz
 }
 
 PageBlocks blocks_with_key(const LeafRef& ref, std::string_view key) {
-  const std::uint16_t head = head_past(ref.page_prefix, key);
+  if (ref.page_blocks == 1) return {};
+  const std::uint64_t head = head_past(ref.page_prefix, ref.head_size, key);
   PageBlocks blocks;
   for (std::size_t i = 0; i + 1 < ref.page_blocks; ++i) {
     if (ref.block_heads[i] < head) ++blocks.first;

@@ -47,7 +47,7 @@ class PageSizer {
       size = writer_.skip(record);
     }
     block_bytes_ += size;
-    const std::size_t share = share_of_(size, writer_.prefix_size() + record.weight());
+    const std::size_t share = share_of_(size, writer_.prefix().size() + record.weight());
     total_ += share;
     largest_ = std::max(largest_, share);
   }
@@ -80,7 +80,7 @@ class PageWriter {
 
   /// False if the record does not fit.
   bool add(const Record& record) {
-    const std::size_t weight = writer_.prefix_size() + record.weight();
+    const std::size_t weight = writer_.prefix().size() + record.weight();
     std::size_t size = writer_.size(record);
     if (static_cast<std::size_t>(end_ - block_) + size > kBlockSize) [[unlikely]] {
       if (!start_block(record, weight)) return false;
@@ -113,6 +113,7 @@ class PageWriter {
 
   bool start_block(const Record& first, std::size_t weight);
   void end_block();
+  void choose_block_heads();
 
   std::span<char> page_;
   PageShare share_of_;

@@ -63,7 +63,7 @@ class RecordWriter {
  public:
   explicit RecordWriter(std::string_view prefix) : prefix_(prefix) {}
 
-  [[nodiscard]] std::size_t prefix_size() const { return prefix_.size(); }
+  [[nodiscard]] std::string_view prefix() const { return prefix_; }
   /// The next record carries its whole key.
   void restart() { has_previous_ = false; }
 

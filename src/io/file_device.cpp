@@ -82,7 +82,7 @@ class FileDevice final : public Device {
     return posix_error(errno, "flush", file_.path());
   }
 
-  [[nodiscard]] std::uint64_t size() const override { return blocks_; }
+  [[nodiscard]] std::uint64_t block_count() const override { return blocks_; }
 
   Status resize(std::uint64_t blocks) override {
     if (read_only_) return refuse_change();
@@ -147,14 +147,15 @@ class FileDevice final : public Device {
   }
 
   [[nodiscard]] bool holds(BlockRange range) const {
-    const std::uint64_t blocks = size();
+    const std::uint64_t blocks = block_count();
     return range.block <= blocks && range.count <= blocks - range.block;
   }
 
   Status out_of_range(BlockRange range) const {
-    return Error(ErrorCode::invalid_argument,
-                 std::to_string(range.count) + " blocks at block " + std::to_string(range.block) +
-                     " pass the end of " + file_.path() + ", which has " + std::to_string(size()));
+    return Error(ErrorCode::invalid_argument, std::to_string(range.count) + " blocks at block " +
+                                                  std::to_string(range.block) +
+                                                  " pass the end of " + file_.path() +
+                                                  ", which has " + std::to_string(block_count()));
   }
 
   Status refuse_change() const {

@@ -6,7 +6,7 @@ namespace deltaleaf::internal {
 
 Status Disk::read(std::span<const ReadRequest> requests) {
   if (requests.empty()) return {};
-  const std::uint64_t blocks = size();
+  const std::uint64_t blocks = block_count();
   std::uint64_t bytes = 0;
   for (const ReadRequest& request : requests) {
     if (request.block + request.buffer.size() / kBlockSize > blocks) {

@@ -40,7 +40,7 @@ class Disk {
   /// Best effort: nothing depends on a trim (I7).
   void trim(std::span<const BlockRange> ranges);
 
-  [[nodiscard]] std::uint64_t size() const { return device_->size(); }
+  [[nodiscard]] std::uint64_t block_count() const { return device_->block_count(); }
   Status resize(std::uint64_t blocks);
 
   /// Refuses all writes from now on, because of `cause`.

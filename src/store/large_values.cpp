@@ -25,7 +25,7 @@ Buffer transfer_buffer(Pool& pool, std::size_t value_size) {
 }
 
 Status check_place(const Disk& disk, const LargeValueRef& ref) {
-  if (number(ref.run().end()) <= disk.size()) return {};
+  if (number(ref.run().end()) <= disk.block_count()) return {};
   return damage("large value", ref.address, "lies past the end: the store was cut short");
 }
 

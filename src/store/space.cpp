@@ -91,7 +91,7 @@ Result<Address> Space::take(std::uint64_t blocks, std::uint64_t alignment, std::
   if (const Status grown = grow(start + blocks); !grown) {
     // The cursor may have passed a gap that was too small for an earlier request.
     start = first_fit(0);
-    if (start + blocks > disk_.size()) return grown;
+    if (start + blocks > disk_.block_count()) return grown;
   }
   cursor = start + blocks;
   claimed_.add({Address{start}, blocks});
@@ -101,7 +101,7 @@ Result<Address> Space::take(std::uint64_t blocks, std::uint64_t alignment, std::
 
 Status Space::grow(std::uint64_t blocks) {
   if (blocks > kMaxBlocks) return Error(ErrorCode::no_space, "the store has reached 4 PiB");
-  const std::uint64_t size = disk_.size();
+  const std::uint64_t size = disk_.block_count();
   if (blocks <= size) return {};
   const std::uint64_t roomy = size + std::clamp(size / 8, kMinGrowth, kMaxGrowth);
   if (roomy <= blocks) return disk_.resize(blocks);
@@ -116,7 +116,7 @@ void Space::keep_free(std::uint64_t blocks) {
 
 std::uint64_t Space::free_blocks() {
   const std::lock_guard lock(mutex_);
-  return disk_.size() - std::min(disk_.size(), not_free_.count());
+  return disk_.block_count() - std::min(disk_.block_count(), not_free_.count());
 }
 
 void Space::claim(Run run) {
@@ -289,7 +289,7 @@ Status Space::truncate(std::uint64_t blocks) {
   const std::lock_guard lock(mutex_);
   if (!loaded_) return {};
   blocks = std::max(blocks, not_free_.end());
-  return blocks < disk_.size() ? disk_.resize(blocks) : Status{};
+  return blocks < disk_.block_count() ? disk_.resize(blocks) : Status{};
 }
 
 void Space::report(Stats::Space& space) {
@@ -297,7 +297,7 @@ void Space::report(Stats::Space& space) {
   Bitmap garbage = garbage_locked();
   const std::uint64_t held = garbage.count();
   for (const Bitmap& pin : pins_) garbage.remove(pin);
-  space.total = disk_.size() * kBlockSize;
+  space.total = disk_.block_count() * kBlockSize;
   space.live = tree_blocks_ * kBlockSize;
   space.held_by_snapshots = (held - garbage.count()) * kBlockSize;
   space.held_by_checkpoint = garbage.count() * kBlockSize;

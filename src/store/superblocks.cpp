@@ -12,7 +12,7 @@ constexpr std::uint64_t kBlocksPerRead = 16;
 
 Result<bool> is_blank(Disk& disk, Pool& pool) {
   const Buffer buffer = Buffer::of_blocks(pool, kBlocksPerRead);
-  const std::uint64_t size = disk.size();
+  const std::uint64_t size = disk.block_count();
   for (std::uint64_t block = 0; block < size;) {
     if (block == kBlocksCheckedAtEachEnd) block = std::max(block, size - kBlocksCheckedAtEachEnd);
     const std::uint64_t count = std::min(kBlocksPerRead, size - block);
@@ -30,7 +30,7 @@ std::vector<Result<Superblock>> read_superblock_copies(Disk& disk, Pool& pool) {
   const Buffer block = Buffer::of_blocks(pool, 1);
   std::vector<Result<Superblock>> copies;
   for (const Address address : kSuperblockAddresses) {
-    if (number(address) >= disk.size()) {
+    if (number(address) >= disk.block_count()) {
       copies.emplace_back(Status(Error(ErrorCode::not_a_store, "lies past the end")));
     } else if (Status read = disk.read(address, block.span()); !read) {
       copies.emplace_back(std::move(read));

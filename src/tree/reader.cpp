@@ -14,14 +14,14 @@ namespace {
 constexpr std::uint64_t kMissesPerCallback = 32;
 
 // What the cache knows of one key of a leaf. A key that the leaf lacks comes as a remove.
-std::optional<Record> find_lone(const NodeCache& cache, const LeafRef& leaf, std::string_view key) {
+std::optional<Record> find_lone(const NodeCache& cache, const NodeId& id, std::string_view key) {
   const auto holds_key = [&](const Node* node) {
     return node != nullptr && node->records().key(0) == key;
   };
-  if (const Node* node = cache.find(NodeId::of(leaf, key)); holds_key(node)) {
+  if (const Node* node = cache.find(id); holds_key(node)) {
     return node->records()[0];
   }
-  if (holds_key(cache.find(NodeId::of_absent(leaf, key)))) return Record{key, {}, Kind::remove};
+  if (holds_key(cache.find(id.absent()))) return Record{key, {}, Kind::remove};
   return std::nullopt;
 }
 
@@ -30,6 +30,7 @@ std::optional<Record> find_lone(const NodeCache& cache, const LeafRef& leaf, std
 // What is left of a lookup once memory has said all that it can.
 struct Reader::Lookup {
   LeafRef leaf;
+  NodeId record_id;
   Admission admission = Admission::nothing;
   std::optional<LargeValueRef> large;
   Epochs::Guard blocks;
@@ -85,8 +86,10 @@ inline Result<Reader::Found> Reader::look_up(const Moment& moment, std::string_v
     if (!place.leaf.exists()) return;
     if (const Node* leaf = storage_.cache.find(NodeId::of(place.leaf))) [[likely]] {
       const Node::Position position = leaf->search(key);
-      take(position.exact ? std::optional(leaf->records()[position.index]) : std::nullopt);
-    } else if (const std::optional<Record> lone = find_lone(storage_.cache, place.leaf, key)) {
+      return take(position.exact ? std::optional(leaf->records()[position.index]) : std::nullopt);
+    }
+    rest.record_id = NodeId::of(place.leaf, key);
+    if (const std::optional<Record> lone = find_lone(storage_.cache, rest.record_id, key)) {
       take(lone);
     } else {
       rest.leaf = place.leaf;
@@ -101,7 +104,7 @@ inline Result<Reader::Found> Reader::look_up(const Moment& moment, std::string_v
 
 // A leaf that is not worth caching is read only in part, and searched without being decoded.
 ExtentPart Reader::plan_read(std::string_view key, Lookup& rest) {
-  rest.admission = storage_.cache.admits(rest.leaf, NodeId::of(rest.leaf, key));
+  rest.admission = storage_.cache.admits(rest.leaf, rest.record_id);
   return rest.admission == Admission::leaf ? ExtentPart::whole(rest.leaf)
                                            : ExtentPart::with_key(rest.leaf, key);
 }
@@ -121,9 +124,9 @@ Result<Reader::Found> Reader::finish_lookup(LeafLoader::Desk& desk, std::size_t 
   DELTALEAF_TRY(record);
   if (rest.admission == Admission::record) {
     if (*record && (*record)->kind != Kind::remove) {
-      desk.cache_record(NodeId::of(rest.leaf, key), **record);
+      desk.cache_record(rest.record_id, **record);
     } else {
-      desk.cache_record(NodeId::of_absent(rest.leaf, key), {key, {}, Kind::put});
+      desk.cache_record(rest.record_id.absent(), {key, {}, Kind::put});
     }
   }
   return rest.take(*record, value);

@@ -106,8 +106,7 @@ class Reader::ScanReads {
     request.blocks = reader_.storage_.reclaimer.protect_blocks();
     // Past either end of the twig, the index is at least its size.
     for (std::size_t index = place.index;
-         index < place.twig->size() && request.leaves.size() < batch_ &&
-         window_.frontier != limit_;
+         index < place.twig->size() && request.leaves.size() < batch_ && window_.frontier != limit_;
          index = upward_ ? index + 1 : index - 1) {
       const auto leaf = place.twig->child<LeafRef>(index);
       if (reader_.storage_.cache.find(NodeId::of(leaf)) == nullptr) {

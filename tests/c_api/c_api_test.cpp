@@ -75,7 +75,7 @@ struct Memory {
         .read = transfer<false>,
         .write = transfer<true>,
         .flush = [](void*) { return DELTALEAF_OK; },
-        .size = [](void*) -> uint64_t { return 16 * kMiB / DELTALEAF_BLOCK_SIZE; },
+        .block_count = [](void*) -> uint64_t { return 16 * kMiB / DELTALEAF_BLOCK_SIZE; },
         .release = [](void* context) { ++static_cast<Memory*>(context)->releases; }};
     deltaleaf_device* created = nullptr;
     EXPECT_EQ(deltaleaf_device_create(&ops, this, &created), DELTALEAF_OK);

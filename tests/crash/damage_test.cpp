@@ -58,7 +58,7 @@ class Damage : public StoreTest {
 
 TEST_F(Damage, AFlippedBitInAnyBlockGivesTheRightValueOrAnError) {
   int found = 0;
-  for (std::uint64_t block = 0; block < drive_->size(); ++block) {
+  for (std::uint64_t block = 0; block < drive_->block_count(); ++block) {
     const std::size_t last = read_blocks(*drive_, block).find_last_not_of('\0');
     if (last == std::string::npos) continue;
     for (const std::size_t byte :
@@ -74,7 +74,7 @@ TEST_F(Damage, AFlippedBitInAnyBlockGivesTheRightValueOrAnError) {
 
 TEST_F(Damage, AFileCutShortAtAnyBlockGivesTheRightValueOrAnError) {
   int found = 0;
-  for (std::uint64_t blocks = 1; blocks < drive_->size(); ++blocks) {
+  for (std::uint64_t blocks = 1; blocks < drive_->block_count(); ++blocks) {
     SCOPED_TRACE(std::to_string(blocks) + " blocks");
     const auto copy = drive_->clone(1);
     must(copy->resize(blocks));
@@ -85,7 +85,7 @@ TEST_F(Damage, AFileCutShortAtAnyBlockGivesTheRightValueOrAnError) {
 
 TEST_F(Damage, ARealFileCutInsideABlockIsCorruptAndNotEmpty) {
   const TempDir dir;
-  const std::string bytes = read_blocks(*drive_, 0, drive_->size());
+  const std::string bytes = read_blocks(*drive_, 0, drive_->block_count());
   for (const std::size_t size : {40, 511, 4097, 300'001}) {
     write_file(dir / "store", bytes.substr(0, size));
     EXPECT_TRUE(finds_corruption([&] {

@@ -73,7 +73,7 @@ TEST_F(Wal, SalvageCopiesTheCommitsBeforeTheDamageAndSaysSo) {
   const auto copy = crashed_copy(*drive_);
   must(copy->flip_bit(blocks[6], 800));
   const TempDir dir;
-  write_file(dir / "store", read_blocks(*copy, 0, copy->size()));
+  write_file(dir / "store", read_blocks(*copy, 0, copy->block_count()));
   const SalvageReport report = must(salvage(dir / "store", dir / "copy"));
   EXPECT_GE(report.records_copied, 6);
   EXPECT_FALSE(report.notes.empty());

@@ -113,7 +113,7 @@ TEST(BlockMeter, RefusesBadOptionsByName) {
 TEST(EmulatedDrive, TrimAndShrinkGiveSpaceBack) {
   const auto drive = EmulatedDrive::create().value();
   ASSERT_TRUE(drive->resize(EmulatedDrive::kMaxBlocks));
-  const std::uint64_t last = drive->size() - 1;
+  const std::uint64_t last = drive->block_count() - 1;
   ASSERT_TRUE(write(*drive, 0, filled(1, 3)));
   ASSERT_TRUE(write(*drive, last, filled(2)));
   EXPECT_EQ(read(*drive, last), filled(2));
@@ -135,7 +135,7 @@ TEST(EmulatedDrive, RefusesRequestsThatAreNotWholeBlocksOnTheDrive) {
   EXPECT_TRUE(fails_with(trim(*drive, 1, UINT64_MAX), ErrorCode::invalid_argument));
   EXPECT_TRUE(fails_with(drive->resize(65), ErrorCode::no_space));
   EXPECT_TRUE(drive->resize(1));
-  EXPECT_EQ(drive->size(), 64);
+  EXPECT_EQ(drive->block_count(), 64);
   EXPECT_EQ(drive->counters(), EmulatorCounters());
 }
 

@@ -69,9 +69,9 @@ TEST(FaultyDrive, UnflushedTrimsAndResizesMayOrMayNotSurvive) {
   std::set<Values> trimmed;
   for (std::uint64_t seed = 0; seed < kSeeds; ++seed) {
     const auto image = crashed(*drive, seed);
-    sizes.insert(image->size());
+    sizes.insert(image->block_count());
     trimmed.insert(sector_values(*image, 0));
-    EXPECT_LE(image->counters().logical_space, image->size() * kBlockSize);
+    EXPECT_LE(image->counters().logical_space, image->block_count() * kBlockSize);
   }
   EXPECT_EQ(sizes, (std::set<std::uint64_t>{2, 4, 8}));
   EXPECT_EQ(trimmed, (std::set<Values>{{0}, {1}, {0, 1}}));

@@ -43,7 +43,7 @@ struct Original {
       require(status && (i % 20 != 0 || db.checkpoint()), "the original can be written");
     }
     drive = live->clone();
-    for (std::uint64_t block = 0; block < drive->size(); ++block) {
+    for (std::uint64_t block = 0; block < drive->block_count(); ++block) {
       const std::string bytes = read_block(*drive, block);
       const std::size_t used = std::min(bytes.find_last_not_of('\0') + 1, bytes.size());
       const bool ballast = used > 4000 && bytes.find("....") == std::string::npos;

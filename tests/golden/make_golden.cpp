@@ -34,9 +34,9 @@ void make_stores(const std::filesystem::path& folder) {
     must(db.checkpoint());
   }
   for (const Commit& commit : last_commits()) write(db, commit);
-  write_file(folder / (stem + "-crashed.dl"), read_blocks(*drive, 0, drive->size()));
+  write_file(folder / (stem + "-crashed.dl"), read_blocks(*drive, 0, drive->block_count()));
   must(db.close());
-  write_file(folder / (stem + "-clean.dl"), read_blocks(*drive, 0, drive->size()));
+  write_file(folder / (stem + "-clean.dl"), read_blocks(*drive, 0, drive->block_count()));
 }
 
 }  // namespace

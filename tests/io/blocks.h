@@ -63,7 +63,7 @@ inline std::shared_ptr<Device> must_open(const std::filesystem::path& path,
                                          std::uint64_t blocks = 0) {
   Result<std::shared_ptr<Device>> device = open_file_device(path, options);
   const Status status =
-      device && (*device)->size() < blocks ? (*device)->resize(blocks) : device.status();
+      device && (*device)->block_count() < blocks ? (*device)->resize(blocks) : device.status();
   if (!status) throw std::runtime_error(status.error().message());
   return *device;
 }

@@ -83,7 +83,7 @@ TEST_P(EveryIoPath, PartialLastBlockReadsPaddedWithZeros) {
     const auto device = open();
     const std::string io_path = device->io_path();
     const std::string last = std::string(tail, 'x') + std::string(kBlockSize - tail, '\0');
-    ASSERT_EQ(device->size(), 3);
+    ASSERT_EQ(device->block_count(), 3);
     Blocks read(5, 1);
     ASSERT_TRUE(succeeds(read_one(*device, 0, read.at(0, 3))));
     EXPECT_TRUE(text_of(read.at(2)) == last);
@@ -124,14 +124,14 @@ TEST_P(EveryIoPath, BlockDevicesWorkWithEitherSectorSize) {
     const LoopDevice loop((kBlocksIn4GiB + 64) * kBlockSize + 1024, sector_size);
     if (!loop) GTEST_SKIP() << kNeedsLoopDevice;
     const auto device = must_open(loop.path(), options());
-    EXPECT_EQ(device->size(), kBlocksIn4GiB + 64);
+    EXPECT_EQ(device->block_count(), kBlocksIn4GiB + 64);
     EXPECT_TRUE(round_trip(*device, kBlocksIn4GiB - 64, 64, 2));
     EXPECT_EQ(device->io_path().ends_with("O_DIRECT"), options().direct_io);
     ASSERT_TRUE(succeeds(device->flush()));
 
-    EXPECT_TRUE(fails(device->resize(device->size() + 1), ErrorCode::no_space));
+    EXPECT_TRUE(fails(device->resize(device->block_count() + 1), ErrorCode::no_space));
     EXPECT_TRUE(succeeds(device->resize(1)));
-    EXPECT_EQ(device->size(), kBlocksIn4GiB + 64);
+    EXPECT_EQ(device->block_count(), kBlocksIn4GiB + 64);
 
     EXPECT_GE(allocated_blocks(loop.backing_file()), 128);
     EXPECT_TRUE(succeeds(device->trim(std::array{BlockRange{kBlocksIn4GiB - 64, 128}})));
@@ -145,7 +145,7 @@ TEST_P(EveryIoPath, FullDiskIsNoSpaceUntilSpaceReturns) {
   if (!mount) GTEST_SKIP() << kNeedsMount;
   const auto device = must_open(mount.path() / "store", options(), 600);
   EXPECT_TRUE(fails(device->resize(100'000), ErrorCode::no_space, "No space left"));
-  EXPECT_EQ(device->size(), 600);
+  EXPECT_EQ(device->block_count(), 600);
   EXPECT_EQ(fs::file_size(mount.path() / "store"), 600 * kBlockSize);
 
   ASSERT_TRUE(succeeds(device->trim(std::array{BlockRange{0, 600}})));
@@ -169,7 +169,7 @@ TEST_F(FileDevice, ResizeReservesSpaceAndShrinks) {
   EXPECT_EQ(fs::file_size(path_), 256 * kBlockSize);
   EXPECT_GE(allocated_blocks(path_), 256);
   ASSERT_TRUE(succeeds(device->resize(10)));
-  EXPECT_EQ(device->size(), 10);
+  EXPECT_EQ(device->block_count(), 10);
   EXPECT_EQ(fs::file_size(path_), 10 * kBlockSize);
   EXPECT_TRUE(fails(device->resize(UINT64_MAX), ErrorCode::no_space));
 }

@@ -36,7 +36,7 @@ TEST_F(Opening, MissingPathIsNotFoundUnlessItMayBeCreated) {
   EXPECT_TRUE(fails(try_open(path_, {.read_only = true}), ErrorCode::not_found));
   EXPECT_TRUE(fails(try_open(path_ / "below"), ErrorCode::not_found));
   EXPECT_FALSE(fs::exists(path_));
-  EXPECT_EQ(must_open(path_)->size(), 0);
+  EXPECT_EQ(must_open(path_)->block_count(), 0);
   EXPECT_TRUE(fs::is_regular_file(path_));
 }
 

@@ -38,6 +38,20 @@ TEST_F(PhysicalBytes, ABulkLoadWritesItsRecordsOnce) {
   EXPECT_LE(ratio, 1.1);
 }
 
+TEST(BulkLoadMemory, DoesNotGrowWithTheTwigsThatItLeavesBehind) {
+  const auto peak_for = [](std::uint64_t records) {
+    Db db = must(Db::open(new_drive(), {.memory_budget = 8 * kMiB, .flush_threads = 0}));
+    BulkLoader loader = must(db.begin_bulk_load());
+    // Long separators make many twigs of little data.
+    const std::string prefix(300, 'k');
+    const std::string value(2000, 'v');
+    for (std::uint64_t i = 0; i < records; ++i) must(loader.put(prefix + numbered_key(i), value));
+    must(loader.commit());
+    return db.stats().memory.peak;
+  };
+  EXPECT_LE(peak_for(40'000), peak_for(4000) + 192 * kKiB);
+}
+
 TEST_F(PhysicalBytes, LargeValuesAreWrittenOnceWithTheWalOn) {
   const double ratio = amplification_of(64 * (kMiB + 8), [&] {
     for (std::uint64_t i = 0; i < 64; ++i) {
@@ -146,7 +160,7 @@ TEST_F(BlockCounts, StatsAgreeWithTheDrive) {
   EXPECT_EQ(stats.device_flushes, drive.flushes);
   EXPECT_EQ(stats.commits, 23'001);
   EXPECT_EQ(stats.user_bytes, 20'000 * 108 + 3000 * 10 + 100'005);
-  EXPECT_EQ(stats.space.total, drive_->size() * kBlockSize);
+  EXPECT_EQ(stats.space.total, drive_->block_count() * kBlockSize);
   for (const std::uint64_t count :
        {written.log, written.page, written.wal, written.metadata, stats.log_appends, stats.rebases,
         stats.checkpoints, stats.cache_hits, stats.cache_misses, stats.memory.used}) {

@@ -90,7 +90,7 @@ TEST_F(Backups, ACopyIsCompactAndReportsItsProgress) {
     done = now;
   }));
   EXPECT_GT(done, 0);
-  EXPECT_LT(std::filesystem::file_size(dir / "copy"), drive_->size() * kBlockSize / 3);
+  EXPECT_LT(std::filesystem::file_size(dir / "copy"), drive_->block_count() * kBlockSize / 3);
   db_ = must(Db::open(dir / "copy", options_));
   require_intact(model);
 }

@@ -128,6 +128,24 @@ TEST_F(Cursors, ALargeValueIsReadOnlyWhenAskedFor) {
   EXPECT_LT(bytes, kMiB);
 }
 
+TEST_F(Cursors, AScanReadsAheadByNoMoreThanItHasUsed) {
+  options_.memory_budget = 8 * kMiB;
+  fill(db_, 30'000, 500);
+  for (const unsigned threads : {0U, 1U}) {
+    options_.flush_threads = threads;
+    for (const std::uint64_t leaves : {1U, 3U, 6U, 12U, 50U}) {
+      reopen();
+      Cursor cursor = db_.cursor();
+      cursor.first();
+      const Stats first = db_.stats();
+      while (db_.stats().cache_misses < first.cache_misses + leaves) cursor.next();
+      must(db_.close());
+      // One more may be a twig.
+      EXPECT_LE(db_.stats().device_reads - first.device_reads, 2 * leaves + 1) << leaves;
+    }
+  }
+}
+
 TEST_F(Cursors, MultiGetAndScansBatchTheirReads) {
   options_.memory_budget = 8 * kMiB;
   const Model model = fill(db_, 30'000, 500);

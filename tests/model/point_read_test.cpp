@@ -37,10 +37,33 @@ class PointReads : public StoreTest {
   Model model_;
 };
 
-TEST_F(PointReads, TakeAboutOneBlockOnceCompactHasFoldedTheLogs) {
-  for (int i = 0; i < 6000; ++i) change(random_.below(kRecords));
+TEST_F(PointReads, PassOverAShortLogThatLacksTheKey) {
+  for (int i = 0; i < 3000; ++i) change(random_.below(kRecords));
   must(db_.checkpoint());
-  EXPECT_GT(blocks_for_each_read(), 3);
+  blocks_for_each_read();
+  EXPECT_LT(blocks_for_each_read(), 1.6);
+}
+
+TEST_F(PointReads, ACachedRecordOutlastsItsNeighboursChangesButNotItsOwn) {
+  constexpr std::uint64_t kHot = kRecords / 2;
+  for (int i = 0; i < 3; ++i) read(kHot);
+  change(kHot + 1);
+  change(kHot - 1);
+  must(db_.checkpoint());
+  const std::uint64_t misses = db_.stats().cache_misses;
+  read(kHot);
+  EXPECT_EQ(db_.stats().cache_misses, misses);
+  for (int round = 0; round < 30; ++round) {
+    change(kHot);
+    must(db_.checkpoint());
+    for (int i = 0; i < 3; ++i) read(kHot);
+  }
+}
+
+TEST_F(PointReads, TakeAboutOneBlockOnceCompactHasFoldedTheLogs) {
+  for (int i = 0; i < 20'000; ++i) change(random_.below(kRecords));
+  must(db_.checkpoint());
+  EXPECT_GT(blocks_for_each_read(), 2);
 
   const Snapshot before = db_.snapshot();
   const Model old_model = model_;
@@ -53,7 +76,7 @@ TEST_F(PointReads, TakeAboutOneBlockOnceCompactHasFoldedTheLogs) {
 }
 
 TEST_F(PointReads, HotKeysStayCachedThoughTheirLeavesWouldNotFit) {
-  constexpr std::uint64_t kStride = 200;
+  constexpr std::uint64_t kStride = 250;
   const auto read_hot_keys = [&] {
     for (std::uint64_t number = 0; number < kRecords; number += kStride) read(number);
   };

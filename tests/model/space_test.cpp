@@ -25,9 +25,9 @@ class Space : public StoreTest {
     for (std::uint64_t i = 0; i < 30 * length; ++i) {
       must(db_.put(numbered_key(i + length), stamped_value(i, value_size), kUnsynced));
       must(db_.remove(numbered_key(i), kUnsynced));
-      if (i <= 10 * length) settled_size = std::max(settled_size, drive_->size());
+      if (i <= 10 * length) settled_size = std::max(settled_size, drive_->block_count());
     }
-    EXPECT_LE(drive_->size(), settled_size + settled_size / 4);
+    EXPECT_LE(drive_->block_count(), settled_size + settled_size / 4);
     must(db_.verify());
   }
 };
@@ -61,9 +61,9 @@ TEST_F(Space, OverwritingOneLargeValueStopsGrowing) {
   std::uint64_t settled_size = 0;
   for (int i = 0; i < 300; ++i) {
     must(db_.put("key", value));
-    if (i <= 150) settled_size = std::max(settled_size, drive_->size());
+    if (i <= 150) settled_size = std::max(settled_size, drive_->block_count());
   }
-  EXPECT_LE(drive_->size(), settled_size + settled_size / 4);
+  EXPECT_LE(drive_->block_count(), settled_size + settled_size / 4);
 }
 
 TEST_F(Space, ALongReaderHoldsSpaceNotMemoryAndGivesItBack) {
@@ -112,11 +112,11 @@ TEST_F(Space, ShrinkGivesBackWhatRemovalsFreed) {
   Model model = fill(db_, 40'000, 200);
   must(db_.put("large", model.trees[""]["large"] = random_.bytes(300'000)));
   must(db_.checkpoint());
-  const std::uint64_t full_size = drive_->size();
+  const std::uint64_t full_size = drive_->block_count();
   must(db_.remove_range({"", numbered_key(39'000)}));
   model.apply({{Change::Kind::remove_range, "", "", numbered_key(39'000)}});
   must(db_.shrink());
-  EXPECT_LT(drive_->size(), full_size / 8);
+  EXPECT_LT(drive_->block_count(), full_size / 8);
   require_intact(model);
   crash();
   require_intact(model);

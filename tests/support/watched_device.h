@@ -20,7 +20,7 @@ class WatchedDevice final : public Device {
   Status write(std::span<const WriteRequest> requests) override;
   Status trim(std::span<const BlockRange> ranges) override;
   Status flush() override;
-  [[nodiscard]] std::uint64_t size() const override { return inner_->size(); }
+  [[nodiscard]] std::uint64_t block_count() const override { return inner_->block_count(); }
   Status resize(std::uint64_t blocks) override;
 
   [[nodiscard]] std::uint64_t read_calls() const { return read_calls_; }

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <latch>
 #include <numeric>
 #include <random>
 
@@ -7,6 +8,7 @@
 #include "base/head_search.h"
 #include "base/key_sort.h"
 #include "base/pool.h"
+#include "base/worker_pool.h"
 #include "store/bitmap.h"
 
 namespace deltaleaf::internal {
@@ -49,6 +51,36 @@ TEST(Epochs, DoNotPassAThreadThatIsInside) {
   EXPECT_LT(epochs.advance(), unlinked + 2);
   guard = {};
   EXPECT_GE(epochs.advance(), unlinked + 2);
+}
+
+/// Runs until it is let go.
+struct HeldJob final : WorkerPool::Job {
+  void run() noexcept override {
+    begun.count_down();
+    let_go.wait();
+    ended = true;
+  }
+
+  std::latch begun{1};
+  std::latch let_go{1};
+  bool ended = false;
+};
+
+TEST(WorkerPool, GivesBackAQueuedJobAndWaitsForARunningOne) {
+  HeldJob running;
+  HeldJob queued;
+  WorkerPool workers("test", 1);
+  ASSERT_TRUE(workers.submit(running));
+  running.begun.wait();
+  EXPECT_TRUE(workers.submit(queued));
+  EXPECT_TRUE(workers.withdraw(queued));
+  running.let_go.count_down();
+  EXPECT_FALSE(workers.withdraw(running));
+  EXPECT_TRUE(running.ended);
+  workers.stop();
+  EXPECT_FALSE(queued.ended);
+  EXPECT_FALSE(workers.submit(queued));
+  EXPECT_FALSE(WorkerPool("test", 0).submit(queued));
 }
 
 TEST(KeySort, AgreesWithAStableSort) {

@@ -80,20 +80,21 @@ std::vector<std::string> keys_apart(const std::string& middle, unsigned step) {
 TEST(Format, TheReferenceLeadsToTheBlockOfEachKey) {
   std::vector<std::string> spread;
   for (char c = 1; c < 'z'; ++c) spread.push_back(std::string("key") + c + "m");
-  // In the others, the two bytes after the shared ones tell few keys apart, or none.
-  for (const auto& keys : {spread, keys_apart("", 700), keys_apart("same", 1)}) {
+  // Digits need longer heads, and in the last case the longest tells no keys apart.
+  const std::vector<std::string> alike = keys_apart("same", 1);
+  for (const auto& keys : {spread, keys_apart("", 700), alike}) {
     const FullPage page(keys, std::string(300, 'v'));
     ASSERT_EQ(page.ref.page_blocks, kMaxPageBlocks);
-    EXPECT_TRUE(check_block_heads(*page.open(ExtentPart::whole(page.ref)), page.ref));
+    EXPECT_TRUE(check_lookups(*page.open(ExtentPart::whole(page.ref)), page.ref));
     for (const std::string& key : std::span(keys).first(page.ref.page_records)) {
       const ExtentPart part = ExtentPart::with_key(page.ref, key);
       EXPECT_TRUE(*find_in_extent(*page.open(part), key)) << key;
-      EXPECT_TRUE(keys != spread || part.bytes() == kBlockSize) << key;
+      EXPECT_TRUE(keys == alike || part.bytes() == kBlockSize) << key;
     }
   }
   FullPage misled(spread, std::string(300, 'v'));
   misled.ref.block_heads[0] = 0;
-  EXPECT_FALSE(check_block_heads(*misled.open(ExtentPart::whole(misled.ref)), misled.ref));
+  EXPECT_FALSE(check_lookups(*misled.open(ExtentPart::whole(misled.ref)), misled.ref));
 }
 
 TEST(Format, APagesBlockIsValidOnlyInItsOwnPageAndPlace) {
@@ -130,9 +131,33 @@ TEST(Format, OneReferenceVouchesForTheWholeLog) {
   EXPECT_EQ(find_in_extent(*image, "b")->value_or(Record{}).kind, Kind::remove);
   EXPECT_FALSE(*find_in_extent(*image, "ab"));
 
+  EXPECT_EQ(ExtentPart::with_key(ref, "a").bytes(), 3 * kBlockSize);
+  EXPECT_EQ(ExtentPart::with_key(ref, "ab").bytes(), kBlockSize);
+  EXPECT_TRUE(check_lookups(*image, ref));
+  LeafRef misled = ref;
+  misled.log_keys = {};
+  EXPECT_FALSE(check_lookups(*image, misled));
+
   extent[kBlockSize + 4] ^= 1;
   EXPECT_EQ(open_extent(extent, ExtentPart::whole(ref)).error().message(),
             "the log block at block 4 fails its checksum");
+}
+
+TEST(Format, TheLogFilterHoldsWhatWasAddedUnderAnyPrefix) {
+  LogFilter filter;
+  EXPECT_FALSE(filter.may_hold("key0"));
+  for (int added = 0; added < 200; ++added) {
+    const std::string key = "key" + std::to_string(added);
+    filter.add(key.substr(0, added % 4), key.substr(added % 4));
+    int held = 0;
+    for (int i = 0; i < 1000; ++i) {
+      const bool may_hold = filter.may_hold("key" + std::to_string(i));
+      ASSERT_TRUE(may_hold || i > added);
+      held += may_hold ? 1 : 0;
+    }
+    EXPECT_TRUE(added >= 10 || held < 120) << held;
+  }
+  EXPECT_EQ(filter.bits, LogFilter::kFull);
 }
 
 TEST(Format, WalGroupIsValidOnlyInItsOwnStoreAndPlace) {

@@ -52,7 +52,7 @@ std::shared_ptr<Device> open_region(const Target& target, std::uint64_t row_bloc
 /// Stops at the first row that gives no figure, and returns why.
 std::string measure_rows(Device& device, const CounterSource& source, std::uint64_t row_blocks,
                          std::vector<BlockCost>& rows) {
-  const BlockRange region{0, std::min(device.size(), kMaxRegionBytes / kBlockSize)};
+  const BlockRange region{0, std::min(device.block_count(), kMaxRegionBytes / kBlockSize)};
   const auto per_block = [&](std::uint64_t bytes) {
     return static_cast<double>(bytes) / static_cast<double>(row_blocks);
   };

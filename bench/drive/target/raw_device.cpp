@@ -33,30 +33,30 @@ bool is_blank(Device& device, BlockRange range, std::uint64_t stride) {
 }
 
 std::array<BlockRange, 2> edges_of(const Device& device) {
-  const std::uint64_t count = std::min(kEdgeBlocks, device.size());
-  return {{{0, count}, {device.size() - count, count}}};
+  const std::uint64_t count = std::min(kEdgeBlocks, device.block_count());
+  return {{{0, count}, {device.block_count() - count, count}}};
 }
 
 }  // namespace
 
 bool is_blank(Device& device) {
   const auto [head, tail] = edges_of(device);
-  const std::uint64_t stride = std::max(device.size() / kSamples, kChunkBlocks);
+  const std::uint64_t stride = std::max(device.block_count() / kSamples, kChunkBlocks);
   return is_blank(device, head, kChunkBlocks) && is_blank(device, tail, kChunkBlocks) &&
-         is_blank(device, {0, device.size()}, stride);
+         is_blank(device, {0, device.block_count()}, stride);
 }
 
 void check_may_overwrite(const std::string& path, bool erase) {
   const std::shared_ptr<Device> device = checked(open_file_device(path, {.read_only = true}));
-  if (device->size() == 0) throw std::runtime_error(path + " has a size of 0");
+  if (device->block_count() == 0) throw std::runtime_error(path + " has a size of 0");
   if (erase || is_blank(*device)) return;
   throw std::runtime_error(path + " is not blank. Pass --erase to destroy all that it holds");
 }
 
 void wipe(Device& device, BlockRange keep) {
   const std::uint64_t after = keep.block + keep.count;
-  check(
-      device.trim(std::array{BlockRange{0, keep.block}, BlockRange{after, device.size() - after}}));
+  check(device.trim(
+      std::array{BlockRange{0, keep.block}, BlockRange{after, device.block_count() - after}}));
   BlockBuffer zeros(kChunkBlocks);
   for (const BlockRange& edge : edges_of(device)) {
     for (std::uint64_t done = 0; done < edge.count; done += kChunkBlocks) {

@@ -142,7 +142,7 @@ struct Shrink {
 
 void add_upkeep_commands(const Command& root) {
   add_command<Verify>(root, "verify", "Check every checksum, the key order and the use of blocks");
-  add_command<Backup>(root, "backup", "Write a compact copy of a store");
+  add_command<Backup>(root, "backup", "Write a copy of a store, with full pages");
   add_command<Salvage>(root, "salvage", "Copy what is readable, and list the key ranges lost");
   add_command<Compact>(root, "compact", "Fold each log into its page, for faster reads");
   add_command<Shrink>(root, "shrink", "Give a file's free space back to the file system");
