@@ -48,9 +48,9 @@ struct Options {
   bool direct_io = true;
   bool io_uring = true;
 
-  /// Threads that write deltas to their leaves; small budgets use fewer. With 0 the store starts
-  /// no thread at all: callers do the work, one thread's I/O repeats exactly from run to run, and
-  /// `sync_interval` is not kept.
+  /// Threads that write deltas to their leaves; small budgets use fewer. Unless it is 0, the store
+  /// also has one for checkpoints, one for the WAL, and up to five for long scans. With 0 callers
+  /// do all the work, one thread's I/O repeats exactly, and `sync_interval` is not kept.
   unsigned flush_threads = 3;
 };
 

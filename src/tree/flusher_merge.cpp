@@ -9,10 +9,9 @@
 namespace deltaleaf::internal {
 namespace {
 
-// Close enough to choose by: a node in memory takes somewhat more than in its block.
 std::size_t twig_size(const Segment& segment) {
   const Node* twig = segment.unwritten_twig();
-  return twig != nullptr ? twig->records().data().size() : segment.ref.bytes;
+  return twig != nullptr ? node_size<LeafRef>(entries_of<LeafRef>(*twig, {})) : segment.ref.bytes;
 }
 
 bool has_deltas_through(const Segment& segment, Sequence sequence) {

@@ -57,7 +57,7 @@ template <class Ref>
 std::vector<std::span<const Entry<Ref>>> split_into_nodes(std::span<const Entry<Ref>> entries) {
   const std::size_t total = node_size(entries);
   if (total <= kInnerNodeCapacity) return {entries};
-  // A leaf's reference grows by a quarter once it has a log.
+  // A leaf's reference grows once it has a log, so each part gets room to spare.
   const std::size_t target = total / divide_up(total, kInnerNodeCapacity * 3 / 4);
   std::vector<std::span<const Entry<Ref>>> parts;
   while (!entries.empty()) {

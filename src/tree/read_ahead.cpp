@@ -43,7 +43,10 @@ Shared<const Node> ReadAhead::Batch::take(const NodeId& id) {
 }
 
 void ReadAhead::add(LeafLoader& loader, Request request, WorkerPool* workers) {
-  batches_.emplace_back(std::make_unique<Batch>(loader, std::move(request)))->start(workers);
+  // Kept only once it has started: until it has run, its guard holds up checkpoints.
+  auto batch = std::make_unique<Batch>(loader, std::move(request));
+  batch->start(workers);
+  batches_.push_back(std::move(batch));
 }
 
 bool ReadAhead::has(const NodeId& id) const {
