@@ -34,8 +34,8 @@ def on_emulator(engine: str, **settings: object) -> BenchRun:
     return BenchRun(engine, _settings(settings), emulated=True)
 
 
-def on_files(engine: str, paced_by: BenchRun | None = None, **settings: object) -> BenchRun:
-    return BenchRun(engine, _settings(settings), emulated=False, paced_by=paced_by)
+def on_files(engine: str, **settings: object) -> BenchRun:
+    return BenchRun(engine, _settings(settings), emulated=False)
 
 
 def prerequisite(run: Run) -> BenchRun | None:

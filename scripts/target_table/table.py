@@ -1,6 +1,8 @@
 """Every target, in groups."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import product
 
 from .runs import BenchRun, FioRun, Run, on_emulator, on_files
 from .targets import Bound, Figure, Target
@@ -14,6 +16,8 @@ READ_SPEED = "ops_per_sec"
 READ_SECONDS = 2
 # "No collapse": 16 threads keep this share of the speed of 2.
 NO_COLLAPSE = 0.8
+# A log changes what an uncached read takes, so ours are measured with logs and without.
+STATES: dict[str, dict[str, object]] = {"": {}, ", not compacted": {"compact": "off"}}
 
 Targets = Iterator[Target]
 
@@ -65,15 +69,8 @@ def fill(engine: str, size: int, workload: str) -> BenchRun:
     return on_files(engine, record_size=size, workload=workload, time_limit=0)
 
 
-def timed(engine: str, size: int, workload: str, memory: str, threads: int) -> BenchRun:
-    return on_files(
-        engine,
-        record_size=size,
-        workload=workload,
-        memory=memory,
-        threads=threads,
-        time=READ_SECONDS,
-    )
+def timed(engine: str, size: int, workload: str, **more: object) -> BenchRun:
+    return on_files(engine, record_size=size, workload=workload, time=READ_SECONDS, **more)
 
 
 def wear() -> Targets:
@@ -133,7 +130,8 @@ def fills() -> Targets:
 
 def latency() -> Targets:
     def paced(engine: str, size: int) -> BenchRun:
-        return on_files(engine, paced_by=overwrite("rocksdb", size), record_size=size, time=10)
+        run = on_files(engine, record_size=size, time=10)
+        return replace(run, paced_by=overwrite("rocksdb", size))
 
     for size in SPEED_SIZES:
         name = "P99.9 write latency at half RocksDB's rate"
@@ -150,9 +148,10 @@ def cached(name: str, workload: str, ratios: dict[str, float]) -> Targets:
 def reads() -> Targets:
     ratios = {"rocksdb": 2.5, "wiredtiger": 1.5, "lmdb": 1}
     yield from cached("cached point reads", "readrandom", ratios)
-    for size in SPEED_SIZES:
-        ours, theirs = (timed(each, size, "readrandom", "1/32", 4) for each in (OURS, "rocksdb"))
-        name = "uncached point reads"
+    for (state, settings), size in product(STATES.items(), SPEED_SIZES):
+        ours = timed(OURS, size, "readrandom", memory="1/32", threads=4, **settings)
+        theirs = timed("rocksdb", size, "readrandom", memory="1/32", threads=4)
+        name = f"uncached point reads{state}"
         yield Target(name, size, "rocksdb", (pair(READ_SPEED, ours, theirs),), at_least(1))
         counts = Figure((ours,), "device_reads"), Figure((ours,), "ops")
         yield Target("device reads for those", size, "lookups", (counts,), at_most(1.05))
@@ -160,10 +159,11 @@ def reads() -> Targets:
 
 def scans() -> Targets:
     yield from cached("cached scans of 100 records", "scan", {"rocksdb": 3, "lmdb": 1})
-    for size in SPEED_SIZES:
-        ours = on_files(OURS, record_size=size, workload="fullscan", ops=3)
+    for (state, settings), size in product(STATES.items(), SPEED_SIZES):
+        ours = on_files(OURS, record_size=size, workload="fullscan", ops=3, **settings)
         speeds = pair("read_bytes_per_sec", ours, FioRun("randread", extent_of=ours))
-        yield Target("full uncached scan, device bytes", size, "fio", (speeds,), at_least(0.7))
+        name = f"bytes of a full uncached scan{state}"
+        yield Target(name, size, "fio", (speeds,), at_least(0.7))
 
 
 def ycsb(label: str, memory: str) -> Targets:
@@ -181,7 +181,7 @@ def ycsb(label: str, memory: str) -> Targets:
 
 def threads() -> Targets:
     def reading(size: int, count: int) -> BenchRun:
-        return timed(OURS, size, "readrandom", "cached", count)
+        return timed(OURS, size, "readrandom", memory="cached", threads=count)
 
     def writing(size: int, count: int) -> BenchRun:
         return on_files(
