@@ -13,6 +13,7 @@ constexpr std::uint64_t kMinAutoWal = 32 * kMiB;
 constexpr std::uint64_t kMaxAutoWal = 4096 * kMiB;
 constexpr std::uint64_t kMinGarbageBlocks = 4 * kMiB / kBlockSize;
 constexpr std::uint64_t kMinLargeValueBlocks = 16 * kMiB / kBlockSize;
+constexpr std::uint64_t kChangesPerLeaf = 32;
 
 }  // namespace
 
@@ -56,10 +57,13 @@ std::uint64_t Checkpointer::garbage_limit() const {
   const std::uint64_t tree = engine_.space.tree_blocks();
   const std::uint64_t usual = std::max(kMinGarbageBlocks, tree / 16);
   if (engine_.options.wal || engine_.timeline.frozen()) return usual;
-  // Without a WAL a checkpoint flushes every buffer half full, so let them fill in between.
-  const bool refilled =
-      engine_.committer.user_bytes() - user_bytes_at_last_ >= 2 * engine_.pool.capacity();
-  return std::max({usual, refilled ? 0 : tree / 4, blocks_for(2 * engine_.tree.queue().bytes())});
+  // Without a WAL a checkpoint flushes every buffer half full, at an I/O or two for each leaf. So
+  // let the buffers fill in between, and spread those I/Os over many changes.
+  const std::uint64_t leaves = tree / engine_.geometry.extent_blocks();
+  const bool earned =
+      engine_.committer.user_bytes() - user_bytes_at_last_ >= 2 * engine_.pool.capacity() &&
+      engine_.committer.changes() - changes_at_last_ >= kChangesPerLeaf * leaves;
+  return std::max({usual, earned ? 0 : tree / 4, blocks_for(2 * engine_.tree.queue().bytes())});
 }
 
 std::optional<Checkpointer::Depth> Checkpointer::due() const {

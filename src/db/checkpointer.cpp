@@ -142,6 +142,7 @@ Status Checkpointer::write(Depth depth) {
   }
   node_bytes_at_last_ = engine_.tree.node_bytes();
   user_bytes_at_last_ = engine_.committer.user_bytes();
+  changes_at_last_ = engine_.committer.changes();
   next.tree_blocks = capture->tree.count();
   const Result<BlobRef> map = engine_.space.write_map(*capture);
   DELTALEAF_TRY(map);

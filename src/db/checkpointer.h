@@ -87,6 +87,7 @@ class Checkpointer {
   bool last_succeeded_ = true;
   Published<std::uint64_t> wal_blocks_at_last_;
   Published<std::uint64_t> user_bytes_at_last_;
+  Published<std::uint64_t> changes_at_last_;
   Published<std::size_t> node_bytes_at_last_;
   // Written since deltas were last all flushed. Replaced values among them are not yet garbage.
   std::atomic<std::uint64_t> large_blocks_{0};

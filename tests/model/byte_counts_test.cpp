@@ -142,6 +142,20 @@ TEST_F(BlockCounts, RecoveryReadsFollowTheWalAndNotTheStore) {
   EXPECT_LT(blocks_read_at_open(400'000), 2 * small);
 }
 
+TEST_F(BlockCounts, WithoutAWalACheckpointIsSpreadOverManyChanges) {
+  constexpr std::uint64_t kRecords = 60'000;
+  options_ = {.memory_budget = kMiB, .wal = false, .flush_threads = 0};
+  recreate();
+  fill(db_, kRecords, 500);
+  const Stats before = db_.stats();
+  for (std::uint64_t i = 0; i < kRecords; ++i) {
+    must(db_.put(numbered_key(random_.below(kRecords)), random_.bytes(500), kUnsynced));
+  }
+  const std::uint64_t checkpoints = db_.stats().checkpoints - before.checkpoints;
+  EXPECT_GE(checkpoints, 2) << "garbage must still be freed";
+  EXPECT_LE(checkpoints, 5);
+}
+
 TEST_F(BlockCounts, StatsAgreeWithTheDrive) {
   fill(db_, 20'000, 100);
   for (int i = 0; i < 3000; ++i)
