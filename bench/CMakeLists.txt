@@ -1,7 +1,8 @@
 find_package(nlohmann_json REQUIRED)
 include(peers.cmake)
 
-add_library(deltaleaf_bench_util STATIC util/text.cpp util/values.cpp)
+file(GLOB util_sources CONFIGURE_DEPENDS util/*.cpp)
+add_library(deltaleaf_bench_util STATIC ${util_sources})
 target_include_directories(deltaleaf_bench_util PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(deltaleaf_bench_util PUBLIC deltaleaf_program deltaleaf::emulator
                       deltaleaf::deltaleaf Threads::Threads)
@@ -15,9 +16,10 @@ target_link_libraries(deltaleaf_bench_meter PUBLIC deltaleaf_bench_util)
 
 add_subdirectory(drive)
 
-file(GLOB sources CONFIGURE_DEPENDS workload/*.cpp config/*.cpp run/*.cpp output/*.cpp suite/*.cpp)
-add_library(deltaleaf_bench STATIC ${sources} engines/registry.cpp engines/deltaleaf.cpp
-            engines/deltaleaf_hook.cpp)
+file(GLOB sources CONFIGURE_DEPENDS workload/*.cpp config/*.cpp run/*.cpp output/*.cpp suite/*.cpp
+     engines/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/engines/(rocksdb|wiredtiger|lmdb)[^/]*$")
+add_library(deltaleaf_bench STATIC ${sources})
 target_compile_definitions(deltaleaf_bench PRIVATE DELTALEAF_VERSION="${PROJECT_VERSION}")
 target_link_libraries(deltaleaf_bench PUBLIC deltaleaf_bench_meter deltaleaf_bench_drive
                       nlohmann_json::nlohmann_json)
@@ -25,11 +27,9 @@ target_link_libraries(deltaleaf_bench PUBLIC deltaleaf_bench_meter deltaleaf_ben
 file(GLOB cold_sources config/*.cpp output/*.cpp suite/*.cpp main.cpp)
 set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS -O1)
 
-deltaleaf_bench_peer(rocksdb rocksdb/db.h
-                     engines/rocksdb.cpp engines/rocksdb_hook.cpp engines/rocksdb_options.cpp)
-deltaleaf_bench_peer(wiredtiger wiredtiger.h engines/wiredtiger.cpp engines/wiredtiger_file.cpp
-                     engines/wiredtiger_hook.cpp engines/wiredtiger_options.cpp)
-deltaleaf_bench_peer(lmdb lmdb.h engines/lmdb.cpp)
+deltaleaf_bench_peer(rocksdb rocksdb/db.h)
+deltaleaf_bench_peer(wiredtiger wiredtiger.h)
+deltaleaf_bench_peer(lmdb lmdb.h)
 if(TARGET deltaleaf_bench_wiredtiger)
   target_link_options(deltaleaf_bench_wiredtiger INTERFACE
                       "LINKER:--export-dynamic-symbol=deltaleaf_bench_wiredtiger_hook")

@@ -1,5 +1,5 @@
-# deltaleaf_bench_peer(NAME HEADER SOURCES...) adds a peer's adapter to deltaleaf_bench, or says
-# why not. The library comes from DELTALEAF_<NAME>_ROOT, or else from pkg-config.
+# deltaleaf_bench_peer(NAME HEADER) adds a peer's adapter, engines/NAME*.cpp, to deltaleaf_bench, or
+# says why not. The library comes from DELTALEAF_<NAME>_ROOT, or else from pkg-config.
 function(deltaleaf_bench_peer name header)
   string(TOUPPER "${name}" upper)
   option(DELTALEAF_WITH_${upper} "Compare with ${name} in deltaleaf-bench, if it is found" ON)
@@ -32,7 +32,8 @@ function(deltaleaf_bench_peer name header)
     set(peer PkgConfig::DELTALEAF_PEER_${upper})
   endif()
 
-  add_library(deltaleaf_bench_${name} STATIC ${ARGN})
+  file(GLOB adapter CONFIGURE_DEPENDS engines/${name}*.cpp)
+  add_library(deltaleaf_bench_${name} STATIC ${adapter})
   deltaleaf_target_defaults(deltaleaf_bench_${name})
   target_link_libraries(deltaleaf_bench_${name} PUBLIC deltaleaf_bench_meter ${peer})
   target_link_libraries(deltaleaf_bench PUBLIC deltaleaf_bench_${name})

@@ -5,8 +5,6 @@
 #include <stdexcept>
 
 #include "engines/registry.h"
-#include "program/sizes.h"
-#include "util/check.h"
 
 namespace deltaleaf::bench {
 namespace {
@@ -74,19 +72,6 @@ void check_keys(const Job& job, const EngineFamily& family) {
               std::to_string(job.data.records) + " records");
 }
 
-void resolve_engine(const Draft& draft, const EngineFamily& family, Job& job) {
-  EngineConfig& engine = job.engine;
-  if (draft.memory_factor > 0) {
-    engine.memory =
-        std::max(draft.least_memory, whole(real(engine.data_bytes) * draft.memory_factor));
-  }
-  require(engine.memory >= family.min_memory,
-          "memory: " + family.name + " needs at least " + program::format_size(family.min_memory));
-  engine.reads = job.access.reads(job.data);
-  engine.writes = job.access.writes();
-  engine.erase_device = job.drive.erase;
-}
-
 void resolve_schedule(Job& job) {
   Schedule& schedule = job.schedule;
   const AccessSpec& access = job.access;
@@ -118,9 +103,10 @@ Job resolve(const Draft& draft) {
           "workload " + job.workload + " writes each record once, and takes no distribution");
   resolve_sizes(draft, job);
   check_keys(job, family);
-  resolve_engine(draft, family, job);
+  job.engine.reads = job.access.reads(job.data);
+  job.engine.writes = job.access.writes();
+  resolve_setup(draft, job);
   resolve_schedule(job);
-  check(BlockMeter::create(job.packing).status());
   return job;
 }
 

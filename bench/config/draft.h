@@ -21,7 +21,7 @@ struct SuiteOptions {
 };
 
 /// A job while its settings come in, with those that depend on others held apart.
-struct Draft {
+struct Draft : SetupDraft {
   Job job;
   SuiteOptions suite;
   std::uint64_t size = 64 * kMiB;
@@ -29,9 +29,6 @@ struct Draft {
   std::optional<Range> record_size = Range{32, 32};
   std::optional<KeyFormat> key_format;
   bool key_size_given = false;
-  /// Times the data. It is 0 if job.engine.memory was given in bytes.
-  double memory_factor = 1.0 / 32;
-  std::uint64_t least_memory = kMiB;
   PerKind<std::optional<double>> shares;
 };
 

@@ -8,11 +8,6 @@
 namespace deltaleaf::bench {
 namespace {
 
-template <class Enum>
-std::string name_of(Enum value, std::initializer_list<const char*> names) {
-  return std::data(names)[static_cast<std::size_t>(value)];
-}
-
 Fact unless_zero(std::uint64_t count) { return count == 0 ? Fact{} : Fact{count}; }
 
 Fact number(double value) { return value == real(whole(value)) ? Fact{whole(value)} : Fact{value}; }
@@ -68,41 +63,15 @@ void add_schedule(Facts& facts, const Schedule& schedule) {
                 {"rate", unless_zero(schedule.rate)}});
 }
 
-void add_engine(Facts& facts, const EngineConfig& engine) {
-  facts.insert(facts.end(), {{"memory", engine.memory},
-                             {"threads", std::uint64_t{engine.threads}},
-                             {"wal", name_of(engine.wal, {"off", "async", "sync"})},
-                             {"direct_io", engine.direct_io},
-                             {"compact", engine.compact_after_load}});
-  if (engine.page_size) facts.emplace_back("page_size", *engine.page_size);
-  if (engine.log_blocks) facts.emplace_back("log_blocks", std::uint64_t{*engine.log_blocks});
-  const std::string family = engine.name.substr(0, engine.name.find('-')) + ".";
-  for (const auto& [name, value] : engine.own_options) facts.emplace_back(family + name, value);
-}
-
-void add_device(Facts& facts, const Job& job) {
-  facts.insert(facts.end(), {{"device", job.drive.device},
-                             {"precondition", std::uint64_t{job.drive.precondition}},
-                             {"counters", job.drive.counters},
-                             {"daily_writes", job.wear.daily_writes},
-                             {"endurance", job.wear.endurance}});
-  if (!job.emulated()) return;
-  facts.insert(facts.end(), {{"codec", std::string(to_string(job.packing.codec))},
-                             {"level", static_cast<std::uint64_t>(job.packing.level)},
-                             {"min_stored_size", std::uint64_t{job.packing.min_stored_size}},
-                             {"rounding", std::uint64_t{job.packing.rounding}},
-                             {"block_overhead", std::uint64_t{job.packing.block_overhead}}});
-}
-
 }  // namespace
 
 Facts describe(const Job& job) {
   Facts facts;
   add_data(facts, job);
   add_work(facts, job.access);
-  add_engine(facts, job.engine);
+  describe_engine(facts, job.engine);
   add_schedule(facts, job.schedule);
-  add_device(facts, job);
+  describe_drive(facts, job);
   return facts;
 }
 

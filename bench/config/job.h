@@ -6,9 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "deltaleaf/emulator.h"
-#include "engines/engine.h"
-#include "meter/drive.h"
+#include "config/setup.h"
 #include "util/facts.h"
 #include "workload/records.h"
 #include "workload/spec.h"
@@ -37,14 +35,8 @@ struct Schedule {
   std::uint64_t rate = 0;
 };
 
-struct WearModel {
-  std::uint64_t daily_writes = kTiB;
-  std::uint64_t endurance = 7000 * kTiB;
-  bool from_user = false;
-};
-
 /// One engine at one point of one section, with every setting resolved.
-struct Job {
+struct Job : Setup {
   std::string name;
   std::string workload;
   /// The swept keys and their values here.
@@ -52,15 +44,8 @@ struct Job {
   DataSpec data;
   MeanSizes sizes;
   AccessSpec access;
-  EngineConfig engine;
   Schedule schedule;
   std::uint64_t repeat = 1;
-  DriveSettings drive;
-  Packing packing;
-  std::string scratch;
-  WearModel wear;
-
-  [[nodiscard]] bool emulated() const { return drive.device == "emu"; }
 };
 
 /// Every setting that can change the job's result.

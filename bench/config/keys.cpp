@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "config/setup_keys.h"
 #include "config/workloads.h"
 #include "deltaleaf/options.h"
 #include "engines/registry.h"
@@ -17,7 +18,6 @@ using Keys = std::vector<Key>;
 using enum Key::Form;
 
 constexpr std::uint64_t kMaxCount = std::uint64_t{1} << 40;
-constexpr std::uint64_t kMaxBytes = std::uint64_t{1} << 60;
 
 template <class Parse>
 void set_range(Range& range, Text value, Parse parse, std::uint64_t min, std::uint64_t max) {
@@ -27,24 +27,6 @@ void set_range(Range& range, Text value, Parse parse, std::uint64_t min, std::ui
 }
 
 bool is_zipf(Text value) { return choose(value, {"uniform", "zipf", "zipfian"}) > 0; }
-
-std::uint32_t block_part(Text value, std::uint64_t min) {
-  return static_cast<std::uint32_t>(parse_bytes(value, min, kBlockSize));
-}
-
-void set_memory(Draft& d, Text value) {
-  const bool cached = canonical(value) == "cached";
-  d.least_memory = cached ? 16 * kMiB : kMiB;
-  d.memory_factor = cached ? 4 : is_factor(value) ? parse_factor(value) : 0;
-  if (d.memory_factor == 0) d.job.engine.memory = parse_bytes(value, 1, kMaxBytes);
-}
-
-void set_page_size(Draft& d, Text value) {
-  const std::uint64_t size = parse_bytes(value, 4 * kKiB, 32 * kKiB);
-  if ((size & (size - 1)) != 0)
-    throw std::invalid_argument(quote(value) + " is not 4k, 8k, 16k or 32k");
-  d.job.engine.page_size = size;
-}
 
 Warmup parse_warmup(Text value) {
   using enum Warmup::Kind;
@@ -66,27 +48,6 @@ Warmup parse_warmup(Text value) {
 void set_time(Draft& d, Text value) {
   d.job.schedule.seconds = parse_seconds(value);
   if (d.job.schedule.seconds == 0) throw std::invalid_argument(quote(value) + " is no time at all");
-}
-
-Keys engine_keys() {
-  return {
-      {"engine", "NAME", join(engine_names(), ", ") + " or all [deltaleaf,rocksdb,wiredtiger]",
-       [](Draft& d, Text v) { d.job.engine.name = engine_names()[choose(v, engine_names())]; }},
-      {"memory", "SIZE", "A size, a share of the data, or cached [1/32]", set_memory},
-      {"wal", "MODE", "off, async (durable within 1 s) or sync [off]",
-       [](Draft& d, Text v) { d.job.engine.wal = Wal(choose(v, {"off", "async", "sync"})); }},
-      {"direct-io", "on|off", "O_DIRECT for data files [on]",
-       [](Draft& d, Text v) { d.job.engine.direct_io = parse_switch(v); }},
-      {"compact", "on|off", "After the load: RocksDB, and deltaleaf if the job reads [on]",
-       [](Draft& d, Text v) { d.job.engine.compact_after_load = parse_switch(v); }},
-      {"page-size", "SIZE", "deltaleaf's page: 4k, 8k, 16k or 32k", set_page_size, list,
-       "deltaleaf"},
-      {"log-blocks", "N", "deltaleaf's log blocks for each leaf, up to 8",
-       [](Draft& d, Text v) {
-         d.job.engine.log_blocks = unsigned(parse_count(v, 0, kMaxLogBlocks));
-       },
-       list, "deltaleaf"},
-  };
 }
 
 Keys data_keys() {
@@ -174,52 +135,6 @@ Keys length_keys() {
   };
 }
 
-Keys device_keys() {
-  return {
-      {"device", "emu|PATH", "The emulator, a directory or a block device [emu]",
-       [](Draft& d, Text v) { d.job.drive.device = lower(v) == "emu" ? "emu" : v; }, text},
-      {"erase", "", "Allow writing over a block device that is not blank",
-       [](Draft& d, Text v) { d.job.drive.erase = parse_switch(v); }, flag},
-      {"precondition", "PERCENT", "Fill and age this much of the drive first",
-       [](Draft& d, Text v) {
-         d.job.drive.precondition = unsigned(parse_count(v.substr(0, v.find('%')), 0, 100));
-       }},
-      {"counters", "SOURCE", "The drive's counters: auto, off or a source [auto]",
-       [](Draft& d, Text v) { d.job.drive.counters = lower(v); }, text},
-      {"counter-command", "COMMAND", "Take the drive's counters from this command",
-       [](Draft& d, Text v) { d.job.drive.counter_command = v; }, text},
-      {"settle", "TIME", "How long the drive's counters must stand still to be believed",
-       [](Draft& d, Text v) { d.job.drive.settle_seconds = parse_seconds(v); }},
-      {"daily-writes", "SIZE", "User bytes written per day, for the drive's life [1T]",
-       [](Draft& d, Text v) {
-         d.job.wear = {parse_bytes(v, 1, kMaxBytes), d.job.wear.endurance, true};
-       }},
-      {"endurance", "SIZE", "The bytes that the flash can take [7000T]",
-       [](Draft& d, Text v) {
-         d.job.wear = {d.job.wear.daily_writes, parse_bytes(v, 1, kMaxBytes), true};
-       }},
-  };
-}
-
-Keys emulator_keys() {
-  return {
-      {"codec", "NAME", "zstd, deflate or none [zstd]",
-       [](Draft& d, Text v) {
-         d.job.packing.codec = Codec(choose(v, {"zstd", "deflate", "none"}));
-       }},
-      {"level", "N", "The codec's level [1]",
-       [](Draft& d, Text v) { d.job.packing.level = int(parse_count(v, 1, 19)); }},
-      {"min-stored-size", "B", "The least that a block costs [0]",
-       [](Draft& d, Text v) { d.job.packing.min_stored_size = block_part(v, 0); }},
-      {"rounding", "B", "A block costs a multiple of this [1]",
-       [](Draft& d, Text v) { d.job.packing.rounding = block_part(v, 1); }},
-      {"block-overhead", "B", "Added to the cost of each block [0]",
-       [](Draft& d, Text v) { d.job.packing.block_overhead = block_part(v, 0); }},
-      {"scratch", "DIR", "Where the engines' files lie meanwhile [/dev/shm or $TMPDIR]",
-       [](Draft& d, Text v) { d.job.scratch = v; }, text},
-  };
-}
-
 Key suite_switch(const char* name, const char* help, bool SuiteOptions::* member) {
   return {name, "", help, [member](Draft& d, Text v) { d.suite.*member = parse_switch(v); }, flag};
 }
@@ -263,8 +178,7 @@ const std::vector<Key>& all_keys() {
     add("Data", data_keys());
     add("Work", work_keys());
     add("Length", length_keys());
-    add("Device", device_keys());
-    add("Emulator", emulator_keys());
+    for (auto& [group, some] : drive_key_groups()) add(group, std::move(some));
     add("Output", output_keys());
     return keys;
   }();

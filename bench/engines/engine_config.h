@@ -1,0 +1,48 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "util/numbers.h"
+
+namespace deltaleaf::bench {
+
+enum class Wal { off, async, sync };
+
+struct EngineConfig {
+  std::string name;
+  /// A directory of the engine's own, or a block device.
+  std::filesystem::path place;
+  bool erase_device = false;
+  std::uint64_t memory = 0;
+  Wal wal = Wal::off;
+  bool direct_io = true;
+  bool compact_after_load = true;
+  std::optional<std::uint64_t> page_size;
+  std::optional<unsigned> log_blocks;
+  /// The user's `ENGINE.OPTION` settings, without the prefix.
+  std::map<std::string, std::string> own_options;
+
+  // What the job will do, so that a peer can be tuned for it.
+  std::uint64_t data_bytes = 0;
+  unsigned threads = 1;
+  bool reads = false;
+  bool writes = true;
+  /// The trees that the job uses. Tree 0 is the engine's default one.
+  unsigned trees = 1;
+  /// Whether the job adds to counters.
+  bool merges = false;
+  /// Set while the records are first loaded: the engine may use this much memory instead.
+  std::optional<std::uint64_t> load_memory;
+
+  /// The most log that an engine keeps between checkpoints: deltaleaf's default, for all.
+  [[nodiscard]] std::uint64_t wal_cap() const {
+    return std::min(std::max(4 * memory, 32 * kMiB), 4 * kGiB);
+  }
+};
+
+}  // namespace deltaleaf::bench
