@@ -3,7 +3,8 @@ pkg_check_modules(DELTALEAF_ZLIB REQUIRED IMPORTED_TARGET zlib)
 
 add_library(deltaleaf_emulator STATIC
   drive/block_meter.cpp drive/codec.cpp drive/emulated_drive.cpp drive/medium.cpp
-  drive/mount_counters.cpp
+  drive/mount_counters.cpp drive/presets.cpp
+  flash/block_map.cpp flash/erase_units.cpp flash/flash_meter.cpp
   faults/faulty_drive.cpp faults/faulty_medium.cpp faults/volatile_medium.cpp)
 add_library(deltaleaf::emulator ALIAS deltaleaf_emulator)
 deltaleaf_target_defaults(deltaleaf_emulator)

@@ -8,6 +8,7 @@
 #include "drive/verdict.h"
 #include "meter/drive.h"
 #include "program/sizes.h"
+#include "util/numbers.h"
 
 namespace deltaleaf::bench {
 namespace drive {
@@ -19,6 +20,7 @@ using program::format_size;
 constexpr double kNearlyEmptyPercent = 50;
 /// Less than this, in a window that the engine did not write in, is the file system's noise.
 constexpr std::uint64_t kNoiseBytes = std::uint64_t{1} << 20;
+constexpr double kSecondsBetweenSpaceReadings = 1;
 
 DriveSettings resolve(DriveSettings settings) {
   // In process, the bench's own meter is the emulator's count already.
@@ -62,6 +64,15 @@ class MeteredDrive final : public Drive {
 
   bool long_enough() override { return !window_ || window_->long_enough(); }
 
+  std::optional<std::uint64_t> physical_space() override {
+    // An admin command can hold up a real drive's I/O, so those are sent sparingly.
+    if (target_.emulated() || seconds_since(space_read_at_) >= kSecondsBetweenSpaceReadings) {
+      space_ = read_space();
+      space_read_at_ = Clock::now();
+    }
+    return space_;
+  }
+
   DriveReport end() override {
     DriveReport report = window_ ? close(*window_) : DriveReport{};
     if (!instruments_.why_no_source.empty()) {
@@ -69,7 +80,7 @@ class MeteredDrive final : public Drive {
     }
     const Facts names = describe(target_, instruments_);
     report.facts.insert(report.facts.begin(), names.begin(), names.end());
-    add_space(report);
+    report.space_physical = read_space();
     add_conditions(report);
     return report;
   }
@@ -112,11 +123,10 @@ class MeteredDrive final : public Drive {
     return report;
   }
 
-  void add_space(DriveReport& report) const {
+  [[nodiscard]] std::optional<std::uint64_t> read_space() const {
     const std::optional<PhysicalSpace> now = instruments_.physical_space();
-    if (now && space_before_ && now->used > space_before_->used) {
-      report.space_physical = now->used - space_before_->used;
-    }
+    if (!now || !space_before_ || now->used <= space_before_->used) return std::nullopt;
+    return now->used - space_before_->used;
   }
 
   void add_conditions(DriveReport& report) const {
@@ -159,6 +169,8 @@ class MeteredDrive final : public Drive {
   const unsigned precondition_;
   Reading prepared_;
   std::optional<PhysicalSpace> space_before_;
+  std::optional<std::uint64_t> space_;
+  Clock::time_point space_read_at_;
   std::uint64_t metered_before_ = 0;
   std::optional<Window> window_;
 };

@@ -16,6 +16,9 @@ struct Counters {
   /// The parts of the bytes written that were charged at a close, with no sync before it.
   std::uint64_t host_bytes_unsynced = 0;
   std::uint64_t physical_bytes_unsynced = 0;
+  /// These stay 0 without a flash layer, and stand still once the data has not fitted on it.
+  std::uint64_t flash_bytes_written = 0;
+  std::uint64_t flash_erases = 0;
 
   friend Counters operator-(const Counters& later, const Counters& earlier) {
     return {later.host_bytes_written - earlier.host_bytes_written,
@@ -25,7 +28,9 @@ struct Counters {
             later.reads - earlier.reads,
             later.flushes - earlier.flushes,
             later.host_bytes_unsynced - earlier.host_bytes_unsynced,
-            later.physical_bytes_unsynced - earlier.physical_bytes_unsynced};
+            later.physical_bytes_unsynced - earlier.physical_bytes_unsynced,
+            later.flash_bytes_written - earlier.flash_bytes_written,
+            later.flash_erases - earlier.flash_erases};
   }
 };
 

@@ -75,6 +75,8 @@ class Drive {
   /// False while the counters have moved too little. Unless --ops or --time fixed its length, a
   /// window that writes goes on until this is true.
   [[nodiscard]] virtual bool long_enough() = 0;
+  /// The flash that the job's data takes now, if the drive says. Cheap enough for every sample.
+  [[nodiscard]] virtual std::optional<std::uint64_t> physical_space() = 0;
   virtual DriveReport end() = 0;
 };
 

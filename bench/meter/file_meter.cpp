@@ -13,9 +13,16 @@
 namespace deltaleaf::bench {
 namespace {
 
+using Origin = SharedFlash::Origin;
+
 std::uint64_t blocks_in(std::uint64_t bytes) { return divide_up(bytes, kBlockSize); }
 
 }  // namespace
+
+FileMeter::FileMeter(Ledger& ledger, std::string path)
+    : ledger_(ledger),
+      flash_start_(ledger.flash ? ledger.flash->place_file() : 0),
+      path_(std::move(path)) {}
 
 FileMeter::~FileMeter() {
   release(0, stored_sizes_.size());
@@ -25,7 +32,10 @@ FileMeter::~FileMeter() {
 
 void FileMeter::wrote_direct(std::uint64_t offset, std::span<const std::byte> data) {
   charge_host(offset / kBlockSize, blocks_in(data.size()));
-  if (ledger_.drive) ledger_.physical_bytes_written += store(offset / kBlockSize, data);
+  if (!ledger_.drive) return;
+  Costs costs;
+  append_costs(data, costs);
+  ledger_.physical_bytes_written += store(offset / kBlockSize, costs, Origin::written);
 }
 
 void FileMeter::wrote_buffered(std::uint64_t offset, std::uint64_t size) {
@@ -68,6 +78,17 @@ void FileMeter::trimmed(std::uint64_t offset, std::uint64_t size) {
   release(blocks_in(offset), (offset + size) / kBlockSize);
 }
 
+void FileMeter::punched(std::uint64_t offset, std::uint64_t size) {
+  if (!ledger_.drive) return;
+  const std::scoped_lock lock(mutex_);
+  open_reader();
+  // A range is punched whole or not at all, so its start tells. SEEK_HOLE could scan the file.
+  const off_t data = ::lseek(reader_, static_cast<off_t>(offset), SEEK_DATA);
+  if (data < 0 && errno != ENXIO) throw_errno("cannot find the holes in " + path_);
+  const std::uint64_t hole_end = data < 0 ? UINT64_MAX : static_cast<std::uint64_t>(data);
+  release(blocks_in(offset), std::min(offset + size, hole_end) / kBlockSize);
+}
+
 void FileMeter::truncated(std::uint64_t size) {
   const std::uint64_t kept = blocks_in(size);
   ledger_.map.shrink(layout_, size);
@@ -90,8 +111,8 @@ void FileMeter::adopt() {
   for (off_t begin = 0; (begin = ::lseek(reader_, begin, SEEK_DATA)) >= 0;) {
     const off_t end = ::lseek(reader_, begin, SEEK_HOLE);
     if (end < 0) throw_errno("cannot find the holes in " + path_);
-    store_from_file(static_cast<std::uint64_t>(begin) / kBlockSize,
-                    blocks_in(static_cast<std::uint64_t>(end)));
+    const std::uint64_t block = static_cast<std::uint64_t>(begin) / kBlockSize;
+    store(block, costs_in_file(block, blocks_in(static_cast<std::uint64_t>(end))), Origin::adopted);
     begin = end;
   }
 }
@@ -112,7 +133,8 @@ Counters FileMeter::charge_dirty() {
   for (const auto& [begin, end] : runs) {
     charge_host(begin, end - begin);
     charged.host_bytes_written += (end - begin) * kBlockSize;
-    if (ledger_.drive) charged.physical_bytes_written += store_from_file(begin, end);
+    if (!ledger_.drive) continue;
+    charged.physical_bytes_written += store(begin, costs_in_file(begin, end), Origin::written);
   }
   ledger_.physical_bytes_written += charged.physical_bytes_written;
   return charged;
@@ -126,38 +148,46 @@ void FileMeter::charge_host(std::uint64_t block, std::uint64_t count) {
   for (std::uint64_t seen = high_water_; seen < end;) high_water_.compare_exchange_weak(seen, end);
 }
 
-std::uint64_t FileMeter::store(std::uint64_t block, std::span<const std::byte> data) {
-  std::uint64_t total = 0;
-  for (std::size_t at = 0; at < data.size(); at += kBlockSize, ++block) {
-    const std::uint64_t cost =
-        ledger_.drive->cost(data.subspan(at, std::min(kBlockSize, data.size() - at)));
-    total += cost;
-    const std::scoped_lock lock(mutex_);
-    if (block >= stored_sizes_.size()) stored_sizes_.resize(block + 1);
-    ledger_.physical_space +=
-        cost - std::exchange(stored_sizes_[block], static_cast<std::uint16_t>(cost));
+void FileMeter::append_costs(std::span<const std::byte> data, Costs& costs) const {
+  for (std::size_t at = 0; at < data.size(); at += kBlockSize) {
+    const auto block = data.subspan(at, std::min(kBlockSize, data.size() - at));
+    costs.push_back(static_cast<std::uint32_t>(ledger_.drive->cost(block)));
   }
-  return total;
 }
 
-std::uint64_t FileMeter::store_from_file(std::uint64_t block, std::uint64_t end) {
+FileMeter::Costs FileMeter::costs_in_file(std::uint64_t block, std::uint64_t end) const {
   constexpr std::uint64_t kBlocksAtOnce = 8;
   std::array<std::byte, kBlocksAtOnce * kBlockSize> buffer;
-  std::uint64_t total = 0;
+  Costs costs;
   for (; block < end; block += kBlocksAtOnce) {
     const std::size_t wanted = std::min(kBlocksAtOnce, end - block) * kBlockSize;
     const ssize_t got =
         ::pread(reader_, buffer.data(), wanted, static_cast<off_t>(block * kBlockSize));
     if (got < 0) throw_errno("the meter cannot read a file back");
-    total += store(block, {buffer.data(), static_cast<std::size_t>(got)});
+    append_costs({buffer.data(), static_cast<std::size_t>(got)}, costs);
+    if (std::cmp_less(got, wanted)) break;
   }
+  return costs;
+}
+
+std::uint64_t FileMeter::store(std::uint64_t block, const Costs& costs, Origin origin) {
+  const std::scoped_lock lock(mutex_);
+  if (ledger_.flash) ledger_.flash->store(flash_start_ + block, costs, origin);
+  if (block + costs.size() > stored_sizes_.size()) stored_sizes_.resize(block + costs.size());
+  std::uint64_t total = 0;
+  std::uint64_t replaced = 0;
+  for (const std::uint32_t cost : costs) {
+    total += cost;
+    replaced += std::exchange(stored_sizes_[block++], static_cast<std::uint16_t>(cost));
+  }
+  ledger_.physical_space += total - replaced;
   return total;
 }
 
 void FileMeter::release(std::uint64_t block, std::uint64_t end) {
-  for (; block < std::min<std::uint64_t>(end, stored_sizes_.size()); ++block) {
-    ledger_.physical_space -= std::exchange(stored_sizes_[block], 0);
-  }
+  end = std::min<std::uint64_t>(end, stored_sizes_.size());
+  if (ledger_.flash && block < end) ledger_.flash->trim({flash_start_ + block, end - block});
+  for (; block < end; ++block) ledger_.physical_space -= std::exchange(stored_sizes_[block], 0);
 }
 
 }  // namespace deltaleaf::bench

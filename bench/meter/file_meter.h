@@ -12,6 +12,7 @@
 
 #include "deltaleaf/emulator.h"
 #include "meter/counters.h"
+#include "meter/shared_flash.h"
 #include "meter/write_map.h"
 
 namespace deltaleaf::bench {
@@ -20,6 +21,7 @@ namespace deltaleaf::bench {
 struct Ledger {
   /// Present on the emulator.
   std::optional<BlockMeter> drive;
+  std::optional<SharedFlash> flash;
   std::atomic<std::uint64_t> host_bytes_written = 0;
   std::atomic<std::uint64_t> physical_bytes_written = 0;
   std::atomic<std::uint64_t> writes = 0;
@@ -35,7 +37,7 @@ struct Ledger {
 /// Is told of one file's I/O once it has happened, from any thread, and charges it in whole blocks.
 class FileMeter {
  public:
-  FileMeter(Ledger& ledger, std::string path) : ledger_(ledger), path_(std::move(path)) {}
+  FileMeter(Ledger& ledger, std::string path);
   FileMeter(const FileMeter&) = delete;
   FileMeter& operator=(const FileMeter&) = delete;
   ~FileMeter();
@@ -47,7 +49,10 @@ class FileMeter {
   void synced();
   void closed();
   void read(std::uint64_t offset, std::uint64_t size);
+  /// For a raw device, which every trim reaches.
   void trimmed(std::uint64_t offset, std::uint64_t size);
+  /// For a regular file, after the trim: only the hole that it really left is freed.
+  void punched(std::uint64_t offset, std::uint64_t size);
   void truncated(std::uint64_t size);
   void renamed(std::string path);
 
@@ -59,17 +64,22 @@ class FileMeter {
  private:
   /// First blocks of disjoint runs, and the blocks after them.
   using Runs = std::map<std::uint64_t, std::uint64_t>;
+  /// The physical bytes of consecutive blocks.
+  using Costs = std::vector<std::uint32_t>;
 
   void open_reader();
   /// Returns what it charged.
   Counters charge_dirty();
   void charge_host(std::uint64_t block, std::uint64_t count);
-  /// These set what the blocks take on the emulated drive, and return that.
-  std::uint64_t store(std::uint64_t block, std::span<const std::byte> data);
-  std::uint64_t store_from_file(std::uint64_t block, std::uint64_t end);
+  void append_costs(std::span<const std::byte> data, Costs& costs) const;
+  [[nodiscard]] Costs costs_in_file(std::uint64_t block, std::uint64_t end) const;
+  /// Sets what the blocks take on the emulated drive, and returns that.
+  std::uint64_t store(std::uint64_t block, const Costs& costs, SharedFlash::Origin origin);
   void release(std::uint64_t block, std::uint64_t end);
 
   Ledger& ledger_;
+  /// Where the file starts among the blocks of the flash.
+  const std::uint64_t flash_start_;
   std::mutex mutex_;
   std::string path_;
   /// Reads dirty blocks back for compression. It outlives a rename or removal of the file.

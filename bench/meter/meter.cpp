@@ -8,8 +8,11 @@ namespace deltaleaf::bench {
 
 namespace fs = std::filesystem;
 
-Meter::Meter(const std::optional<Packing>& packing) {
+Meter::Meter(const std::optional<Packing>& packing, const FlashOptions& flash) {
   if (packing) ledger_.drive = checked(BlockMeter::create(*packing));
+  if (flash.size == 0) return;
+  if (!packing) throw std::invalid_argument("a flash layer needs the emulator as the device");
+  ledger_.flash.emplace(flash);
 }
 
 std::shared_ptr<FileMeter> Meter::file(const fs::path& path) {
@@ -46,7 +49,13 @@ Counters Meter::counters() const {
           ledger_.reads,
           ledger_.flushes,
           ledger_.host_bytes_unsynced,
-          ledger_.physical_bytes_unsynced};
+          ledger_.physical_bytes_unsynced,
+          ledger_.flash ? ledger_.flash->bytes_written() : 0,
+          ledger_.flash ? ledger_.flash->erases() : 0};
+}
+
+std::optional<std::string> Meter::flash_overflow() const {
+  return ledger_.flash ? ledger_.flash->overflow() : std::nullopt;
 }
 
 Space Meter::space(const fs::path& place) {

@@ -26,8 +26,9 @@ struct Space {
 class Meter {
  public:
   /// With a `packing` the drive is the emulator: blocks are compressed to learn their cost, and
-  /// the hooks skip real syncs. The meter must outlive its FileMeters.
-  explicit Meter(const std::optional<Packing>& packing);
+  /// the hooks skip real syncs. The meter must outlive its FileMeters. A `flash` with a size
+  /// needs a packing, and holds the blocks of all the files.
+  explicit Meter(const std::optional<Packing>& packing, const FlashOptions& flash = {});
 
   [[nodiscard]] bool emulated() const { return ledger_.drive.has_value(); }
 
@@ -39,6 +40,8 @@ class Meter {
   void adopt(const std::filesystem::path& directory);
 
   [[nodiscard]] Counters counters() const;
+  /// A sentence for the user, from the first write on that did not fit on the flash.
+  [[nodiscard]] std::optional<std::string> flash_overflow() const;
   /// Of the files in a directory, or of a block device up to the last block written.
   [[nodiscard]] Space space(const std::filesystem::path& place);
   WriteMap& write_map() { return ledger_.map; }

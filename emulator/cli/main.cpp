@@ -22,13 +22,19 @@ Packing& chosen_packing(VolumeOptions& volume) {
   return volume.packing ? *volume.packing : volume.packing.emplace();
 }
 
+Result<std::uint32_t> parse_small_size(const std::string& text) {
+  const Result<std::uint64_t> value = program::parse_size(text);
+  if (!value) return value.status();
+  if (*value > INT32_MAX) return Error(ErrorCode::invalid_argument, text + " is too large");
+  return static_cast<std::uint32_t>(*value);
+}
+
 template <class Field>
 void add_packing_number(const Command& command, VolumeOptions& volume, const std::string& flag,
                         Field Packing::* field, const std::string& help) {
   const auto parse = [&volume, field](const std::string& text) -> Status {
-    const Result<std::uint64_t> value = program::parse_size(text);
+    const Result<std::uint32_t> value = parse_small_size(text);
     if (!value) return value.status();
-    if (*value > INT32_MAX) return Error(ErrorCode::invalid_argument, text + " is too large");
     chosen_packing(volume).*field = static_cast<Field>(*value);
     return check_packing(chosen_packing(volume));
   };
@@ -53,6 +59,45 @@ void add_packing(const Command& command, VolumeOptions& volume) {
                      "Bytes added to the cost of every block");
 }
 
+/// Flags are applied in the order declared, so those declared later change the preset.
+void add_preset(const Command& command, VolumeOptions& volume) {
+  const auto parse = [&volume](const std::string& text) {
+    const Result<EmulatorOptions> preset = drive_preset(text);
+    if (preset) {
+      volume.packing = preset->packing;
+      volume.flash = preset->flash;
+    }
+    return preset.status();
+  };
+  command
+      .option("--preset", parse, "Start from a real drive's published packing and flash: polarcsd")
+      .value_name("NAME");
+}
+
+Command::Parser small_size_parser(std::uint32_t& target) {
+  return [&target](const std::string& text) {
+    const Result<std::uint32_t> value = parse_small_size(text);
+    if (value) target = *value;
+    return value.status();
+  };
+}
+
+void add_flash(const Command& command, FlashOptions& flash) {
+  command.size("--flash-size", flash.size,
+               "Model this much flash, spare area included, and its garbage collection");
+  command
+      .option("--flash-spare", small_size_parser(flash.spare_percent),
+              "The share of the flash that data cannot take")
+      .value_name("PERCENT")
+      .shown_default(std::to_string(flash.spare_percent));
+  command.size("--erase-unit", flash.erase_unit, "What is erased at once; 0 is 1/512 of the flash");
+  command
+      .option("--mapping-unit", small_size_parser(flash.mapping_unit),
+              "A write to a part of one rewrites the rest")
+      .value_name("SIZE")
+      .shown_default(program::format_size(flash.mapping_unit));
+}
+
 Command::Parser path_parser(std::filesystem::path& target) {
   return [&target](const std::string& text) -> Status {
     if (text.empty()) return Error(ErrorCode::invalid_argument, "the path is empty");
@@ -71,7 +116,9 @@ void add_mount_options(const Command& command, MountOptions& mount) {
       .option("--image", path_parser(mount.volume.image),
               "Keep the drive in this file. Without it, the files are gone after the unmount")
       .value_name("FILE");
+  add_preset(command, mount.volume);
   add_packing(command, mount.volume);
+  add_flash(command, mount.volume.flash);
   command.size("--physical-capacity", mount.volume.physical_capacity,
                "Fail writes that would store more than this; 0 sets no limit");
   command.flag("--allow-other", mount.allow_other, "Let other users in, as permissions allow");

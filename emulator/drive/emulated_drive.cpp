@@ -1,5 +1,6 @@
 #include <mutex>
 #include <utility>
+#include <vector>
 
 #include "deltaleaf/emulator.h"
 #include "drive/medium.h"
@@ -10,8 +11,8 @@ using emu::Medium;
 using emu::PackedBlock;
 
 struct EmulatedDrive::State {
-  State(const Packing& packing_in, Medium medium_in)
-      : packing(packing_in), medium(std::move(medium_in)) {}
+  State(const Packing& packing_in, std::uint64_t mapped_blocks_in, Medium medium_in)
+      : packing(packing_in), mapped_blocks(mapped_blocks_in), medium(std::move(medium_in)) {}
 
   /// The lock covers one look-up at a time. Compressing, a hundred times slower, runs outside it.
   template <class Action>
@@ -28,6 +29,8 @@ struct EmulatedDrive::State {
   }
 
   const Packing packing;
+  /// The blocks in a mapping unit.
+  const std::uint64_t mapped_blocks;
   std::mutex mutex;
   Medium medium;
 };
@@ -35,8 +38,10 @@ struct EmulatedDrive::State {
 Result<std::shared_ptr<EmulatedDrive>> EmulatedDrive::create(const EmulatorOptions& options) {
   Result<Medium> medium = Medium::create(options);
   if (!medium) return medium.status();
-  return std::shared_ptr<EmulatedDrive>(
-      new EmulatedDrive(std::make_unique<State>(options.packing, *std::move(medium))));
+  const FlashOptions& flash = options.flash;
+  const std::uint64_t mapped_blocks = flash.size == 0 ? 1 : flash.mapping_unit / kBlockSize;
+  return std::shared_ptr<EmulatedDrive>(new EmulatedDrive(
+      std::make_unique<State>(options.packing, mapped_blocks, *std::move(medium))));
 }
 
 EmulatedDrive::EmulatedDrive(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -56,12 +61,18 @@ Status EmulatedDrive::read(std::span<const ReadRequest> requests) {
 }
 
 Status EmulatedDrive::write(std::span<const WriteRequest> requests) {
+  std::vector<PackedBlock> contents;
   for (const WriteRequest& request : requests) {
     Status status = state_->admit(request.block, request.data.size(), &EmulatorCounters::writes);
-    for (std::size_t i = 0; status && i < request.data.size() / kBlockSize; ++i) {
-      PackedBlock contents(state_->packing, emu::block_at(request.data, i));
-      status = state_->locked(
-          [&](Medium& medium) { return medium.write(request.block + i, std::move(contents)); });
+    const std::size_t count = request.data.size() / kBlockSize;
+    for (std::size_t i = 0; status && i < count;) {
+      // The blocks of one mapping unit go together, so that the flash writes it once.
+      const std::uint64_t first = request.block + i;
+      contents.clear();
+      do {
+        contents.emplace_back(state_->packing, emu::block_at(request.data, i++));
+      } while (i < count && (request.block + i) % state_->mapped_blocks != 0);
+      status = state_->locked([&](Medium& medium) { return medium.write(first, contents); });
     }
     if (!status) return status;
   }
@@ -114,8 +125,8 @@ void EmulatedDrive::set_physical_capacity(std::uint64_t bytes) {
 
 std::shared_ptr<EmulatedDrive> EmulatedDrive::clone() const {
   Medium copy = state_->locked([](Medium& medium) { return medium; });
-  return std::shared_ptr<EmulatedDrive>(
-      new EmulatedDrive(std::make_unique<State>(state_->packing, std::move(copy))));
+  return std::shared_ptr<EmulatedDrive>(new EmulatedDrive(
+      std::make_unique<State>(state_->packing, state_->mapped_blocks, std::move(copy))));
 }
 
 }  // namespace deltaleaf

@@ -25,6 +25,11 @@ inline void count_replaced(EmulatorCounters& counters, std::uint32_t old_cost,
   if (new_cost != 0) counters.logical_space += kBlockSize;
 }
 
+inline void count_flash(EmulatorCounters& counters, const FlashMeter& flash) {
+  counters.flash_bytes_written = flash.bytes_written();
+  counters.flash_erases = flash.erases();
+}
+
 inline bool fits(const EmulatorCounters& counters, std::uint64_t capacity, std::uint32_t old_cost,
                  std::uint32_t new_cost) {
   return capacity == 0 || new_cost <= old_cost ||

@@ -22,7 +22,12 @@ Result<Medium> Medium::create(const EmulatorOptions& options) {
     return too_many_blocks(ErrorCode::invalid_argument, options.fixed_blocks,
                            EmulatedDrive::kMaxBlocks);
   }
-  return Medium(options);
+  Medium medium(options);
+  if (options.flash.size == 0) return medium;
+  Result<FlashMeter> flash = FlashMeter::create(options.flash);
+  if (!flash) return flash.status();
+  medium.flash_ = *std::move(flash);
+  return medium;
 }
 
 Medium::Medium(const EmulatorOptions& options)
@@ -56,16 +61,38 @@ PackedBlock Medium::read(std::uint64_t block) {
   return contents;
 }
 
-Status Medium::write(std::uint64_t block, PackedBlock contents) {
-  if (Status status = check_range({block, 1}); !status) return status;
-  if (capacity_ != 0 && !fits(counters_, capacity_, get(block).cost(), contents.cost())) {
-    return Error(ErrorCode::no_space, "the emulated drive has no room for block " +
-                                          std::to_string(block) + " in its physical capacity of " +
-                                          std::to_string(capacity_) + " bytes");
+Status Medium::write(std::uint64_t block, std::span<PackedBlock> contents) {
+  if (Status status = check_range({block, contents.size()}); !status) return status;
+  if (Status status = check_capacity(block, contents); !status) return status;
+  if (Status status = write_to_flash(block, contents); !status) return status;
+  for (PackedBlock& one : contents) {
+    count_written(counters_, one.cost());
+    set(block++, std::move(one));
   }
-  count_written(counters_, contents.cost());
-  set(block, std::move(contents));
   return {};
+}
+
+Status Medium::check_capacity(std::uint64_t block, std::span<const PackedBlock> contents) const {
+  if (capacity_ == 0) return {};
+  std::uint32_t old_cost = 0;
+  std::uint32_t new_cost = 0;
+  for (std::size_t i = 0; i < contents.size(); ++i) {
+    old_cost += get(block + i).cost();
+    new_cost += contents[i].cost();
+  }
+  if (fits(counters_, capacity_, old_cost, new_cost)) return {};
+  return Error(ErrorCode::no_space, "the emulated drive has no room for block " +
+                                        std::to_string(block) + " in its physical capacity of " +
+                                        std::to_string(capacity_) + " bytes");
+}
+
+Status Medium::write_to_flash(std::uint64_t block, std::span<const PackedBlock> contents) {
+  if (!flash_) return {};
+  std::vector<std::uint32_t> costs(contents.size());
+  std::ranges::transform(contents, costs.begin(), &PackedBlock::cost);
+  Status status = flash_->write(block, costs);
+  count_flash(counters_, *flash_);
+  return status;
 }
 
 PackedBlock Medium::get(std::uint64_t block) const {
@@ -84,6 +111,7 @@ void Medium::set(std::uint64_t block, PackedBlock contents) {
 }
 
 void Medium::erase(BlockRange range) {
+  if (flash_) flash_->trim(range);
   for (const std::uint64_t block : blocks_in(range)) set(block, {});
 }
 

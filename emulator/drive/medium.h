@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -26,9 +27,10 @@ class Medium {
 
   /// A host's read and write: they are counted, and a write obeys the capacity.
   PackedBlock read(std::uint64_t block);
-  Status write(std::uint64_t block, PackedBlock contents);
+  /// Takes all the blocks or none.
+  Status write(std::uint64_t block, std::span<PackedBlock> contents);
 
-  // These change the space in use, but count no bytes.
+  // These change the space in use, but count no bytes. Of them, set() passes the flash by.
   [[nodiscard]] PackedBlock get(std::uint64_t block) const;
   void set(std::uint64_t block, PackedBlock contents);
   void erase(BlockRange range);
@@ -40,6 +42,10 @@ class Medium {
  private:
   explicit Medium(const EmulatorOptions& options);
 
+  Status check_capacity(std::uint64_t block, std::span<const PackedBlock> contents) const;
+  Status write_to_flash(std::uint64_t block, std::span<const PackedBlock> contents);
+
+  std::optional<FlashMeter> flash_;
   std::unordered_map<std::uint64_t, PackedBlock> blocks_;
   EmulatorCounters counters_;
   std::uint64_t size_;

@@ -3,6 +3,7 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <fstream>
 #include <sstream>
@@ -13,9 +14,11 @@ namespace emu {
 
 std::string format_totals(const EmulatorCounters& counters) {
   std::string text;
-  for (const CounterField& field : kCounterFields) {
+  const auto add = [&](const CounterField& field) {
     text += std::string(field.name) + ' ' + std::to_string(counters.*field.member) + '\n';
-  }
+  };
+  std::ranges::for_each(kCounterFields, add);
+  std::ranges::for_each(kFlashFields, add);
   return text;
 }
 
@@ -52,6 +55,10 @@ Result<EmulatorCounters> read_mount_counters(const std::filesystem::path& direct
       return Error(ErrorCode::unsupported_format,
                    "the mount at " + directory.string() + " does not report " + field.name);
     }
+  }
+  // A mount that an older version serves has no flash layer, and ends here.
+  for (const emu::CounterField& field : emu::kFlashFields) {
+    if (std::string name; lines >> name && name == field.name) lines >> counters.*field.member;
   }
   return counters;
 }

@@ -30,6 +30,12 @@ inline constexpr std::array<CounterField, 10> kCounterFields{{
     {"flushes", &EmulatorCounters::flushes},
 }};
 
+/// These belong to the whole drive, and to no file.
+inline constexpr std::array<CounterField, 2> kFlashFields{{
+    {"flash_bytes_written", &EmulatorCounters::flash_bytes_written},
+    {"flash_erases", &EmulatorCounters::flash_erases},
+}};
+
 /// The text of the totals file: a line of "name value" for each counter.
 std::string format_totals(const EmulatorCounters& counters);
 

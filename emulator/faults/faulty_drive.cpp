@@ -42,6 +42,10 @@ struct FaultyDrive::State {
 
 Result<std::shared_ptr<FaultyDrive>> FaultyDrive::create(std::uint64_t seed,
                                                          const EmulatorOptions& options) {
+  if (options.flash.size != 0) {
+    return Error(ErrorCode::invalid_argument,
+                 "a FaultyDrive has no flash layer; set flash.size to 0, or use an EmulatedDrive");
+  }
   Result<emu::Medium> medium = emu::Medium::create(options);
   if (!medium) return medium.status();
   FaultyMedium drive({options.packing, *std::move(medium)}, seed);

@@ -25,7 +25,8 @@ Status VolatileMedium::write(std::uint64_t block, BlockView data, unsigned secto
     }
     data = merged;
   }
-  Status status = medium_.write(block, PackedBlock(packing_, data));
+  PackedBlock contents(packing_, data);
+  Status status = medium_.write(block, {&contents, 1});
   if (status) earlier_blocks_[block].push_back(std::move(before));
   return status;
 }

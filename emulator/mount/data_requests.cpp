@@ -50,7 +50,7 @@ void write_file(Server& server, fuse_req_t request, fuse_ino_t id, const char* b
 }
 
 void close_file(Server& server, fuse_req_t request, fuse_ino_t id, fuse_file_info* info) {
-  if (info->fh == kWritableHandle) server.volume.tree().node(id).data.write_back();
+  if (info->fh == kWritableHandle && !server.volume.tree().node(id).data.write_back()) fail(ENOSPC);
   fuse_reply_err(request, 0);
 }
 
@@ -94,8 +94,8 @@ void describe_space(Server& server, fuse_req_t request, fuse_ino_t /*id*/) {
   const SharedDrive& drive = server.volume.drive();
   const std::uint64_t used = drive.totals.physical_space;
   std::uint64_t free = drive.image.free_bytes();
-  if (drive.physical_capacity != 0) {
-    free = std::min(free, drive.physical_capacity - std::min(used, drive.physical_capacity));
+  if (const std::uint64_t capacity = drive.capacity(); capacity != 0) {
+    free = std::min(free, capacity - std::min(used, capacity));
   }
   struct statvfs space{};
   space.f_bsize = space.f_frsize = kBlockSize;

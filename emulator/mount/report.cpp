@@ -62,6 +62,14 @@ void add_counters(Json& object, const EmulatorCounters& counters) {
   for (const CounterField& field : kCounterFields) object[field.name] = counters.*field.member;
 }
 
+Json flash_options_of(const FlashMeter& flash) {
+  return {{"size", flash.options().size},
+          {"spare_percent", flash.options().spare_percent},
+          {"erase_unit", flash.options().erase_unit},
+          {"mapping_unit", flash.options().mapping_unit},
+          {"capacity", flash.capacity()}};
+}
+
 Json options_of(const SharedDrive& drive) {
   Json options;
   options["codec"] = to_string(drive.packing.codec);
@@ -71,6 +79,7 @@ Json options_of(const SharedDrive& drive) {
   options["block_overhead"] = drive.packing.block_overhead;
   options["physical_capacity"] =
       drive.physical_capacity == 0 ? Json() : Json(drive.physical_capacity);
+  options["flash"] = drive.flash ? flash_options_of(*drive.flash) : Json();
   options["image"] = drive.image.persistent() ? Json(drive.image.path().string()) : Json();
   return options;
 }
@@ -110,6 +119,9 @@ void print_counters(std::ostream& out, const Json& counters, const std::string& 
 std::string json_report(const Volume& volume) {
   Json report;
   add_counters(report, volume.drive().totals);
+  for (const CounterField& field : kFlashFields) {
+    report[field.name] = volume.drive().totals.*field.member;
+  }
   std::uint64_t unsynced = 0;
   for (const auto& [id, node] : volume.tree().nodes()) unsynced += node.data.unsynced_bytes();
   report["unsynced_bytes"] = unsynced;
@@ -146,6 +158,10 @@ std::string report_as_text(std::string_view json, std::size_t max_files) {
   print_counters(out, report, "total");
   out << "\nhost bytes written:     " << report.at("host_bytes_written")
       << "\nphysical bytes written: " << report.at("physical_bytes_written") << '\n';
+  if (!report.at("options").value("flash", Json()).is_null()) {
+    out << "flash bytes written:    " << report.at("flash_bytes_written")
+        << "\nflash erases:           " << report.at("flash_erases") << '\n';
+  }
   if (const auto unsynced = report.at("unsynced_bytes").get<std::uint64_t>(); unsynced != 0) {
     out << "not charged yet:        " << unsynced << " host bytes wait for a sync or a close\n";
   }

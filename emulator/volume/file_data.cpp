@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cstring>
-#include <optional>
+#include <stdexcept>
+#include <vector>
 
 #include "drive/ledger.h"
 
@@ -44,14 +45,15 @@ std::size_t FileData::write(std::uint64_t offset, std::span<const std::byte> dat
   try {
     while (done < data.size()) {
       const std::size_t length = length_in_block(offset + done, data.size() - done);
-      write_in_block(offset + done, data.subspan(done, length), direct);
+      write_in_block(offset + done, data.subspan(done, length));
       done += length;
       size_ = std::max(size_, offset + done);
     }
   } catch (const std::exception&) {
     if (done == 0) throw;
   }
-  if (direct) count_request(&EmulatorCounters::writes);
+  const std::uint64_t end = (offset + done + kBlockSize - 1) / kBlockSize;
+  if (direct && !charge(offset / kBlockSize, end)) fail(ENOSPC);
   return done;
 }
 
@@ -72,22 +74,40 @@ void FileData::punch_hole(std::uint64_t offset, std::uint64_t length) {
   drop_blocks(first_whole, end_whole);
 }
 
-void FileData::write_back() {
-  std::optional<std::uint64_t> run_end;
-  for (const std::uint64_t index : std::exchange(unsynced_, {})) {
-    count(count_written, blocks_.at(index).cost);
-    if (run_end != index) count_request(&EmulatorCounters::writes);
-    run_end = index + 1;
-  }
-}
+bool FileData::write_back() { return charge(0, EmulatedDrive::kMaxBlocks); }
 
 void FileData::sync() {
-  write_back();
+  if (!write_back()) fail(ENOSPC);
   count_request(&EmulatorCounters::flushes);
 }
 
 void FileData::adopt(std::uint64_t index, const FileBlock& block) {
-  if (blocks_.emplace(index, block).second) count(count_replaced, 0U, block.cost);
+  if (!blocks_.emplace(index, block).second) return;
+  count(count_replaced, 0U, block.cost);
+  if (!drive_->flash) return;
+  const Status status = drive_->flash->adopt(flash_start_ + index, {&block.cost, 1});
+  if (!status) throw std::runtime_error("cannot load the image: " + status.error().message());
+}
+
+bool FileData::charge(std::uint64_t first, std::uint64_t end) {
+  bool all_fit = true;
+  std::vector<std::uint32_t> costs;
+  for (auto next = unsynced_.lower_bound(first); next != unsynced_.end() && *next < end;) {
+    const auto run = next;
+    costs.clear();
+    for (; next != unsynced_.end() && *next < end && *next == *run + costs.size(); ++next) {
+      costs.push_back(blocks_.at(*next).cost);
+    }
+    if (drive_->flash && !drive_->flash->write(flash_start_ + *run, costs)) {
+      all_fit = false;
+      continue;
+    }
+    for (const std::uint32_t cost : costs) count(count_written, cost);
+    count_request(&EmulatorCounters::writes);
+    unsynced_.erase(run, next);
+  }
+  if (drive_->flash) count_flash(drive_->totals, *drive_->flash);
+  return all_fit;
 }
 
 void FileData::count_request(std::uint64_t EmulatorCounters::* kind) {
@@ -105,7 +125,7 @@ std::uint32_t FileData::load(std::uint64_t index, BlockBuffer contents) const {
   return block.cost;
 }
 
-std::uint32_t FileData::store(std::uint64_t index, BlockView contents, std::uint64_t capacity) {
+void FileData::store(std::uint64_t index, BlockView contents, std::uint64_t capacity) {
   const auto found = blocks_.find(index);
   const FileBlock old = found == blocks_.end() ? FileBlock() : found->second;
   const Compressed compressed = compress(drive_->packing, contents);
@@ -114,10 +134,10 @@ std::uint32_t FileData::store(std::uint64_t index, BlockView contents, std::uint
                            FileBlock{drive_->image.store(compressed.payload), compressed.cost});
   drive_->image.release(old.stored);
   count(count_replaced, old.cost, compressed.cost);
-  return compressed.cost;
+  unsynced_.insert(index);
 }
 
-void FileData::write_in_block(std::uint64_t offset, std::span<const std::byte> data, bool direct) {
+void FileData::write_in_block(std::uint64_t offset, std::span<const std::byte> data) {
   const std::uint64_t index = offset / kBlockSize;
   Block merged;
   if (data.size() < kBlockSize) {
@@ -125,13 +145,7 @@ void FileData::write_in_block(std::uint64_t offset, std::span<const std::byte> d
     std::memcpy(&merged[offset % kBlockSize], data.data(), data.size());
     data = merged;
   }
-  const std::uint32_t cost = store(index, data.first<kBlockSize>(), drive_->physical_capacity);
-  if (direct) {
-    unsynced_.erase(index);
-    count(count_written, cost);
-  } else {
-    unsynced_.insert(index);
-  }
+  store(index, data.first<kBlockSize>(), drive_->capacity());
 }
 
 void FileData::zero_in_block(std::uint64_t begin, std::uint64_t end) {
@@ -143,10 +157,10 @@ void FileData::zero_in_block(std::uint64_t begin, std::uint64_t end) {
   if (std::ranges::all_of(part, [](std::byte byte) { return byte == std::byte{0}; })) return;
   std::ranges::fill(part, std::byte{0});
   store(index, contents, /*capacity=*/0);  // Giving up data must work on a full drive.
-  unsynced_.insert(index);
 }
 
 void FileData::drop_blocks(std::uint64_t first, std::uint64_t end) {
+  if (drive_->flash) drive_->flash->trim({flash_start_ + first, end - first});
   const auto from = blocks_.lower_bound(first);
   const auto to = blocks_.lower_bound(end);
   if (from == to) return;

@@ -7,10 +7,19 @@
 namespace deltaleaf::emu {
 namespace {
 
+std::optional<FlashMeter> make_flash(const FlashOptions& options) {
+  if (options == FlashOptions()) return std::nullopt;
+  if (options.size == 0) throw std::invalid_argument("the flash's options need --flash-size");
+  Result<FlashMeter> flash = FlashMeter::create(options);
+  if (!flash) throw std::invalid_argument(flash.error().message());
+  return *std::move(flash);
+}
+
 // Bad options must be refused before an image file is made.
 const std::filesystem::path& image_once_valid(const VolumeOptions& options) {
   const Status status = check_packing(options.packing.value_or(Packing()));
   if (!status) throw std::invalid_argument(status.error().message());
+  make_flash(options.flash);
   return options.image;
 }
 
@@ -26,7 +35,7 @@ std::string as_flags(const Packing& packing) {
 
 Volume::Volume(const VolumeOptions& options) try
     : drive_{Image(image_once_valid(options)), options.packing.value_or(Packing()),
-             options.physical_capacity},
+             options.physical_capacity, make_flash(options.flash)},
       tree_(drive_) {
   load(options.packing);
 } catch (const DamagedImage& damage) {

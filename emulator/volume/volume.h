@@ -14,6 +14,8 @@ struct VolumeOptions {
   /// If unset, the image's own, or the default. An image that differs from a set one is refused.
   std::optional<Packing> packing;
   std::uint64_t physical_capacity = 0;
+  /// An image does not keep the flash: its blocks are laid on a fresh one at each mount.
+  FlashOptions flash;
 };
 
 /// A file system on an emulated drive. It knows nothing of FUSE, and one thread uses it.

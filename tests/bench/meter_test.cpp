@@ -1,6 +1,8 @@
 #include "meter/meter.h"
 
+#include <fcntl.h>
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include <fstream>
 
@@ -83,6 +85,63 @@ TEST_F(MeterTest, FilesOfAnEarlierProcessCountAsSpaceAndNotAsWrites) {
   EXPECT_EQ(later.space(scratch_.path()).physical, cost_of_contents());
   EXPECT_EQ(later.space(scratch_.path()).logical, 6000U);
   EXPECT_EQ(later.counters().host_bytes_written, 0U);
+}
+
+TEST_F(MeterTest, ATrimOfAFileFreesOnlyTheHoleThatItLeft) {
+  append(random_bytes(8 * kBlockSize, 1));
+  file_->synced();
+  const int descriptor = ::open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+  for (const off_t block : {2, 6}) {
+    ASSERT_EQ(
+        ::fallocate(descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, block * 4096, 8192), 0);
+  }
+  ::close(descriptor);
+  for (const std::uint64_t block : {0U, 2U, 4U, 6U}) {
+    file_->punched(block * kBlockSize, 2 * kBlockSize);
+  }
+  EXPECT_EQ(meter_.space(scratch_.path()).physical, 4 * kBlockSize);
+}
+
+class FlashUnderMeter : public testing::Test {
+ protected:
+  void write_file(const std::string& name) {
+    meter_.file(name)->wrote_direct(0, std::as_bytes(std::span(mebibyte_)));
+  }
+
+  Meter meter_{Packing{.codec = Codec::none}, {.size = 4 * kMiB}};
+  std::string mebibyte_ = std::string(kMiB, 'x');
+};
+
+TEST_F(FlashUnderMeter, RemovedFilesLeaveTheirFlashToLaterOnes) {
+  for (int file = 0; file < 20; ++file) {
+    write_file(std::to_string(file));
+    meter_.removed(std::to_string(file - 2));
+  }
+  EXPECT_EQ(meter_.flash_overflow(), std::nullopt);
+  EXPECT_EQ(meter_.counters().flash_bytes_written, 20 * kMiB);
+  EXPECT_GE(meter_.counters().flash_erases, 16 * kMiB / (16 * kKiB));
+}
+
+TEST_F(FlashUnderMeter, FilesThatDoNotFitTogetherAreReportedForGood) {
+  for (const char* name : {"a", "b", "c"}) write_file(name);
+  EXPECT_EQ(meter_.flash_overflow(), std::nullopt);
+  write_file("d");
+  meter_.removed("a");
+  write_file("b");
+  EXPECT_NE(meter_.flash_overflow().value_or("").find("does not fit"), std::string::npos);
+  EXPECT_EQ(meter_.counters().flash_bytes_written, 3 * kMiB);
+  EXPECT_EQ(meter_.counters().physical_bytes_written, 5 * kMiB);
+}
+
+TEST_F(MeterTest, AdoptedFilesAreOnTheFlashAndAreRewrittenWithTheirMappingUnit) {
+  append(random_bytes(8 * kBlockSize, 1));
+  Meter later{Packing{}, {.size = 4 * kMiB, .mapping_unit = 4 * kBlockSize}};
+  later.adopt(scratch_.path());
+  EXPECT_EQ(later.counters().flash_bytes_written, 0U);
+  later.file(path_)->wrote_buffered(5 * kBlockSize, 1);
+  later.file(path_)->synced();
+  EXPECT_EQ(later.counters().physical_bytes_written, kBlockSize);
+  EXPECT_EQ(later.counters().flash_bytes_written, 4 * kBlockSize);
 }
 
 TEST(WriteGrid, WidensItsCellsAndLosesNothing) {

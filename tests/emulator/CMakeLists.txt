@@ -1,5 +1,5 @@
 pkg_check_modules(DELTALEAF_CODECS REQUIRED IMPORTED_TARGET libzstd zlib)
-deltaleaf_add_test(emulator_test SOURCES drive_test.cpp faults_test.cpp
+deltaleaf_add_test(emulator_test SOURCES drive_test.cpp faults_test.cpp flash_test.cpp
                    LIBRARIES deltaleaf::emulator PkgConfig::DELTALEAF_CODECS)
 
 if(TARGET deltaleaf-emu)
