@@ -70,10 +70,14 @@ struct FileOptions {
   /// Each is a wish: where the kernel or file system refuses, the device does without.
   bool direct_io = true;
   bool io_uring = true;
+  /// The permissions of a new file, less the umask.
+  std::uint32_t mode = 0644;
 };
 
 /// Opens and locks a regular file or a block device, without changing its contents.
 /// A file's last, partial block counts as a block, and reads as if padded with zeros.
+/// A forked child inherits the device and its lock only if nothing has read or written it yet.
+/// Otherwise its calls give ErrorCode::closed in the child.
 DELTALEAF_API Result<std::shared_ptr<Device>> open_file_device(const std::filesystem::path& path,
                                                                const FileOptions& options = {});
 

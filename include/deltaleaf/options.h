@@ -52,6 +52,9 @@ struct Options {
   /// also has one for checkpoints, one for the WAL, and up to five for long scans. With 0 callers
   /// do all the work, one thread's I/O repeats exactly, and `sync_interval` is not kept.
   unsigned flush_threads = 3;
+
+  /// The permissions of a new store's file, less the umask. A copy gets those of its source.
+  std::uint32_t file_mode = 0644;
 };
 
 struct WriteOptions {

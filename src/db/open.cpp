@@ -6,6 +6,7 @@
 
 #include "base/errors.h"
 #include "db/recovery.h"
+#include "io/file_device.h"
 #include "store/superblocks.h"
 
 namespace deltaleaf::internal {
@@ -118,10 +119,11 @@ Result<std::shared_ptr<Engine>> open_engine(const std::filesystem::path& path, O
                                             const OpenMode& mode) {
   DELTALEAF_TRY(check_options(options));
   Result<std::shared_ptr<Device>> device =
-      open_file_device(path, {.read_only = options.read_only,
+      open_store_file(path, {.read_only = options.read_only,
                               .create_if_missing = options.create_if_missing && !options.read_only,
                               .direct_io = options.direct_io,
-                              .io_uring = options.io_uring});
+                              .io_uring = options.io_uring,
+                             .mode = options.file_mode});
   DELTALEAF_TRY(device);
   std::error_code unknown;
   const bool is_block_device = std::filesystem::is_block_file(path, unknown);

@@ -125,14 +125,14 @@ Result<bool> BlockingIo::pad_at_end_of_file(const Transfer& transfer, std::size_
   return true;
 }
 
-Status BlockingIo::bounce(Direction direction, const Segment& segment) {
-  const std::size_t length = segment.memory.iov_len;
+Status BlockingIo::bounce(Direction direction, const FileSpan& span) {
+  const std::size_t length = span.memory.iov_len;
   std::vector<AlignedBlock> aligned(std::min(kBounceBlocks, length / kBlockSize));
   for (std::size_t done = 0; done < length;) {
     const iovec piece{aligned.data(), std::min(length - done, aligned.size() * kBlockSize)};
-    std::byte* const caller = static_cast<std::byte*>(segment.memory.iov_base) + done;
+    std::byte* const caller = static_cast<std::byte*>(span.memory.iov_base) + done;
     if (direction == Direction::write) std::memcpy(piece.iov_base, caller, piece.iov_len);
-    Status moved = finish(direction, {segment.offset + done, piece.iov_len, {&piece, 1}});
+    Status moved = finish(direction, {span.offset + done, piece.iov_len, {&piece, 1}});
     if (!moved) return moved;
     if (direction == Direction::read) std::memcpy(caller, piece.iov_base, piece.iov_len);
     done += piece.iov_len;

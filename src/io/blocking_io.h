@@ -18,8 +18,8 @@ class BlockingIo {
 
   /// Moves all that `transfer.outcome` leaves undone, or reports the failure that it holds.
   Status finish(Direction direction, const Transfer& transfer);
-  /// Moves a segment whose memory is not aligned for direct I/O, through memory that is.
-  Status bounce(Direction direction, const Segment& segment);
+  /// Moves a span whose memory is not aligned for direct I/O, through memory that is.
+  Status bounce(Direction direction, const FileSpan& span);
 
  private:
   [[nodiscard]] std::int64_t attempt(Direction direction, const Transfer& transfer,

@@ -1,3 +1,5 @@
+#include "io/file_device.h"
+
 #include <unistd.h>
 
 #include <algorithm>
@@ -5,7 +7,8 @@
 #include <mutex>
 #include <vector>
 
-#include "deltaleaf/device.h"
+#include "base/errors.h"
+#include "base/fork_guard.h"
 #include "io/blocking_io.h"
 #include "io/file_space.h"
 #include "io/locked_file.h"
@@ -53,6 +56,13 @@ class FileDevice final : public Device {
         blocking_(file_, options.direct_io),
         rings_(file_.fd(), options.io_uring) {}
 
+  /// A program may open a device, become a daemon, and then open its store. So a forked child
+  /// inherits the device and its lock, up to the first read or write.
+  void pass_to_children_until_used() {
+    file_.set_inherited(true);
+    unused_ = true;
+  }
+
   Status read(std::span<const ReadRequest> requests) override {
     return run(Direction::read, requests);
   }
@@ -63,6 +73,7 @@ class FileDevice final : public Device {
 
   Status trim(std::span<const BlockRange> ranges) override {
     if (read_only_) return refuse_change();
+    DELTALEAF_TRY(check_open());
     for (const BlockRange& range : ranges) {
       if (!holds(range)) return out_of_range(range);
     }
@@ -77,6 +88,7 @@ class FileDevice final : public Device {
   }
 
   Status flush() override {
+    DELTALEAF_TRY(check_open());
     // Never retried (I8): a second call can succeed after the kernel has dropped the data.
     if (read_only_ || ::fdatasync(file_.fd()) == 0) return {};
     return posix_error(errno, "flush", file_.path());
@@ -86,6 +98,7 @@ class FileDevice final : public Device {
 
   Status resize(std::uint64_t blocks) override {
     if (read_only_) return refuse_change();
+    DELTALEAF_TRY(check_open());
     if (file_.is_block_device()) return Device::resize(blocks);
     const std::lock_guard lock(resize_mutex_);
     Status resized = resize_file(file_, blocks);
@@ -101,27 +114,31 @@ class FileDevice final : public Device {
  private:
   template <class Request>
   Status run(Direction direction, std::span<const Request> requests) {
+    DELTALEAF_TRY(check_open());
+    if (unused_.load(std::memory_order_relaxed) && unused_.exchange(false)) {
+      file_.set_inherited(false);
+    }
     for (const Request& request : requests) {
       if (Status valid = check(request.block, memory_of(request).iov_len); !valid) return valid;
     }
-    std::vector<Segment> batch;
+    std::vector<FileSpan> batch;
     if (requests.size() > 1) batch.reserve(requests.size());
     for (const Request& request : requests) {
-      const Segment segment{request.block * kBlockSize, memory_of(request)};
-      if (segment.memory.iov_len == 0) continue;
-      if (needs_bounce(segment)) {
-        if (Status moved = blocking_.bounce(direction, segment); !moved) return moved;
+      const FileSpan span{request.block * kBlockSize, memory_of(request)};
+      if (span.memory.iov_len == 0) continue;
+      if (needs_bounce(span)) {
+        if (Status moved = blocking_.bounce(direction, span); !moved) return moved;
       } else if (requests.size() == 1) {
         return blocking_.finish(direction,
-                                {segment.offset, segment.memory.iov_len, {&segment.memory, 1}});
+                                {span.offset, span.memory.iov_len, {&span.memory, 1}});
       } else {
-        batch.push_back(segment);
+        batch.push_back(span);
       }
     }
     return run_batch(direction, std::move(batch));
   }
 
-  Status run_batch(Direction direction, std::vector<Segment> batch) {
+  Status run_batch(Direction direction, std::vector<FileSpan> batch) {
     TransferPlan plan(std::move(batch));
     // A buffered write only copies to memory, and a ring would hand that to a worker thread.
     const bool waits_for_device = direction == Direction::read || blocking_.direct();
@@ -132,9 +149,15 @@ class FileDevice final : public Device {
     return {};
   }
 
-  [[nodiscard]] bool needs_bounce(const Segment& segment) const {
-    return reinterpret_cast<std::uintptr_t>(segment.memory.iov_base) % kBlockSize != 0 &&
+  [[nodiscard]] bool needs_bounce(const FileSpan& span) const {
+    return reinterpret_cast<std::uintptr_t>(span.memory.iov_base) % kBlockSize != 0 &&
            blocking_.direct();
+  }
+
+  Status check_open() const {
+    if (!fork_.in_child() || file_.is_open()) return {};
+    return Error(ErrorCode::closed,
+                 file_.path() + " was in use before this process forked: open it again");
   }
 
   Status check(std::uint64_t block, std::size_t bytes) const {
@@ -162,7 +185,9 @@ class FileDevice final : public Device {
     return Error(ErrorCode::read_only, file_.path() + " is open read-only");
   }
 
-  const LockedFile file_;
+  LockedFile file_;
+  const ForkGuard fork_;
+  std::atomic<bool> unused_ = false;
   const bool read_only_;
   std::atomic<std::uint64_t> blocks_;
   std::atomic<bool> can_trim_ = true;
@@ -172,18 +197,29 @@ class FileDevice final : public Device {
 };
 
 }  // namespace
+
+Result<std::shared_ptr<Device>> make_file_device(LockedFile file, const FileOptions& options) {
+  const Result<std::uint64_t> length = file.length();
+  DELTALEAF_TRY(length);
+  // A file's partial last block can be completed by writing it. A block device's cannot.
+  const std::uint64_t padding = file.is_block_device() ? 0 : kBlockSize - 1;
+  return std::make_shared<FileDevice>(std::move(file), (*length + padding) / kBlockSize, options);
+}
+
+Result<std::shared_ptr<Device>> open_store_file(const std::filesystem::path& path,
+                                                const FileOptions& options) {
+  Result<LockedFile> file = LockedFile::open(path.string(), options);
+  DELTALEAF_TRY(file);
+  return make_file_device(std::move(*file), options);
+}
+
 }  // namespace internal
 
 Result<std::shared_ptr<Device>> open_file_device(const std::filesystem::path& path,
                                                  const FileOptions& options) {
-  Result<internal::LockedFile> file = internal::LockedFile::open(path.string(), options);
-  if (!file) return file.status();
-  const Result<std::uint64_t> length = file->length();
-  if (!length) return length.status();
-  // A file's partial last block can be completed by writing it. A block device's cannot.
-  const std::uint64_t padding = file->is_block_device() ? 0 : kBlockSize - 1;
-  const std::uint64_t blocks = (*length + padding) / kBlockSize;
-  return std::make_shared<internal::FileDevice>(std::move(*file), blocks, options);
+  Result<std::shared_ptr<Device>> device = internal::open_store_file(path, options);
+  if (device) static_cast<internal::FileDevice&>(**device).pass_to_children_until_used();
+  return device;
 }
 
 }  // namespace deltaleaf

@@ -36,19 +36,17 @@ int retry_while(int busy_error, int attempts, Call call) {
   return result;
 }
 
-Result<Descriptor> open_descriptor(const std::string& path, int flags) {
-  Descriptor file(retry_while(EBUSY, kClaimAttempts, [&] {
-    return ::open(path.c_str(), flags | O_CLOEXEC | O_NOCTTY, 0644);
-  }));
+Result<Descriptor> open_descriptor(const std::string& path, int flags, std::uint32_t mode = 0) {
+  Descriptor file;
+  retry_while(EBUSY, kClaimAttempts, [&] {
+    file = Descriptor::open(AT_FDCWD, path.c_str(), flags | O_NOCTTY, mode);
+    return file.get();
+  });
   if (!file && errno == EBUSY) {
     return Error(ErrorCode::locked, path + " is mounted or in use: unmount it, or stop its user");
   }
   if (!file) return posix_error(errno, (flags & O_CREAT) != 0 ? "create" : "open", path);
-  if (file.get() > STDERR_FILENO) return file;
-  // A program that closed its standard streams must not print into the store.
-  Descriptor moved(::fcntl(file.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
-  if (!moved) return posix_error(errno, "open", path);
-  return moved;
+  return file;
 }
 
 Status check_block_device(int fd, const std::string& path, bool read_only) {
@@ -75,16 +73,6 @@ Result<Descriptor> open_block_device(const std::string& path, bool read_only) {
   return device;
 }
 
-/// A mistyped device name would otherwise become a file in memory, gone at the next boot.
-bool is_among_device_nodes(const fs::path& path) {
-  std::error_code ignored;
-  const fs::path parent = fs::canonical(fs::absolute(path, ignored).parent_path(), ignored);
-  struct stat folder{};
-  struct stat devices{};
-  return (parent.string() + "/").starts_with("/dev/") && ::stat(parent.c_str(), &folder) == 0 &&
-         ::stat("/dev", &devices) == 0 && folder.st_dev == devices.st_dev;
-}
-
 Result<Descriptor> open_path(const std::string& path, const FileOptions& options) {
   struct stat info{};
   if (::stat(path.c_str(), &info) != 0) {
@@ -93,7 +81,7 @@ Result<Descriptor> open_path(const std::string& path, const FileOptions& options
     if (error != ENOENT || !may_create || is_among_device_nodes(path)) {
       return posix_error(error, "open", path);
     }
-    return open_descriptor(path, O_RDWR | O_CREAT);
+    return open_descriptor(path, O_RDWR | O_CREAT, options.mode);
   }
   // Checked before opening, which can block on a FIFO and act on a character device.
   if (Status kind = check_path_kind(path, info); !kind) return kind;
@@ -101,7 +89,7 @@ Result<Descriptor> open_path(const std::string& path, const FileOptions& options
   return open_descriptor(path, options.read_only ? O_RDONLY : O_RDWR);
 }
 
-Status lock(int fd, const std::string& path, bool shared, int attempts) {
+Status take_lock(int fd, const std::string& path, bool shared, int attempts) {
   const int operation = (shared ? LOCK_SH : LOCK_EX) | LOCK_NB;
   if (retry_while(EWOULDBLOCK, attempts, [&] { return ::flock(fd, operation); }) == 0) return {};
   if (errno != EWOULDBLOCK) return posix_error(errno, "lock", path);
@@ -113,44 +101,68 @@ Status sync_parent_directory(const std::string& path) {
   std::error_code error;
   const fs::path parent = fs::canonical(path, error).parent_path();
   if (error) return posix_error(error.value(), "find the directory of", path);
-  const Descriptor directory(::open(parent.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  // A directory that we may not list, or that its file system cannot sync, allows no more.
-  if (directory ? ::fsync(directory.get()) == 0 || errno == EINVAL : errno == EACCES) return {};
-  return posix_error(errno, "sync the directory of", path);
+  const int failure = sync_folder(AT_FDCWD, parent.c_str());
+  return failure == 0 ? Status() : posix_error(failure, "sync the directory of", path);
 }
 
 }  // namespace
+
+Status check_file_mode(std::uint32_t mode) {
+  if (mode <= ACCESSPERMS) return {};
+  return Error(ErrorCode::invalid_argument,
+               "the file mode is " + std::to_string(mode) +
+                   " in decimal; it must be at most octal 0777, such as 0600");
+}
 
 Result<LockedFile> LockedFile::open(const std::string& path, const FileOptions& options) {
   if (path.empty() || path.find('\0') != std::string::npos) {
     return Error(ErrorCode::invalid_argument, "the store's path is empty or holds a zero byte");
   }
+  if (Status valid = check_file_mode(options.mode); !valid) return valid;
   Result<Descriptor> descriptor = open_path(path, options);
   if (!descriptor) return descriptor.status();
-  struct stat info{};
-  if (::fstat(descriptor->get(), &info) != 0) return posix_error(errno, "query", path);
-  const bool is_block_device = S_ISBLK(info.st_mode);
-  const int attempts = is_block_device ? kUdevAttempts : kClaimAttempts;
-  if (Status held = lock(descriptor->get(), path, options.read_only, attempts); !held) return held;
-
-  LockedFile file(std::move(*descriptor), path, is_block_device);
+  Result<LockedFile> file = lock(std::move(*descriptor), path, options.read_only);
+  if (!file || file->is_block_device() || options.read_only) return file;
+  const Result<std::uint64_t> length = file->length();
+  if (!length) return length.status();
   // An empty file is new, or its creator died and may not have synced its name.
-  if (!is_block_device && !options.read_only && info.st_size == 0) {
+  if (*length == 0) {
     if (Status synced = sync_parent_directory(path); !synced) return synced;
   }
   return file;
 }
 
-LockedFile::LockedFile(Descriptor descriptor, std::string path, bool is_block_device)
+Result<LockedFile> LockedFile::lock(Descriptor descriptor, const std::string& path, bool shared) {
+  struct stat info{};
+  if (::fstat(descriptor.get(), &info) != 0) return posix_error(errno, "query", path);
+  LockedFile file(std::move(descriptor), path, info);
+  const int attempts = file.is_block_device() ? kUdevAttempts : kClaimAttempts;
+  if (Status held = take_lock(file.fd(), path, shared, attempts); !held) return held;
+  return file;
+}
+
+LockedFile::LockedFile(Descriptor descriptor, std::string path, const struct stat& info)
     : descriptor_(std::move(descriptor)),
       path_(std::move(path)),
-      is_block_device_(is_block_device),
+      is_block_device_(S_ISBLK(info.st_mode)),
+      file_system_(info.st_dev),
+      inode_(info.st_ino),
       opener_(::getpid()) {}
 
 LockedFile::~LockedFile() {
-  // A forked child shares the lock. Closing alone would leave it held while the child lives, and
-  // unlocking in the child would take it from the parent.
-  if (descriptor_ && ::getpid() == opener_) ::flock(fd(), LOCK_UN);
+  if (!descriptor_) return;
+  // A child may share the lock until it calls exec. Closing alone would leave it held until then,
+  // and unlocking in the child would take it from the parent.
+  if (::getpid() == opener_) {
+    ::flock(fd(), LOCK_UN);
+  } else if (!is_open()) {
+    descriptor_.disown();
+  }
+}
+
+bool LockedFile::is_open() const {
+  struct stat info{};
+  return ::fstat(fd(), &info) == 0 && info.st_dev == file_system_ && info.st_ino == inode_;
 }
 
 Result<std::uint64_t> LockedFile::length() const {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <system_error>
 
+#include "io/descriptor.h"
+
 namespace deltaleaf::internal {
 namespace {
 
@@ -39,7 +41,17 @@ Status check_path_kind(const std::string& path, const struct stat& info) {
   return Error(ErrorCode::invalid_argument, path + " is " + describe(info));
 }
 
+bool is_among_device_nodes(const fs::path& path) {
+  std::error_code ignored;
+  const fs::path parent = fs::canonical(fs::absolute(path, ignored).parent_path(), ignored);
+  struct stat folder{};
+  struct stat devices{};
+  return (parent.string() + "/").starts_with("/dev/") && ::stat(parent.c_str(), &folder) == 0 &&
+         ::stat("/dev", &devices) == 0 && folder.st_dev == devices.st_dev;
+}
+
 std::vector<std::string> nvme_namespaces(const fs::path& controller) {
+  const OpeningScope scope;
   std::vector<std::string> names;
   std::error_code error;
   for (fs::directory_iterator entry(controller, error), end; !error && entry != end;

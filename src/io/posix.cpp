@@ -1,7 +1,5 @@
 #include "io/posix.h"
 
-#include <unistd.h>
-
 #include <system_error>
 
 namespace deltaleaf::internal {
@@ -23,10 +21,6 @@ ErrorCode code_for(int error_number) {
 }
 
 }  // namespace
-
-Descriptor::~Descriptor() {
-  if (fd_ >= 0) ::close(fd_);
-}
 
 Error posix_error(int error_number, std::string_view action, const std::string& path) {
   return {code_for(error_number), "cannot " + std::string(action) + " " + path + ": " +

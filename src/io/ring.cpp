@@ -30,18 +30,27 @@ std::unique_ptr<Ring> Ring::create(int fd) {
 }
 
 bool Ring::start(int fd) {
-  int result = io_uring_queue_init(kDepth, &ring_, kPreferredFlags);
-  if (result == -EINVAL) result = io_uring_queue_init(kDepth, &ring_, 0);
-  started_ = result == 0;
+  descriptor_ = Descriptor::made_by([this] {
+    int result = io_uring_queue_init(kDepth, &ring_, kPreferredFlags);
+    if (result == -EINVAL) result = io_uring_queue_init(kDepth, &ring_, 0);
+    if (result != 0) return -1;
+    // A child's copy of the mappings would keep the ring alive, and with it the file and its lock.
+    if (io_uring_ring_dontfork(&ring_) == 0) return ring_.ring_fd;
+    io_uring_queue_exit(&ring_);
+    return -1;
+  });
   // This feature came in Linux 5.6, together with the plain read and write operations.
-  if (!started_ || (ring_.features & IORING_FEAT_RW_CUR_POS) == 0) return false;
+  if (!descriptor_ || (ring_.features & IORING_FEAT_RW_CUR_POS) == 0) return false;
   registered_ = io_uring_register_files(&ring_, &fd, 1) == 0;
   fd_ = registered_ ? 0 : fd;
   return true;
 }
 
 Ring::~Ring() {
-  if (started_) io_uring_queue_exit(&ring_);
+  if (!descriptor_) return;  // In a forked child, the mappings' addresses may be in other use.
+  const OpeningScope no_fork;
+  descriptor_.disown();
+  io_uring_queue_exit(&ring_);
 }
 
 void Ring::release_file() {
@@ -50,7 +59,7 @@ void Ring::release_file() {
   }
 }
 
-bool Ring::run(Direction direction, std::span<Transfer> transfers) {
+bool Ring::run(Direction direction, std::span<Transfer> transfers) noexcept {
   std::size_t queued = 0;
   std::size_t finished = 0;
   for (int refusals = 0; finished < transfers.size();) {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 
+#include "io/descriptor.h"
 #include "io/transfer.h"
 
 namespace deltaleaf::internal {
@@ -22,7 +23,7 @@ class Ring {
 
   /// Sets each transfer's outcome, and returns with none in flight.
   /// False if the kernel stopped taking entries: the ring is then of no more use.
-  bool run(Direction direction, std::span<Transfer> transfers);
+  bool run(Direction direction, std::span<Transfer> transfers) noexcept;
 
   /// The kernel dismantles a closed ring in the background. This lets go of the file at once, so
   /// that a block device can be claimed again.
@@ -38,7 +39,7 @@ class Ring {
   void await_submitted(std::size_t unfinished);
 
   io_uring ring_{};
-  bool started_ = false;
+  Descriptor descriptor_;
   bool registered_ = false;
   int fd_ = -1;
 };

@@ -11,21 +11,21 @@ constexpr std::size_t kMaxMergedBytes = std::size_t{1} << 20;
 
 }  // namespace
 
-TransferPlan::TransferPlan(std::vector<Segment> segments) {
-  if (!std::ranges::is_sorted(segments, {}, &Segment::offset)) {
-    std::ranges::sort(segments, {}, &Segment::offset);
+TransferPlan::TransferPlan(std::vector<FileSpan> spans) {
+  if (!std::ranges::is_sorted(spans, {}, &FileSpan::offset)) {
+    std::ranges::sort(spans, {}, &FileSpan::offset);
   }
-  pieces_.reserve(segments.size());  // Transfers point into it, so it must never move.
-  transfers_.reserve(segments.size());
-  for (const Segment& segment : segments) add(segment);
+  pieces_.reserve(spans.size());  // Transfers point into it, so it must never move.
+  transfers_.reserve(spans.size());
+  for (const FileSpan& span : spans) add(span);
 }
 
-void TransferPlan::add(const Segment& segment) {
-  const iovec& memory = segment.memory;
+void TransferPlan::add(const FileSpan& span) {
+  const iovec& memory = span.memory;
   Transfer* last = transfers_.empty() ? nullptr : &transfers_.back();
-  if (last == nullptr || last->offset + last->length != segment.offset ||
+  if (last == nullptr || last->offset + last->length != span.offset ||
       last->length + memory.iov_len > kMaxMergedBytes) {
-    transfers_.push_back({segment.offset, memory.iov_len, {&pieces_.emplace_back(memory), 1}});
+    transfers_.push_back({span.offset, memory.iov_len, {&pieces_.emplace_back(memory), 1}});
     return;
   }
   last->length += memory.iov_len;

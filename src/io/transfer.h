@@ -12,7 +12,7 @@ namespace deltaleaf::internal {
 enum class Direction : std::uint8_t { read, write };
 
 /// One request, the same for both directions.
-struct Segment {
+struct FileSpan {
   std::uint64_t offset = 0;
   iovec memory{};
 };
@@ -26,17 +26,17 @@ struct Transfer {
   std::int64_t outcome = 0;
 };
 
-/// A batch in address order, with adjacent segments merged.
+/// A batch in address order, with adjacent spans merged.
 class TransferPlan {
  public:
-  explicit TransferPlan(std::vector<Segment> segments);
+  explicit TransferPlan(std::vector<FileSpan> spans);
   TransferPlan(const TransferPlan&) = delete;
   TransferPlan& operator=(const TransferPlan&) = delete;
 
   std::span<Transfer> transfers() { return transfers_; }
 
  private:
-  void add(const Segment& segment);
+  void add(const FileSpan& span);
 
   std::vector<iovec> pieces_;
   std::vector<Transfer> transfers_;
