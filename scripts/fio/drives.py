@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import PIPE
 from typing import Any, Protocol
 
 from job_files import RunnerError
@@ -52,12 +53,18 @@ def bytes_between(before: Reading, after: Reading) -> tuple[int | None, int | No
     return host, host * physical_steps // host_steps
 
 
-def run_program(command: list[str], stdin: str = "") -> str:
-    result = subprocess.run(command, input=stdin, capture_output=True, text=True, check=False)
-    if result.returncode != 0:
-        cause = result.stderr.strip() or result.stdout.strip()
-        raise RunnerError(f"{Path(command[0]).name} failed: {cause}")
-    return result.stdout
+def run_program(name: str, command: list[str], stdin: str = "") -> str:
+    with subprocess.Popen(
+        command, stdin=PIPE, stdout=PIPE, stderr=PIPE, encoding="utf-8", errors="replace"
+    ) as program:
+        try:
+            output, errors = program.communicate(stdin)
+        finally:  # After an interrupt, it must be gone before its files are removed.
+            program.kill()
+            program.wait()
+    if program.returncode != 0:
+        raise RunnerError(f"{name} failed: {errors.strip() or output.strip()}")
+    return output
 
 
 def find_program(name: str) -> str:
@@ -95,7 +102,8 @@ class RealDrive:
 
     def read(self) -> Reading:
         """Drives update their counters late, so it waits until they stand still."""
-        run_program(["sync", *(["--file-system"] if self.path.is_dir() else []), str(self.path)])
+        scope = ["--file-system"] if self.path.is_dir() else []
+        run_program("sync", ["sync", *scope, str(self.path)])
         reading = self.inspect()
         pause = reading["settle_seconds"] if self.settle_seconds is None else self.settle_seconds
         if not pause:
@@ -111,7 +119,7 @@ class RealDrive:
         command = [find_program("deltaleaf-bench"), "drive", str(self.path), "--json"]
         if self.counter_command:
             command += ["--counter-command", self.counter_command]
-        return dict(json.loads(run_program(command)))
+        return dict(json.loads(run_program("deltaleaf-bench", command)))
 
     def check_writable(self, erase: bool) -> None:
         if self.path.is_dir():
@@ -132,7 +140,7 @@ def temporary_mount(flags: list[str]) -> Iterator[Path]:
         command = [find_program("deltaleaf-emu"), "run", folder, *flags, "--"]
         command += ["sh", "-c", "echo mounted; exec cat"]
         with subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+            command, stdin=PIPE, stdout=PIPE, start_new_session=True
         ) as server:
             try:
                 if not server.stdout or server.stdout.readline() != b"mounted\n":

@@ -16,6 +16,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -30,10 +31,13 @@ from drives import (
     temporary_mount,
 )
 from job_files import Job, RunnerError, read_jobs
+from placement import PLACEMENT_OPTIONS, check_fits_a_block_device, groups_that_share_files, place
 
 DEFAULT_JOB_FILES = [
     Path(__file__).with_name(f"{n}.fio") for n in ("compressibility", "page-vs-log")
 ]
+# Options that the pass which lays a job's files out must not act on.
+ONCE_ONLY_OPTIONS = {"exec_prerun", "exec_postrun", "startdelay", "unlink", "write_iolog"}
 
 
 @dataclass(frozen=True)
@@ -65,32 +69,42 @@ def open_drive(arguments: argparse.Namespace) -> Iterator[Drive]:
 
 
 @contextmanager
-def placement(path: Path) -> Iterator[str]:
-    """The flag that puts fio on a block device, or in a directory that is removed afterwards."""
-    if path.is_dir():
-        with tempfile.TemporaryDirectory(prefix="fio-", dir=path) as directory:
-            yield f"--directory={directory}"
+def workplace(target: Path) -> Iterator[Path]:
+    """A block device itself, or in a directory a folder that is removed afterwards."""
+    if target.is_dir():
+        with tempfile.TemporaryDirectory(prefix="fio-", dir=target) as directory:
+            yield Path(directory)
     else:
-        yield f"--filename={path}"
+        yield target
 
 
-def run_fio(job: Job, overrides: list[str], place: str) -> Any:
-    flags = ["--output-format=json", place.replace(":", "\\:")]  # A colon separates paths.
-    text = job.text([*overrides, "group_reporting", "verify_state_save=0"])
+def run_fio(job: Job, flags: list[str], left_out: set[str], overrides: list[str]) -> Any:
+    # Workers that are processes start sessions of their own, and would outlive a killed fio.
+    # Threads end with it, and it ends with this process, however that ends.
+    command = ["setpriv", "--pdeathsig", "KILL", find_program("fio"), "--output-format=json"]
+    text = job.text(
+        {*left_out, *PLACEMENT_OPTIONS, "wait_for"},
+        [*overrides, "thread=1", "group_reporting", "unified_rw_reporting=0"],
+    )
     try:
-        output = run_program([find_program("fio"), *flags, "-"], stdin=text)
+        output = run_program("fio", [*command, *flags, "-"], stdin=text)
     except RunnerError as error:
         raise RunnerError(f"job {job.name}: {error}") from None
     # Notes and warnings may stand on either side of the JSON.
-    return json.JSONDecoder().raw_decode(output, output.index("{\n"))[0]["jobs"][0]
+    start = output.find("{\n")
+    reports = json.JSONDecoder().raw_decode(output, start)[0].get("jobs") if start >= 0 else None
+    if not reports:
+        raise RunnerError(f"job {job.name}: fio ran nothing: {output.strip()}")
+    return reports[0]
 
 
-def measure(job: Job, overrides: list[str], drive: Drive) -> Row:
-    with placement(drive.path) as place:
-        run_fio(job, [*overrides, "create_only=1"], place)  # Laying files out is not the job.
-        before = drive.read()
-        result = run_fio(job, overrides, place)
-        after = drive.read()
+def measure(job: Job, flags: list[str], overrides: list[str], drive: Drive) -> Row:
+    # Laying files out is not the job, so it comes first, except where it would change the job.
+    if not job.find("file_append") and not job.find("read_iolog"):
+        run_fio(job, flags, ONCE_ONLY_OPTIONS, [*overrides, "create_only=1"])
+    before = drive.read()
+    result = run_fio(job, flags, set(), overrides)
+    after = drive.read()
     written = result["write"]
     timed = written if written["total_ios"] else result["read"]
     percentiles = timed["clat_ns"].get("percentile", {})
@@ -103,6 +117,26 @@ def measure(job: Job, overrides: list[str], drive: Drive) -> Row:
         written["io_bytes"],
         *bytes_between(before, after),
     )
+
+
+def measure_all(job_files: list[list[Job]], overrides: list[str], drive: Drive) -> Iterator[Row]:
+    """Checks every job's paths before the first one runs."""
+    for jobs in job_files:
+        if not drive.path.is_dir():
+            check_fits_a_block_device(jobs, drive.path)
+        for job in jobs:
+            place(job, drive.path)
+    total, started = sum(map(len, job_files)), 0
+    for group in chain.from_iterable(map(groups_that_share_files, job_files)):
+        # fio leaves the state of a verification in the working directory, for a later job to load.
+        keeps_state = any(job.find("verify_state_load") for job in group)
+        options = overrides if keeps_state else [*overrides, "verify_state_save=0"]
+        with workplace(drive.path) as top:
+            for job in group:
+                started += 1
+                if sys.stderr.isatty():
+                    print(f"{started}/{total} {job.name}", file=sys.stderr)
+                yield measure(job, place(job, drive.path).flags(top), options, drive)
 
 
 def quotient(dividend: float | None, divisor: float | None, decimals: int) -> str:
@@ -166,16 +200,13 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> None:
     arguments = parse_arguments()
-    jobs = [job for path in arguments.job_files for job in read_jobs(path)]
+    job_files = [read_jobs(path) for path in arguments.job_files]
     overrides = [f"size={arguments.size}"] if arguments.size else []
     rows: list[Row] = []
     with open_drive(arguments) as drive:
         source = drive.source()
         try:
-            for job in jobs:
-                if sys.stderr.isatty():
-                    print(f"{len(rows) + 1}/{len(jobs)} {job.name}", file=sys.stderr)
-                rows.append(measure(job, overrides, drive))
+            rows.extend(measure_all(job_files, overrides, drive))
         finally:  # A failed job does not lose the finished ones.
             if rows and arguments.json:
                 print(json.dumps({"source": source, "jobs": list(map(asdict, rows))}, indent=2))
@@ -184,7 +215,9 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(ending) != signal.SIG_IGN:  # As it is under nohup.
+            signal.signal(ending, signal.default_int_handler)
     try:
         main()
     except KeyboardInterrupt:

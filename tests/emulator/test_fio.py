@@ -3,7 +3,11 @@
 import json
 import os
 import shutil
+import signal
+import subprocess
 import sys
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from mounts import PROGRAMS, REPOSITORY, MountTest, execute
@@ -21,6 +25,15 @@ echo '{"source": "scaleflux", "settle_seconds": 0, "host_resolution": 512,
   "host_bytes_written": '$((n * 1048576))', "physical_bytes_written": null,
   "host_steps": '$((n * 1000))', "physical_steps": '$((n * STORED))'}'
 """
+
+
+def processes_that_name(folder: Path) -> list[str]:
+    found = []
+    for command in Path("/proc").glob("[0-9]*/cmdline"):
+        with suppress(OSError):
+            if os.fsencode(folder) in command.read_bytes():
+                found.append(command.parent.name)
+    return found
 
 
 class Fio(MountTest):
@@ -93,10 +106,81 @@ class Fio(MountTest):
         job = self.jobs(self.job_file, "--device", device, "--erase")["zeros"]
         self.assertEqual(job["host_bytes_written"], 1 << 20)
         self.assertIsNone(job["physical_bytes_written"])
+        self.job_file.write_text(f"{SMALL_JOB}filename={device}\n")
+        self.assertIn("zeros", self.jobs(self.job_file, "--device", device, "--erase"))
+        self.job_file.write_text(f"{SMALL_JOB}filename=a:b\n")
+        refusal = execute(*RUNNER, self.job_file, "--device", device, "--erase")
+        self.assertIn("needs a file system", refusal.stderr)
+
+    def test_later_jobs_find_the_files_of_earlier_ones_inside_the_target(self) -> None:
+        self.mount()
+        (self.root / "data").write_text("the user's own")
+        (self.folder / "checked.fio").write_text("verify=crc32c\nsize=1m\n")
+        self.job_file.write_text(
+            "[global]\nname=ignored\ninclude checked.fio\n"
+            "[fill]\ndirectory=a/b\nfilename=${FILE}\nrw=write\ndo_verify=0\n"
+            "[check]\nwait_for=fill\nfilename=a/b/data\nrw=read\n"
+            "[walk]\nstonewall\nopendir=a\nrw=read\n"
+            f"[whole]\nfilename={self.root}/data\nrw=write\n"
+            "[clones]\ndirectory=c:d\nfilename_format=e/$jobnum\nnumjobs=2\nrw=write\n"
+        )
+        environment = {**os.environ, "FILE": "data"}
+        jobs = self.jobs(self.job_file, "--device", self.root, env=environment, cwd=self.folder)
+        written = {name: job["host_bytes_written"] >> 20 for name, job in jobs.items()}
+        self.assertEqual(written, {"fill": 1, "check": 0, "walk": 0, "whole": 1, "clones": 2})
+        self.assertEqual([path.read_text() for path in self.root.iterdir()], ["the user's own"])
+        self.assertEqual(len(list(self.folder.iterdir())), 3)
+
+    def test_a_replayed_log_writes_inside_the_target(self) -> None:
+        outside = self.folder / "outside"
+        actions = "".join(f"{outside} {action}\n" for action in ("add", "open", "write 0 8192"))
+        (self.folder / "log").write_text(f"fio version 2 iolog\n{actions}{outside} close\n")
+        self.job_file.write_text("[replay]\nread_iolog=log\n")
+        job = self.jobs(self.job_file, cwd=self.folder)["replay"]
+        self.assertEqual((job["host_bytes_written"], outside.exists()), (8192, False))
+
+    def test_a_path_outside_the_target_is_refused_before_any_job_runs(self) -> None:
+        self.mount()
+        outside = self.folder / "outside"
+        for line in (
+            f"filename={outside}",
+            f"filename=a:{outside}",
+            "filename=a/../../../outside",
+            "filename=${OUTSIDE}",
+            f"directory={self.root}/..",
+            "filename_format=../../$jobnum",
+            "name=../../outside",
+            "opendir=..",
+            f"replay_redirect={outside}",
+            "[../../outside]",
+        ):
+            self.job_file.write_text(f"{SMALL_JOB}[second]\n{line}\n")
+            environment = {**os.environ, "OUTSIDE": str(outside)}
+            result = execute(*RUNNER, self.job_file, "--device", self.root, env=environment)
+            self.assertRegex(result.stderr, r"job\.fio:8: .* leads outside --device")
+            self.assertEqual((result.returncode, self.written()), (2, (0, 0)))
+
+    def end_a_busy_runner(self, ending: signal.Signals) -> None:
+        before = self.written()
+        with subprocess.Popen([*RUNNER, self.job_file, "--device", self.root]) as runner:
+            self.wait_until(lambda: self.written() != before)
+            self.assertTrue(processes_that_name(self.root / "fio-"))
+            runner.send_signal(ending)
+
+    def test_no_worker_outlives_the_runner(self) -> None:
+        self.mount()
+        self.job_file.write_text(f"{SMALL_JOB}direct=1\nnumjobs=3\ntime_based\nruntime=600\n")
+        for ending in (signal.SIGTERM, signal.SIGKILL):
+            self.end_a_busy_runner(ending)
+            self.wait_until(lambda: not processes_that_name(self.root / "fio-"))
+            self.assertEqual(any(self.root.iterdir()), ending == signal.SIGKILL)
 
     def test_mistakes_are_named_and_finished_jobs_are_kept(self) -> None:
         for ending, cause in (
-            ("filename=x\n", "job.fio:7: remove filename"),
+            ("wait_for=later\n", "job.fio:7: wait_for=later names no job"),
+            ("include job.fio\n", "job.fio:7: over 100 includes"),
+            ("include missing.fio\n", "job.fio:7: there is no file"),
+            ("[second]\nopendir=empty\n", "opendir=empty: no job wrote a file there"),
             ("what is this\n", "job.fio:7: expected"),
             ("[second]\nrw=sideways\n", "job second: fio failed"),
         ):
