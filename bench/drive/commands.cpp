@@ -20,9 +20,10 @@ void add_shared_options(const program::Command& command, Arguments& arguments) {
   command.text("DEVICE", drive.device, "A block device, a directory on the drive, or emu")
       .required();
   command
-      .text("--counters", drive.counters,
-            "auto, scaleflux, ocp, intel, fdp, endurance-group, smart, kernel, or with emu "
-            "fake-scaleflux")
+      .text(
+          "--counters", drive.counters,
+          "auto, scaleflux, ocp, dapustor, intel, fdp, endurance-group, smart, kernel, or with emu "
+          "fake-scaleflux")
       .value_name("SOURCE");
   command
       .text("--counter-command", drive.counter_command,

@@ -48,9 +48,10 @@ void compare_with_sent(CounterSource& source, const std::function<std::uint64_t(
   };
 }
 
-Instruments emulator_instruments(const EmulatorReader& emulator, const std::string& choice) {
+Instruments emulator_instruments(const EmulatorReader& emulator, const FlashOptions& flash,
+                                 const std::string& choice) {
   if (choice == "fake-scaleflux") {
-    Instruments fake = nvme_instruments(std::make_shared<FakeScaleFlux>(emulator), "auto");
+    Instruments fake = nvme_instruments(std::make_shared<FakeScaleFlux>(emulator, flash), "auto");
     if (!fake.source) return fake;
     fake.source->name = choice;
     fake.source->settle_seconds = 2 * FakeScaleFlux::kLateSeconds;
@@ -58,20 +59,25 @@ Instruments emulator_instruments(const EmulatorReader& emulator, const std::stri
     return fake;
   }
   if (choice != "auto" && choice != "emulator") return {};
-  const auto read = [emulator] {
+  const std::uint64_t capacity =
+      flash.size == 0 ? 0 : checked(FlashMeter::create(flash)).capacity();
+  const auto read = [emulator, capacity] {
     const EmulatorCounters counts = emulator();
-    return Reading{.host = {counts.host_bytes_written},
-                   .media = Tally{counts.physical_bytes_written}};
+    Reading reading{.host = {counts.host_bytes_written},
+                    .media = Tally{counts.physical_bytes_written}};
+    if (capacity != 0) reading.flash = counts.flash_bytes_written;
+    return reading;
   };
-  return {.source = CounterSource{"emulator", 0, read},
-          .physical_space = [emulator] { return PhysicalSpace{emulator().physical_space}; }};
+  const auto space = [emulator, capacity] {
+    return PhysicalSpace{emulator().physical_space, capacity};
+  };
+  return {.source = CounterSource{"emulator", 0, read}, .physical_space = space};
 }
 
 Instruments disk_instruments(const Disk& disk, const std::string& choice) {
   Instruments found;
   if (choice != "kernel" && disk.speaks_nvme()) {
-    const auto pci_device = static_cast<std::uint16_t>(disk.number("device/device/device"));
-    found = nvme_instruments(open_nvme_admin(disk.node), choice, pci_device);
+    found = nvme_instruments(open_nvme_admin(disk.node), choice, disk.pci_device());
   }
   if (!found.source && (choice == "auto" || choice == "kernel")) {
     found.source = {"kernel", 0, [disk] { return Reading{.host = {disk.bytes_written()}}; }};
@@ -86,10 +92,10 @@ Instruments choose(const Target& target, const DriveSettings& settings,
     return {.source = command_source(settings.counter_command, device)};
   }
   if (target.kind == Target::Kind::emulator)
-    return emulator_instruments(emulator, settings.counters);
+    return emulator_instruments(emulator, target.flash, settings.counters);
   if (target.kind == Target::Kind::emulator_mount) {
     return emulator_instruments([path = target.path] { return checked(read_mount_counters(path)); },
-                                settings.counters);
+                                target.flash, settings.counters);
   }
   if (!target.disk) return {.why_no_source = target.why_no_disk};
   return disk_instruments(*target.disk, settings.counters);
@@ -127,6 +133,7 @@ Facts describe(const Target& target, const Instruments& instruments) {
           {"stack", target.disk ? Fact(target.disk->stack) : Fact()},
           {"model", fact_or_null(model)},
           {"firmware", fact_or_null(identity.firmware)},
+          {"reported_mapping_unit_bytes", fact_or_null(identity.mapping_unit)},
           {"source", instruments.source ? Fact(instruments.source->name) : Fact()}};
 }
 

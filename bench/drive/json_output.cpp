@@ -38,6 +38,11 @@ std::string to_json(const ProbeResult& result) {
   json["compresses"] = result.compresses ? Json(*result.compresses) : Json();
   json["emulator_flags"] = result.fit ? Json(to_flags(result.fit->packing)) : Json();
   json["emulator_misfit"] = result.fit ? Json(result.fit->misfit) : Json();
+  json["random_writes"] = Json::array();
+  for (const RandomWrites& row : result.mapping.rows) {
+    json["random_writes"].push_back({{"write_bytes", row.size}, {"physical_bytes", row.cost}});
+  }
+  json["mapping_unit_bytes"] = result.mapping.bytes ? Json(*result.mapping.bytes) : Json();
   json["verdict"] = result.verdict;
   return dump(json);
 }

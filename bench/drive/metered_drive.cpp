@@ -1,6 +1,7 @@
 #include <iostream>
 #include <stdexcept>
 
+#include "drive/counters/collection.h"
 #include "drive/counters/window.h"
 #include "drive/instruments.h"
 #include "drive/preparation.h"
@@ -60,9 +61,17 @@ class MeteredDrive final : public Drive {
     sync();
     window_.emplace(*instruments_.source, prepared_);
     if (!window_->long_enough()) announce_size(window_->first(), host_bytes_per_sec);
+    if (precondition_ > 0 && counts_media()) follow_collection(*instruments_.source);
   }
 
-  bool long_enough() override { return !window_ || window_->long_enough(); }
+  void watch() override {
+    if (collection_) collection_->poll();
+  }
+
+  bool long_enough() override {
+    watch();
+    return (!window_ || window_->long_enough()) && (!collection_ || collection_->decided());
+  }
 
   std::optional<std::uint64_t> physical_space() override {
     // An admin command can hold up a real drive's I/O, so those are sent sparingly.
@@ -82,6 +91,7 @@ class MeteredDrive final : public Drive {
     report.facts.insert(report.facts.begin(), names.begin(), names.end());
     report.space_physical = read_space();
     add_conditions(report);
+    add_collection(report);
     return report;
   }
 
@@ -111,16 +121,55 @@ class MeteredDrive final : public Drive {
     std::cerr << ", unless --time or --ops ends the run.\n";
   }
 
+  void follow_collection(const CounterSource& source) {
+    const std::optional<PhysicalSpace> flash = instruments_.physical_space();
+    std::uint64_t size = flash ? flash->capacity : 0;
+    if (size == 0) size = target_.disk ? target_.disk->number("size") * 512 : target_.flash.size;
+    collection_.emplace(with_collection(source), size / 100 * (100 - precondition_));
+    std::cerr << "For garbage collection to be steady, a job that writes goes on for at least "
+              << format_size(collection_->least_media_bytes())
+              << " of flash, unless --time or --ops ends it.\n";
+  }
+
+  [[nodiscard]] std::uint64_t metered_bytes() const {
+    return meter_().host_bytes_written - metered_before_;
+  }
+
   DriveReport close(Window& window) {
     sync();
-    const std::uint64_t metered = meter_().host_bytes_written - metered_before_;
+    const std::uint64_t metered = metered_bytes();
     const Measurement measured = window.close();
     DriveReport report = judge(measured, metered);
     if (!counts_media()) {
       report.notes.push_back("inconclusive for wear: " + why_no_media_count(instruments_));
     }
     if (metered == 0 && measured.host && measured.host->bytes < kNoiseBytes) report.notes.clear();
+    add_exact_counts(report, window);
     return report;
+  }
+
+  void add_exact_counts(DriveReport& report, const Window& window) const {
+    const Reading& first = window.first();
+    const Reading& last = window.last();
+    if (first.flash && last.flash) {
+      report.facts.emplace_back("flash_bytes_written", *last.flash - *first.flash);
+    }
+    if (first.sent && first.sent == last.sent && metered_bytes() >= kNoiseBytes) {
+      report.notes.emplace_back(
+          "The kernel counted none of the job's writes, so late counters would go unnoticed. "
+          "Check queue/iostats of the drive in /sys/block.");
+    }
+  }
+
+  void add_collection(DriveReport& report) const {
+    // The bench's meter sees nothing of an engine that has no hook.
+    const bool wrote = metered_bytes() > 0 || report.host_bytes_written >= kNoiseBytes;
+    if (precondition_ == 0 || !wrote) return;
+    report.facts.emplace_back("collection_steady",
+                              collection_ ? Fact(collection_->steady()) : Fact());
+    report.notes.push_back(collection_ ? collection_->describe()
+                                       : "Without a media counter, it is unknown whether garbage "
+                                         "collection became steady.");
   }
 
   [[nodiscard]] std::optional<std::uint64_t> read_space() const {
@@ -141,6 +190,11 @@ class MeteredDrive final : public Drive {
                              ".");
     }
     report.notes.push_back(describe_fullness(full));
+    if (instruments_.identity && instruments_.identity->mapping_unit > kBlockSize) {
+      report.notes.push_back("The drive maps " +
+                             format_size(instruments_.identity->mapping_unit.value_or(0)) +
+                             " at a time, so a smaller write also rewrites its neighbours.");
+    }
     if (target_.disk && target_.disk->encrypted) {
       report.notes.emplace_back("The volume is encrypted, so the drive cannot compress its data.");
     }
@@ -173,6 +227,7 @@ class MeteredDrive final : public Drive {
   Clock::time_point space_read_at_;
   std::uint64_t metered_before_ = 0;
   std::optional<Window> window_;
+  std::optional<CollectionWatch> collection_;
 };
 
 }  // namespace

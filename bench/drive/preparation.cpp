@@ -33,7 +33,9 @@ Preparation::Preparation(Target target, const DriveSettings& settings)
                              ", which leaves the engines some room");
   }
   if (target_.emulated()) {
-    throw std::runtime_error("--precondition needs a real drive: the emulator collects no garbage");
+    if (target_.flash.size != 0) return;
+    throw std::runtime_error(
+        "--precondition needs a real drive, or a deltaleaf-emu mount with --flash-size");
   }
   if (raw && !settings.erase) {
     throw std::runtime_error("--precondition overwrites " + target_.path + ", so it needs --erase");

@@ -27,7 +27,7 @@ std::string to_text(const Facts& facts) {
     if (std::holds_alternative<std::monostate>(fact)) continue;
     std::string label = name;
     std::ranges::replace(label, '_', ' ');
-    text << std::left << std::setw(24) << label << format_value(name, fact) << '\n';
+    text << std::left << std::setw(29) << label << format_value(name, fact) << '\n';
   }
   return text.str();
 }
@@ -41,6 +41,11 @@ std::string to_text(const ProbeResult& result) {
     text << std::setw(12) << block.random_bytes << std::setw(22) << format_fixed(block.cost, 0)
          << std::setw(8) << format_fixed(block.error, 0) << std::setw(11)
          << (result.fit ? format_fixed(result.fit->costs.at(row), 0) : "-") << '\n';
+  }
+  if (!result.mapping.rows.empty()) text << "\nrandom write   media bytes a block\n";
+  for (const RandomWrites& row : result.mapping.rows) {
+    text << std::setw(12) << program::format_size(row.size) << std::setw(22)
+         << format_fixed(row.cost, 0) << '\n';
   }
   text << (result.blocks.empty() ? "" : "\n") << result.verdict << '\n';
   if (result.fit) {

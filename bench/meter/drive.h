@@ -72,7 +72,10 @@ class Drive {
 
   /// Takes the first reading. The rate comes from the warm-up, and is 0 without one.
   virtual void begin(MeterReader meter, double host_bytes_per_sec) = 0;
-  /// False while the counters have moved too little. Unless --ops or --time fixed its length, a
+  /// Called at each of the window's samples, to follow the drive's garbage collection.
+  virtual void watch() = 0;
+  /// False while the counters have moved too little, or a preconditioned drive's collection may
+  /// yet become steady. Unless --ops or --time fixed its length, a
   /// window that writes goes on until this is true.
   [[nodiscard]] virtual bool long_enough() = 0;
   /// The flash that the job's data takes now, if the drive says. Cheap enough for every sample.

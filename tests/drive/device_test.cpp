@@ -80,6 +80,21 @@ TEST_F(Topology, LeadsThroughLvmEncryptionAndPartitionsToOneDrive) {
   EXPECT_TRUE(find_disk(encrypted, root_.path())->encrypted);
 }
 
+TEST_F(Topology, AMultipathDiskIsCountedOnItsPaths) {
+  const dev_t head = add("nvme1n1");
+  write_file(root_ / "devices/nvme1n1/stat", "0 0 0 0 0 0 0 0 0 0 0\n");
+  for (const auto& [name, sectors] : std::map<std::string, std::string>{{"nvme1c0n1", "30"},
+                                                                        {"nvme1c12n1", "4"},
+                                                                        {"nvme1c0n11", "500"},
+                                                                        {"nvme11c0n1", "600"}}) {
+    write_file(root_ / "class/block" / name / "stat", "1 2 3 4 5 6 " + sectors + " 8 9 10 11\n");
+    write_file(root_ / "class/block" / name / "device/device/device", "0x0020\n");
+  }
+  const Disk disk = *find_disk(head, root_.path());
+  EXPECT_EQ(disk.bytes_written(), 34 * 512);
+  EXPECT_EQ(disk.pci_device(), 0x20);
+}
+
 TEST_F(Topology, SaysWhyThereIsNoOneDrive) {
   add("sda");
   add("sdb");
@@ -208,6 +223,7 @@ TEST_F(OnLoopDevice, ProbeNeedsAMediaCounterAndLeavesTheDeviceBlank) {
              .bytes_per_row = kMiB});
   EXPECT_TRUE(
       says(result.verdict, "does not compress: 128 random bytes padded with zeros cost 4096"));
+  EXPECT_EQ(result.mapping.bytes, kBlockSize);
   EXPECT_EQ(text(inspect({.device = loop_.path()}), "state"), "blank");
 }
 

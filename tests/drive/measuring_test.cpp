@@ -3,6 +3,7 @@
 #include <random>
 #include <thread>
 
+#include "drive/counters/collection.h"
 #include "drive/counters/window.h"
 #include "drive/failure.h"
 #include "drive/probe/probe.h"
@@ -159,6 +160,65 @@ TEST(Probe, SaysSoIfTheDriveDoesNotCompress) {
   const ProbeResult result = probe({.bytes_per_row = kMiB, .packing = {.codec = Codec::none}});
   EXPECT_TRUE(says(result.verdict, "does not compress"));
   EXPECT_EQ(result.fit.value().packing.codec, Codec::none);
+}
+
+TEST(Probe, FindsAMappingUnitThatSequentialWritesHide) {
+  for (const std::uint32_t unit : {4096U, 8192U, 16384U, 65536U}) {
+    const ProbeResult result =
+        probe({.bytes_per_row = kMiB, .flash = {.size = kGiB, .mapping_unit = unit}});
+    EXPECT_EQ(result.blocks.back().cost, kBlockSize);
+    EXPECT_EQ(result.mapping.bytes, unit);
+  }
+}
+
+TEST(Probe, DoesNotTakeGarbageCollectionForAMappingUnit) {
+  const ProbeResult result = probe({.bytes_per_row = 16 * kMiB,
+                                    .packing = {.codec = Codec::none},
+                                    .flash = {.size = 4800 * kKiB, .erase_unit = 128 * kKiB}});
+  EXPECT_GT(result.mapping.rows.at(0).cost, 2 * kBlockSize);
+  EXPECT_EQ(result.mapping.bytes, std::nullopt);
+  EXPECT_TRUE(says(result.verdict, "mapping unit is unclear"));
+}
+
+/// A drive with 1 GiB of free flash, whose WA is a function of the GiB that the host has written.
+class Collection : public testing::Test {
+ protected:
+  void write_until_decided(const std::function<double(double)>& wa) {
+    constexpr std::uint64_t kWrite = 8 * kMiB;
+    for (; !watch_.decided(); watch_.poll()) {
+      media_ += whole(wa(real(host_) / real(kGiB)) * real(kWrite));
+      host_ += kWrite;
+    }
+  }
+
+  std::uint64_t host_ = 0;
+  std::uint64_t media_ = 0;
+  CollectionWatch watch_{{"test", 0, [this] { return counted(host_, media_, 1); }}, kGiB};
+};
+
+TEST_F(Collection, IsNotSteadyBeforeTheFreeFlashIsWrittenTwice) {
+  EXPECT_TRUE(says(watch_.describe(), "not steady"));
+  write_until_decided([](double /*written*/) { return 1; });
+  EXPECT_TRUE(watch_.steady());
+  EXPECT_EQ(media_, 2 * kGiB);
+}
+
+TEST_F(Collection, IsSteadyOnceTheCheapStartHardlyShowsInTheMean) {
+  write_until_decided([](double written) { return written < 0.2 ? 1 : 3; });
+  EXPECT_TRUE(watch_.steady());
+  EXPECT_NEAR(real(media_) / real(host_), 3, 0.15);
+}
+
+TEST_F(Collection, ThatKeepsRisingIsGivenUpAndSaidSo) {
+  write_until_decided([](double written) { return 1 + written; });
+  EXPECT_FALSE(watch_.steady());
+  EXPECT_LT(media_, 13 * kGiB);
+  EXPECT_TRUE(says(watch_.describe(), "not steady"));
+}
+
+TEST_F(Collection, IsGivenUpIfTheMediaCounterStandsStill) {
+  write_until_decided([](double /*written*/) { return 0; });
+  EXPECT_FALSE(watch_.steady());
 }
 
 TEST(Probe, TooFewStepsAreInconclusive) {

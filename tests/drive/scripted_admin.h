@@ -21,6 +21,7 @@ inline void put(Page& page, std::size_t offset, std::size_t width, std::uint64_t
 struct ScriptedAdmin final : AdminCommands {
   std::optional<Page> identify_controller() override { return sized(controller, 4096); }
   std::optional<Page> identify_namespace() override { return sized(name_space, 4096); }
+  std::optional<Page> identify_uuids() override { return std::nullopt; }
 
   std::optional<Page> get_log(const LogRequest& request) override {
     if (denied) throw std::runtime_error("Permission denied");

@@ -85,10 +85,22 @@ TEST_F(NvmeSources, ScaleFluxGivesStepsOfAnUnknownUnit) {
   }
 }
 
+TEST_F(NvmeSources, DapuStorHasScaleFluxsCountersButNotItsCommand) {
+  admin_->logs.erase(0xC0);
+  put(admin_->logs[0xCA], 137, 6, 30);
+  put(admin_->logs[0xCA], 149, 6, 50);
+  set_vendor(0x1e3b);
+  EXPECT_EQ(find().name, "dapustor");
+  EXPECT_EQ(find().read().uncalibrated, (Steps{50, 30}));
+  EXPECT_FALSE(read_physical_space(*admin_, identity()));
+  EXPECT_EQ(admin_->capacity_queries, 0);
+}
+
 TEST_F(NvmeSources, VendorCommandsGoOnlyToTheirVendor) {
   admin_->logs[0xCA] = Page(512, 0xF4);
   EXPECT_FALSE(find_nvme_source(admin_, identity(), "scaleflux"));
   EXPECT_FALSE(find_nvme_source(admin_, identity(), "intel"));
+  EXPECT_FALSE(find_nvme_source(admin_, identity(), "dapustor"));
   EXPECT_FALSE(read_physical_space(*admin_, identity()));
   EXPECT_TRUE(admin_->groups_asked.empty());
   EXPECT_EQ(admin_->capacity_queries, 0);

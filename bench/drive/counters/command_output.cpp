@@ -56,7 +56,7 @@ std::string canonical_name(std::string_view word) {
   std::string name(word);
   std::ranges::replace(name, '-', '_');
   for (const std::string_view suffix : {"_written", "_bytes"}) {
-    if (name.ends_with(suffix)) name.resize(name.size() - suffix.size());
+    if (name.ends_with(suffix)) name.erase(name.size() - suffix.size());
   }
   if (name == "physical" || name == "nand") return "media";
   if (name != "host" && name != "media" && name != "unit") {

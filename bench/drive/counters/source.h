@@ -29,6 +29,8 @@ struct Reading {
   std::optional<Steps> uncalibrated;
   /// The bytes sent to the drive by the kernel's own count, which is never late.
   std::optional<std::uint64_t> sent;
+  /// From the emulator's flash layer, whose `media` leaves garbage collection out.
+  std::optional<std::uint64_t> flash;
 
   [[nodiscard]] bool counts_media() const { return media || uncalibrated; }
 };
@@ -40,6 +42,16 @@ struct CounterSource {
   double settle_seconds = 0;
   std::function<Reading()> read;
 };
+
+/// The same counters, with garbage collection in the media bytes as on a real drive.
+inline CounterSource with_collection(CounterSource source) {
+  source.read = [read = std::move(source.read)] {
+    Reading reading = read();
+    if (reading.flash) reading.media = Tally{*reading.flash};
+    return reading;
+  };
+  return source;
+}
 
 /// The flash behind a compressing drive.
 struct PhysicalSpace {

@@ -77,9 +77,9 @@ void Window::watch_media(const Reading& reading) {
 Measurement Window::close() {
   if (!problem_.empty()) return {.problem = problem_};
   source_.settle_seconds = std::max(source_.settle_seconds, 1.5 * longest_pause_);
-  const Reading last = settle(first_);
+  last_ = settle(first_);
   if (!problem_.empty()) return {.problem = problem_};
-  Measurement measured = measure(first_, last);
+  Measurement measured = measure(first_, last_);
   if (measured.media) measured.media->error += largest_jump_;
   return measured;
 }

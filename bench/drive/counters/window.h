@@ -17,6 +17,8 @@ class Window {
   Window(CounterSource source, const Reading& earlier);
 
   [[nodiscard]] const Reading& first() const { return first_; }
+  /// The reading that close() settled on.
+  [[nodiscard]] const Reading& last() const { return last_; }
   /// True once the counters have moved far enough, or if waiting longer cannot help.
   /// It asks the drive a few times a second at most, however often it is called.
   bool long_enough();
@@ -31,6 +33,7 @@ class Window {
   CounterSource source_;
   std::string problem_;
   Reading first_;
+  Reading last_;
   Reading last_change_;
   Clock::time_point changed_at_;
   Clock::time_point polled_at_;

@@ -17,12 +17,15 @@ struct LogRequest {
   std::size_t size = 0;
   /// For the logs that describe one endurance group, else 0.
   std::uint16_t endurance_group = 0;
+  /// Says whose vendor log is meant, as a place in the drive's list of UUIDs. 0 names none.
+  std::uint8_t uuid_index = 0;
 };
 
 /// Every NVMe admin command that the bench can send. All only read, and there is no way to name
 /// another opcode: ScaleFlux's neighbouring ones change the drive.
 ///
-/// Each gives nothing if the drive rejects the command, and throws if it could not be sent.
+/// Each gives nothing if the drive or its driver rejects the command. It throws if this user may
+/// not send it, or if the drive is gone.
 class AdminCommands {
  public:
   AdminCommands() = default;
@@ -32,8 +35,10 @@ class AdminCommands {
 
   virtual std::optional<Page> identify_controller() = 0;
   virtual std::optional<Page> identify_namespace() = 0;
+  virtual std::optional<Page> identify_uuids() = 0;
   virtual std::optional<Page> get_log(const LogRequest& request) = 0;
-  /// Opcode 0xD3. It may mean anything to another vendor, so check the vendor first.
+  /// An ioctl of the CSD 2000's own driver, or else opcode 0xD3. They may mean anything to another
+  /// vendor, so check the vendor first.
   virtual std::optional<Page> query_scaleflux_capacity() = 0;
 };
 

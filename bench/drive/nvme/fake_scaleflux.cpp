@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "drive/nvme/layout.h"
+#include "util/check.h"
 
 namespace deltaleaf::bench::drive {
 namespace {
@@ -21,6 +22,11 @@ void store_text(Page& page, Field field, std::string_view text) {
 }
 
 }  // namespace
+
+FakeScaleFlux::FakeScaleFlux(std::function<EmulatorCounters()> truth, const FlashOptions& flash)
+    : truth_(std::move(truth)),
+      flash_(flash),
+      capacity_(flash.size == 0 ? kCapacity : checked(FlashMeter::create(flash)).capacity()) {}
 
 std::optional<Page> FakeScaleFlux::identify_controller() {
   Page page(identify::kSize);
@@ -44,7 +50,9 @@ std::optional<Page> FakeScaleFlux::get_log(const LogRequest& request) {
     store(page, smart::kHost, (kEarlierSmartBytes + counts.host_bytes_written) / smart::kUnit + 1);
   } else if (request.id == scaleflux::kLog.id) {
     store(page, scaleflux::kHost, (kEarlierHostBytes + counts.host_bytes_written) / kUnit);
-    store(page, scaleflux::kMedia, (kEarlierMediaBytes + counts.physical_bytes_written) / kUnit);
+    const std::uint64_t media =
+        flash_.size == 0 ? counts.physical_bytes_written : counts.flash_bytes_written;
+    store(page, scaleflux::kMedia, (kEarlierMediaBytes + media) / kUnit);
   } else {
     return std::nullopt;
   }
@@ -52,10 +60,11 @@ std::optional<Page> FakeScaleFlux::get_log(const LogRequest& request) {
 }
 
 std::optional<Page> FakeScaleFlux::query_scaleflux_capacity() {
-  const std::uint64_t free = kCapacity - std::min(kCapacity, published().physical_space);
+  const std::uint64_t free = capacity_ - std::min(capacity_, published().physical_space);
   Page page(scaleflux::kCapacitySize);
   store(page, scaleflux::kFreeSectors, free / scaleflux::kSectorSize);
-  store(page, scaleflux::kProvisionedSectors, kCapacity / scaleflux::kSectorSize);
+  store(page, scaleflux::kProvisionedSectors, capacity_ / scaleflux::kSectorSize);
+  store(page, scaleflux::kMappingUnitBlocks, flash_.mapping_unit / kBlockSize);
   return page;
 }
 

@@ -15,10 +15,12 @@ class FakeScaleFlux final : public AdminCommands {
  public:
   static constexpr double kLateSeconds = 0.15;
 
-  explicit FakeScaleFlux(std::function<EmulatorCounters()> truth) : truth_(std::move(truth)) {}
+  /// With a `flash` that has a size, the media counter includes garbage collection.
+  FakeScaleFlux(std::function<EmulatorCounters()> truth, const FlashOptions& flash);
 
   std::optional<Page> identify_controller() override;
   std::optional<Page> identify_namespace() override;
+  std::optional<Page> identify_uuids() override { return std::nullopt; }
   std::optional<Page> get_log(const LogRequest& request) override;
   std::optional<Page> query_scaleflux_capacity() override;
 
@@ -27,6 +29,8 @@ class FakeScaleFlux final : public AdminCommands {
   const EmulatorCounters& published();
 
   std::function<EmulatorCounters()> truth_;
+  FlashOptions flash_;
+  std::uint64_t capacity_;
   std::deque<std::pair<Clock::time_point, EmulatorCounters>> unpublished_;
   EmulatorCounters published_;
 };

@@ -1,5 +1,8 @@
 #include "drive/nvme/identity.h"
 
+#include <algorithm>
+
+#include "deltaleaf/device.h"
 #include "drive/nvme/layout.h"
 #include "drive/text.h"
 
@@ -28,7 +31,36 @@ std::optional<PhysicalSpace> space_in(const std::optional<Page>& page, Field tot
   return PhysicalSpace{(total - free) * scaleflux::kSectorSize, total * scaleflux::kSectorSize};
 }
 
+std::vector<Uuid> read_uuids(AdminCommands& admin) {
+  std::vector<Uuid> uuids;
+  const Page page = admin.identify_uuids().value_or(Page());
+  for (std::size_t at = identify::kUuidEntrySize; at < page.size();
+       at += identify::kUuidEntrySize) {
+    Uuid uuid{};
+    std::copy_n(&page.at(at + identify::kUuidInEntry), uuid.size(), uuid.begin());
+    if (uuid == Uuid{}) break;
+    uuids.push_back(uuid);
+  }
+  return uuids;
+}
+
+std::optional<std::uint64_t> read_mapping_unit(AdminCommands& admin) {
+  constexpr std::uint64_t kMostPlausibleBlocks = 1024;
+  const std::optional<Page> page = admin.query_scaleflux_capacity();
+  const std::uint64_t blocks = page ? load(*page, scaleflux::kMappingUnitBlocks) : 0;
+  if (blocks == 0 || blocks > kMostPlausibleBlocks) return std::nullopt;
+  return blocks * kBlockSize;
+}
+
 }  // namespace
+
+std::uint8_t Identity::index_of(const Uuid& uuid) const {
+  // Some Solidigm drives list a UUID with its bytes reversed.
+  const auto found = std::ranges::find_if(uuids, [&](const Uuid& listed) {
+    return listed == uuid || std::equal(listed.rbegin(), listed.rend(), uuid.begin());
+  });
+  return found == uuids.end() ? 0 : static_cast<std::uint8_t>(found - uuids.begin() + 1);
+}
 
 bool is_scaleflux(std::uint16_t pci_vendor) {
   return pci_vendor == scaleflux::kVendor || pci_vendor == scaleflux::kOtherVendor;
@@ -47,6 +79,8 @@ std::optional<Identity> read_identity(AdminCommands& admin, std::uint16_t pci_de
     identity.trimmed_reads_zeros =
         (load(*page, identify::kDeallocationFeatures) & kTrimmedReadMask) == kTrimmedReadsZeros;
   }
+  identity.uuids = read_uuids(admin);
+  if (is_scaleflux(identity.pci_vendor)) identity.mapping_unit = read_mapping_unit(admin);
   return identity;
 }
 

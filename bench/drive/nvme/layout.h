@@ -39,6 +39,9 @@ inline constexpr Field kFirmware{64, 8};
 // In the namespace's page.
 inline constexpr Field kDeallocationFeatures{33, 1};
 inline constexpr Field kEnduranceGroup{102, 2};
+// In the list of UUIDs, whose entries are numbered from 1.
+inline constexpr std::size_t kUuidEntrySize = 32;
+inline constexpr std::size_t kUuidInEntry = 16;
 }  // namespace identify
 
 namespace smart {
@@ -57,8 +60,11 @@ inline constexpr Field kHost{149, 6};
 inline constexpr std::uint64_t kSectorSize = 512;
 inline constexpr std::uint8_t kCapacityOpcode = 0xD3;
 inline constexpr std::size_t kCapacitySize = 88;
+/// Older drivers end the reply before the mapping unit.
+inline constexpr std::size_t kShortCapacitySize = 56;
 inline constexpr Field kFreeSectors{0, 8};
 inline constexpr Field kProvisionedSectors{16, 8};
+inline constexpr Field kMappingUnitBlocks{56, 8};
 }  // namespace scaleflux
 
 }  // namespace deltaleaf::bench::drive

@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <libnvme.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -11,6 +12,13 @@
 
 namespace deltaleaf::bench::drive {
 namespace {
+
+/// What nvme-cli calls SFX_GET_FREESPACE. The number holds the size of the driver's reply.
+constexpr unsigned long free_space_ioctl(std::size_t reply_size) {
+  return _IOC(_IOC_READ | _IOC_WRITE, 'N', 0x240, reply_size);
+}
+
+bool is_denial(int error) { return error == EACCES || error == EPERM; }
 
 class LibnvmeAdmin final : public AdminCommands {
  public:
@@ -34,6 +42,12 @@ class LibnvmeAdmin final : public AdminCommands {
     });
   }
 
+  std::optional<Page> identify_uuids() override {
+    return send(identify::kSize, [&](void* data) {
+      return nvme_identify_uuid(fd_, static_cast<nvme_id_uuid_list*>(data));
+    });
+  }
+
   std::optional<Page> get_log(const LogRequest& request) override {
     return send(request.size, [&](void* data) {
       nvme_get_log_args args{};
@@ -43,6 +57,7 @@ class LibnvmeAdmin final : public AdminCommands {
       args.len = static_cast<__u32>(request.size);
       args.lid = static_cast<nvme_cmd_get_log_lid>(request.id);
       args.lsi = request.endurance_group;
+      args.uuidx = request.uuid_index;
       args.nsid = request.endurance_group != 0 ? NVME_NSID_NONE : NVME_NSID_ALL;
       args.rae = true;  // Leaves health events for whoever monitors the drive.
       return nvme_get_log(&args);
@@ -50,6 +65,10 @@ class LibnvmeAdmin final : public AdminCommands {
   }
 
   std::optional<Page> query_scaleflux_capacity() override {
+    for (const std::size_t size : {scaleflux::kCapacitySize, scaleflux::kShortCapacitySize}) {
+      Page page(scaleflux::kCapacitySize);
+      if (::ioctl(fd_, free_space_ioctl(size), page.data()) == 0) return page;
+    }
     return send(scaleflux::kCapacitySize, [&](void* data) {
       nvme_passthru_cmd command{};
       command.opcode = scaleflux::kCapacityOpcode;
@@ -68,16 +87,17 @@ class LibnvmeAdmin final : public AdminCommands {
     int status = command(page.data());
     while (status < 0 && errno == EINTR) status = command(page.data());
     if (status == 0) return page;
-    if (status > 0 || errno == ENOTTY || errno == EINVAL) return std::nullopt;
-    fail(errno);
+    // A vendor's own driver may reject a command with any other errno.
+    if (status < 0 && (is_denial(errno) || errno == ENODEV || errno == ENXIO)) fail(errno);
+    return std::nullopt;
   }
 
   [[noreturn]] void fail(int error) const {
-    const bool denied = error == EACCES || error == EPERM;
     throw std::runtime_error("cannot read the counters of " + device_ + ": " +
                              std::generic_category().message(error) + ". " +
-                             (denied ? "Admin commands need CAP_SYS_ADMIN: use sudo, or pass"
-                                     : "To go on without them, pass") +
+                             (is_denial(error)
+                                  ? "Admin commands need CAP_SYS_ADMIN: use sudo, or pass"
+                                  : "To go on without them, pass") +
                              " --counters kernel for host bytes alone");
   }
 

@@ -32,20 +32,35 @@ std::optional<Reading> read_smart(AdminCommands& admin, const Identity& /*identi
   return Reading{.host = *host};
 }
 
-std::optional<Reading> read_scaleflux(AdminCommands& admin, const Identity& identity) {
-  if (!is_scaleflux(identity.pci_vendor)) return std::nullopt;
-  const std::optional<Page> page = admin.get_log(scaleflux::kLog);
+/// ScaleFlux and DapuStor keep their counters at the same offsets, and neither gives the unit.
+std::optional<Reading> read_steps(AdminCommands& admin, const Identity& identity,
+                                  const LogRequest& log) {
+  const std::optional<Page> page = admin.get_log(log);
   std::optional<Reading> reading = page ? read_smart(admin, identity) : std::nullopt;
   if (!page || !reading) return std::nullopt;
   reading->uncalibrated = Steps{load(*page, scaleflux::kHost), load(*page, scaleflux::kMedia)};
   return reading;
 }
 
+std::optional<Reading> read_scaleflux(AdminCommands& admin, const Identity& identity) {
+  if (!is_scaleflux(identity.pci_vendor)) return std::nullopt;
+  return read_steps(admin, identity, scaleflux::kLog);
+}
+
+std::optional<Reading> read_dapustor(AdminCommands& admin, const Identity& identity) {
+  constexpr std::uint16_t kDapuStor = 0x1e3b;
+  if (identity.pci_vendor != kDapuStor) return std::nullopt;
+  return read_steps(admin, identity, {0xCA, 156});
+}
+
 std::optional<Reading> read_ocp(AdminCommands& admin, const Identity& identity) {
   // Other drives put other things in this log. Only the GUID at its end tells.
   constexpr std::array<std::uint8_t, 16> kGuid{0xC5, 0xAF, 0x10, 0x28, 0xEA, 0xBF, 0xF2, 0xA4,
                                                0x9C, 0x4F, 0x6F, 0x7C, 0xC9, 0x14, 0xD5, 0xAF};
-  const std::optional<Page> page = admin.get_log({0xC0, 512});
+  constexpr Uuid kOcpUuid{0xC1, 0x94, 0xD5, 0x5B, 0xE0, 0x94, 0x47, 0x94,
+                          0xA2, 0x1D, 0x29, 0x99, 0x8F, 0x56, 0xBE, 0x6F};
+  const std::optional<Page> page =
+      admin.get_log({.id = 0xC0, .size = 512, .uuid_index = identity.index_of(kOcpUuid)});
   if (!page || !std::equal(kGuid.rbegin(), kGuid.rend(), page->rbegin())) return std::nullopt;
   const std::optional<Reading> standard = read_smart(admin, identity);
   if (!standard) return std::nullopt;
@@ -65,7 +80,10 @@ std::optional<Reading> read_intel(AdminCommands& admin, const Identity& identity
   constexpr std::uint16_t kIntel = 0x8086;
   constexpr std::uint16_t kSolidigm = 0x025e;
   if (identity.pci_vendor != kIntel && identity.pci_vendor != kSolidigm) return std::nullopt;
-  const std::optional<Page> page = admin.get_log({0xCA, 512});
+  constexpr Uuid kSolidigmUuid{0x96, 0x19, 0x58, 0x6E, 0xC1, 0x1B, 0x43, 0xAD,
+                               0xAA, 0xAA, 0x65, 0x41, 0x87, 0xF6, 0xBB, 0xB2};
+  const std::optional<Page> page =
+      admin.get_log({.id = 0xCA, .size = 512, .uuid_index = identity.index_of(kSolidigmUuid)});
   if (!page) return std::nullopt;
   return both(find_intel_item(*page, 0xF5), find_intel_item(*page, 0xF4));
 }
@@ -92,6 +110,7 @@ struct Kind {
 
 constexpr std::array kKinds{Kind{"scaleflux", read_scaleflux},
                             Kind{"ocp", read_ocp},
+                            Kind{"dapustor", read_dapustor},
                             Kind{"intel", read_intel},
                             Kind{"fdp", read_fdp},
                             Kind{"endurance-group", read_endurance_group},

@@ -49,10 +49,14 @@ std::shared_ptr<Device> open_region(const Target& target, std::uint64_t row_bloc
   return emulator;
 }
 
+BlockRange region_of(const Device& device) {
+  return {0, std::min(device.block_count(), kMaxRegionBytes / kBlockSize)};
+}
+
 /// Stops at the first row that gives no figure, and returns why.
 std::string measure_rows(Device& device, const CounterSource& source, std::uint64_t row_blocks,
                          std::vector<BlockCost>& rows) {
-  const BlockRange region{0, std::min(device.block_count(), kMaxRegionBytes / kBlockSize)};
+  const BlockRange region = region_of(device);
   const auto per_block = [&](std::uint64_t bytes) {
     return static_cast<double>(bytes) / static_cast<double>(row_blocks);
   };
@@ -68,6 +72,25 @@ std::string measure_rows(Device& device, const CounterSource& source, std::uint6
         {random_bytes, per_block(measured.media->bytes), per_block(measured.media->error)});
   }
   return "";
+}
+
+/// Overwrites what the last row, of incompressible blocks, has left on the drive.
+MappingUnit measure_mapping(Device& device, const CounterSource& source, std::uint64_t row_blocks,
+                            const BlockCost& in_order) {
+  const BlockRange written{0, std::min(region_of(device).count, row_blocks)};
+  BlockBuffer data(kBufferBlocks, kBlockSize);
+  return find_mapping_unit(in_order.cost, [&](std::uint64_t bytes) -> std::optional<double> {
+    const std::uint64_t piece = bytes / kBlockSize;
+    if (piece > written.count) return std::nullopt;
+    const std::uint64_t blocks = row_blocks / piece * piece;
+    Window window(source, source.read());
+    program::ProgressLine progress("random writes of " + program::format_size(bytes));
+    write_at_random(device, written, blocks, piece, data, progress);
+    progress.clear();
+    const std::optional<Amount> media = window.close().media;
+    if (!media) return std::nullopt;
+    return real(media->bytes) / real(blocks);
+  });
 }
 
 void conclude(ProbeResult& result) {
@@ -92,29 +115,34 @@ void conclude(ProbeResult& result) {
 }  // namespace
 
 ProbeResult probe(const ProbeSettings& settings) {
-  const Target target = find_target(settings.drive.device);
+  Target target = find_target(settings.drive.device);
+  if (target.kind == Target::Kind::emulator) target.flash = settings.flash;
   const bool raw = target.kind == Target::Kind::block_device;
   if (raw) check_may_overwrite(target.path, settings.drive.erase);
-  const auto emulator = checked(EmulatedDrive::create({.packing = settings.packing}));
+  const auto emulator =
+      checked(EmulatedDrive::create({.packing = settings.packing, .flash = settings.flash}));
   const Instruments instruments =
       find_instruments(target, settings.drive, [emulator] { return emulator->counters(); });
 
   ProbeResult result{.drive = describe(target, instruments)};
   std::string problem = why_no_media_count(instruments);
   if (problem.empty() && instruments.source) {
-    const std::uint64_t row_blocks = blocks_per_row(settings, target, instruments.source->read());
+    const CounterSource source = with_collection(*instruments.source);
+    const std::uint64_t row_blocks = blocks_per_row(settings, target, source.read());
     std::cerr << "Writing " << program::format_size(row_blocks * kBlockSize) << " of each of "
-              << kRandomBytes.size() << " kinds of block to " << target.path << ".\n";
+              << kRandomBytes.size() << " kinds of block to " << target.path
+              << ", and up to twice that at random.\n";
     const std::shared_ptr<Device> device = open_region(target, row_blocks, emulator);
     if (target.kind == Target::Kind::directory) sync_file_system(target.path);
-    problem = measure_rows(*device, *instruments.source, row_blocks, result.blocks);
+    problem = measure_rows(*device, source, row_blocks, result.blocks);
+    if (problem.empty()) conclude(result);
+    if (result.fit) {
+      result.mapping = measure_mapping(*device, source, row_blocks, result.blocks.back());
+      result.verdict += " " + describe(result.mapping);
+    }
     if (raw) wipe(*device);
   }
-  if (problem.empty()) {
-    conclude(result);
-  } else {
-    result.verdict = "inconclusive: " + problem;
-  }
+  if (!problem.empty()) result.verdict = "inconclusive: " + problem;
   if (target.disk && target.disk->encrypted) {
     result.verdict += " The volume is encrypted, which leaves the drive nothing to compress.";
   }

@@ -7,6 +7,7 @@
 
 #include "deltaleaf/emulator.h"
 #include "drive/probe/fit.h"
+#include "drive/probe/mapping_unit.h"
 #include "meter/drive.h"
 #include "util/facts.h"
 
@@ -18,6 +19,7 @@ struct ProbeSettings {
   std::uint64_t bytes_per_row = 0;
   /// Of the drive that "emu" stands for.
   Packing packing;
+  FlashOptions flash;
 };
 
 struct ProbeResult {
@@ -26,11 +28,12 @@ struct ProbeResult {
   /// Nothing if the probe was inconclusive.
   std::optional<bool> compresses;
   std::optional<Fit> fit;
-  /// One or two sentences.
+  MappingUnit mapping;
+  /// A few sentences.
   std::string verdict;
 };
 
-/// Finds what zero-padded blocks cost on a drive. A raw device is left wiped.
+/// Finds what zero-padded blocks cost on a drive, and its mapping unit. A raw device is left wiped.
 ProbeResult probe(const ProbeSettings& settings);
 
 }  // namespace deltaleaf::bench::drive

@@ -17,23 +17,6 @@ namespace {
 constexpr std::uint64_t kBufferBlocks = 1024;
 constexpr std::uint64_t kAgeingBlocks = 4;
 
-void overwrite_at_random(Device& device, BlockRange range, BlockBuffer& data) {
-  program::ProgressLine progress("ageing the drive");
-  const std::uint64_t pieces = range.count / kAgeingBlocks;
-  std::mt19937_64 random(range.count);
-  std::vector<WriteRequest> batch;
-  for (std::uint64_t done = 0; done < pieces; done += batch.size()) {
-    batch.resize(std::min(data.size() / kAgeingBlocks, pieces - done));
-    for (std::size_t i = 0; i < batch.size(); ++i) {
-      batch[i] = {range.block + random() % pieces * kAgeingBlocks,
-                  data.bytes(i * kAgeingBlocks, kAgeingBlocks)};
-    }
-    check(device.write(batch));
-    progress.show_bytes(done * kAgeingBlocks * kBlockSize, range.count * kBlockSize);
-  }
-  check(device.flush());
-}
-
 }  // namespace
 
 std::shared_ptr<Device> open_nameless_file(const std::string& directory, std::uint64_t blocks) {
@@ -63,12 +46,30 @@ void write_in_order(Device& device, BlockRange range, std::uint64_t blocks, Bloc
   }
 }
 
+void write_at_random(Device& device, BlockRange range, std::uint64_t blocks, std::uint64_t piece,
+                     BlockBuffer& data, program::ProgressLine& progress) {
+  const std::uint64_t places = range.count / piece;
+  const std::uint64_t pieces = blocks / piece;
+  std::mt19937_64 random(range.count);
+  std::vector<WriteRequest> batch;
+  for (std::uint64_t done = 0; done < pieces; done += batch.size()) {
+    batch.resize(std::min(data.size() / piece, pieces - done));
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      batch[i] = {range.block + random() % places * piece, data.bytes(i * piece, piece)};
+    }
+    check(device.write(batch));
+    progress.show_bytes(done * piece * kBlockSize, blocks * kBlockSize);
+  }
+  check(device.flush());
+}
+
 void fill_and_age(Device& device, BlockRange range) {
   BlockBuffer data(kBufferBlocks, kBlockSize);
   program::ProgressLine progress("filling the drive");
   write_in_order(device, range, range.count, data, progress);
   progress.clear();
-  overwrite_at_random(device, range, data);
+  program::ProgressLine ageing("ageing the drive");
+  write_at_random(device, range, range.count, kAgeingBlocks, data, ageing);
 }
 
 }  // namespace deltaleaf::bench::drive

@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <fstream>
+#include <nlohmann/json.hpp>
 #include <stdexcept>
 #include <system_error>
 
@@ -32,6 +34,14 @@ Target on_disk(Target::Kind kind, const std::string& path, Result<Disk> disk) {
           "no drive was found under " + path + ": " + disk.error().message()};
 }
 
+FlashOptions flash_of_mount(const std::filesystem::path& directory) {
+  const auto report = nlohmann::json::parse(std::ifstream(directory / ".deltaleaf-emu.json"));
+  const nlohmann::json flash = report.at("options").value("flash", nlohmann::json());
+  if (flash.is_null()) return {};
+  return {flash.at("size"), flash.at("spare_percent"), flash.at("erase_unit"),
+          flash.at("mapping_unit")};
+}
+
 }  // namespace
 
 Target find_target(const std::string& device) {
@@ -45,7 +55,9 @@ Target find_target(const std::string& device) {
     return on_disk(Target::Kind::block_device, device, find_disk(info.st_rdev));
   }
   if (!S_ISDIR(info.st_mode)) refuse(device, info);
-  if (read_mount_counters(device)) return {Target::Kind::emulator_mount, device};
+  if (read_mount_counters(device)) {
+    return {.kind = Target::Kind::emulator_mount, .path = device, .flash = flash_of_mount(device)};
+  }
   return on_disk(Target::Kind::directory, device, find_disk_under(device));
 }
 

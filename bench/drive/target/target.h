@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "deltaleaf/emulator.h"
 #include "drive/target/topology.h"
 
 namespace deltaleaf::bench::drive {
@@ -18,6 +19,8 @@ struct Target {
   std::optional<Disk> disk;
   /// A sentence, if it has none.
   std::string why_no_disk;
+  /// The emulator's flash layer. Its size is 0 if there is none.
+  FlashOptions flash;
 
   [[nodiscard]] bool emulated() const {
     return kind == Kind::emulator || kind == Kind::emulator_mount;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
+#include <regex>
 #include <set>
 #include <sstream>
 #include <stdexcept>
@@ -56,6 +57,27 @@ std::string unescape(const std::string& field) {
   return text;
 }
 
+std::vector<fs::path> nvme_paths_of(const std::string& name, const fs::path& sysfs_root) {
+  std::smatch parts;
+  if (!std::regex_match(name, parts, std::regex(R"((nvme\d+)(n\d+))"))) return {};
+  const std::regex path_name(parts.str(1) + R"(c\d+)" + parts.str(2));
+  std::vector<fs::path> paths;
+  std::error_code none;
+  for (const fs::path& entry : fs::directory_iterator(sysfs_root / "class/block", none)) {
+    if (std::regex_match(entry.filename().string(), path_name)) paths.push_back(entry);
+  }
+  return paths;
+}
+
+std::uint64_t bytes_written_to(const fs::path& device) {
+  constexpr int kSectorsWrittenField = 7;
+  std::istringstream fields(first_line(device / "stat"));
+  std::uint64_t sectors = 0;
+  for (int field = 0; field < kSectorsWrittenField; ++field) fields >> sectors;
+  if (!fields) throw std::runtime_error("cannot read " + (device / "stat").string());
+  return sectors * 512;  // Whatever the device's own sector size.
+}
+
 }  // namespace
 
 std::string Disk::attribute(const std::string& name) const { return first_line(sysfs / name); }
@@ -65,12 +87,17 @@ std::uint64_t Disk::number(const std::string& name) const {
 }
 
 std::uint64_t Disk::bytes_written() const {
-  constexpr int kSectorsWrittenField = 7;
-  std::istringstream fields(attribute("stat"));
-  std::uint64_t sectors = 0;
-  for (int field = 0; field < kSectorsWrittenField; ++field) fields >> sectors;
-  if (!fields) throw std::runtime_error("cannot read " + (sysfs / "stat").string());
-  return sectors * 512;  // Whatever the device's own sector size.
+  if (paths.empty()) return bytes_written_to(sysfs);
+  // Every kernel counts on the paths, and only newer ones on the disk too.
+  std::uint64_t total = 0;
+  for (const fs::path& path : paths) total += bytes_written_to(path);
+  return total;
+}
+
+std::uint16_t Disk::pci_device() const {
+  // A multipath disk's own `device` is its subsystem, which is on no bus.
+  const Disk on_controller{.sysfs = paths.empty() ? sysfs : paths.front()};
+  return static_cast<std::uint16_t>(on_controller.number("device/device/device"));
 }
 
 bool Disk::speaks_nvme() const {
@@ -104,6 +131,7 @@ Result<Disk> find_disk(dev_t device, const fs::path& sysfs_root) {
   disk.sysfs = *drives.begin();
   disk.node = "/dev/" + disk.sysfs.filename().string();
   std::ranges::replace(disk.node, '!', '/');
+  disk.paths = nvme_paths_of(disk.sysfs.filename().string(), sysfs_root);
   return disk;
 }
 

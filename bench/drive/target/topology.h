@@ -7,6 +7,7 @@
 #include <istream>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "deltaleaf/status.h"
 
@@ -21,6 +22,8 @@ struct Disk {
   std::string stack;
   /// Whether dm-crypt lies on that way, which leaves the drive nothing to compress.
   bool encrypted = false;
+  /// Under NVMe multipath, the hidden devices that carry its I/O, such as nvme0c1n1.
+  std::vector<std::filesystem::path> paths;
 
   /// The first line of a file under `sysfs`, or "" if there is none.
   [[nodiscard]] std::string attribute(const std::string& name) const;
@@ -28,6 +31,8 @@ struct Disk {
   [[nodiscard]] std::uint64_t number(const std::string& name) const;
   /// The kernel's count since boot.
   [[nodiscard]] std::uint64_t bytes_written() const;
+  /// The PCI device id of its controller, or 0.
+  [[nodiscard]] std::uint16_t pci_device() const;
   [[nodiscard]] bool speaks_nvme() const;
 };
 
