@@ -5,10 +5,13 @@ usage() {
   cat <<'END'
 Usage: scripts/compare.sh [--full] [--device PATH [--erase]] [FLAGS OF deltaleaf-bench run...]
 
-Installs what is missing, builds the bench, and prints the write amplification of deltaleaf,
-RocksDB and WiredTiger side by side. By default it overwrites 32 B records on the emulated drive.
+Installs what is missing, builds the bench, and says which engine wears a compressing drive least,
+and which an ordinary one: deltaleaf, RocksDB (plain, compressed, tuned, universal) or WiredTiger.
+By default it overwrites 32 B records on the emulated drive.
 
   --full            records of 128, 32 and 16 B, every engine and ablation, 256 MiB of data
+  --values FILE     draw the values from a sample of your own data
+  --flash-size 1.5x count garbage collection, on flash of that many times the data
   --device DIR      run in a directory, and read the counters of the drive under it
   --device DEVICE   for each engine: discard the block device, make a file system, mount it, run
   --erase           allow that on a device that is not blank. All that it holds is destroyed
@@ -31,7 +34,7 @@ die() {
   exit 2
 }
 
-device=emu file_system=ext4 output='' full=false
+device=emu file_system=ext4 output='' full=false job_file=false
 erase=() job_flags=() counter_flags=() drive_flags=() print_flags=() keep_flags=()
 
 parse_arguments() {
@@ -53,11 +56,19 @@ parse_arguments() {
       --json | --quiet) print_flags+=("$1") ;;
       --append | --resume) keep_flags+=("$1") ;;
       --erase=*) die "--erase takes no value" ;;
-      *) job_flags+=("$1") ;;
+      *) take_job_word "$1" ;;
     esac
     shift
   done
   [[ $file_system == ext4 || $file_system == xfs ]] || die "--file-system must be ext4 or xfs"
+}
+
+# A word that is neither a flag nor a flag's value names a job file.
+take_job_word() {
+  local before=--dry-run
+  ((${#job_flags[@]} == 0)) || before=${job_flags[-1]}
+  if [[ $1 != -* && ($before != --* || $before == *=* || $before == --dry-run) ]]; then job_file=true; fi
+  job_flags+=("$1")
 }
 
 take_value() {
@@ -81,10 +92,22 @@ given() {
   return 1
 }
 
+add_both_stores() {
+  [[ $device != emu ]] || given --store || job_flags+=(--store "file,raw")
+}
+
 add_full_defaults() {
   given --record-size --value-size || job_flags+=(--record-size "128,32,16")
   given --engine || job_flags+=(--engine all)
+  add_both_stores
   given --size --records || job_flags+=(--size 256M)
+}
+
+# A job file's own choices stand, since a flag would override them.
+add_default_engines() {
+  ! given --engine && ! $job_file || return 0
+  job_flags+=(--engine "deltaleaf,rocksdb,rocksdb-zstd,rocksdb-tuned,rocksdb-universal,wiredtiger")
+  add_both_stores
 }
 
 run_in_one_go() {
@@ -193,6 +216,7 @@ run_on_block_device() {
 parse_arguments "$@"
 [[ $device == emu || -e $device ]] || die "--device: $device does not exist"
 if $full; then add_full_defaults; fi
+add_default_engines
 build_bench "$root"
 if [[ $device != emu && -b $device ]]; then
   device=$(realpath -- "$device")

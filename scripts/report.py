@@ -8,15 +8,12 @@ examples:
 """
 
 import argparse
-import importlib.util
-import os
 import sys
 from dataclasses import replace
 from pathlib import Path
 
+from reporting.libraries import require_matplotlib
 from reporting.results import ReportError, ResultFile, printable, read_run
-
-SYSTEM_PYTHON = "/usr/bin/python3"
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -44,15 +41,6 @@ def read_results(arguments: argparse.Namespace) -> list[ResultFile]:
     if len(first) == len(second) == 1 and not arguments.against[0].is_dir():
         second = [replace(second[0], name=first[0].name)]
     return first + second
-
-
-def require_matplotlib() -> None:
-    if importlib.util.find_spec("matplotlib"):
-        return
-    # A Python of the user's own does not see the modules that apt installs.
-    if sys.executable != SYSTEM_PYTHON and os.access(SYSTEM_PYTHON, os.X_OK):
-        os.execv(SYSTEM_PYTHON, [SYSTEM_PYTHON, *sys.argv])
-    raise ReportError("matplotlib is missing: install python3-matplotlib, or use pip")
 
 
 def write_report(files: list[ResultFile], folder: Path) -> Path:

@@ -1,34 +1,16 @@
 #include "config/job_file.h"
 
-#include <fstream>
 #include <stdexcept>
 
 #include "config/ycsb_file.h"
 #include "util/check.h"
-#include "util/numbers.h"
 #include "util/text.h"
+#include "util/text_file.h"
 
 namespace deltaleaf::bench {
 namespace {
 
-constexpr std::size_t kMaxFileSize = kMiB;
 constexpr std::size_t kNone = std::string_view::npos;
-
-// Windows tools save UTF-16 when asked for "Unicode".
-std::string to_utf8(std::string_view bytes) {
-  const bool little_endian = bytes.starts_with("\xFF\xFE");
-  if (!little_endian && !bytes.starts_with("\xFE\xFF")) return std::string(bytes);
-  std::string text;
-  for (std::size_t at = 2; at + 1 < bytes.size(); at += 2) {
-    const unsigned low = static_cast<unsigned char>(bytes[little_endian ? at : at + 1]);
-    const unsigned high = static_cast<unsigned char>(bytes[little_endian ? at + 1 : at]);
-    const unsigned code = high << 8 | low;
-    if (code >= 0x800) text += static_cast<char>(0xE0 | code >> 12);
-    if (code >= 0x80) text += static_cast<char>((code >= 0x800 ? 0x80 : 0xC0) | (code >> 6 & 0x3F));
-    text += static_cast<char>(code < 0x80 ? code : 0x80 | (code & 0x3F));
-  }
-  return text;
-}
 
 std::string_view take_line(std::string_view& text) {
   const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
@@ -126,16 +108,7 @@ std::vector<Section> parse_job_file(std::string_view bytes, const std::filesyste
 }
 
 std::vector<Section> read_job_file(const std::filesystem::path& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string bytes(kMaxFileSize + 1, '\0');
-  file.read(bytes.data(), static_cast<std::streamsize>(bytes.size()));
-  if (!file.is_open() || file.bad())
-    throw_errno("cannot read the job file " + quote(path.string()));
-  bytes.resize(static_cast<std::size_t>(file.gcount()));
-  if (bytes.size() > kMaxFileSize) {
-    throw std::invalid_argument(printable(path.string()) + ": a job file may hold up to 1 MiB");
-  }
-  return parse_job_file(bytes, path);
+  return parse_job_file(read_text_file(path, "the job file"), path);
 }
 
 }  // namespace deltaleaf::bench

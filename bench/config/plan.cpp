@@ -68,7 +68,7 @@ Choice check_setting(const Setting& setting, std::size_t layer) {
   });
 }
 
-// The settings in force, with the engine and the workload first, since the others build on them.
+// The settings in force, with the engine, workload and preset first: the others build on them.
 Choices merge(const Section& section, const Layer& flags) {
   std::vector<Layer> layers = section.layers;
   layers.insert(layers.begin(),
@@ -85,7 +85,7 @@ Choices merge(const Section& section, const Layer& flags) {
       choices.push_back(std::move(choice));
     }
   }
-  for (const char* first : {"workload", "engine"}) {
+  for (const char* first : {"preset", "workload", "engine"}) {
     std::ranges::stable_partition(choices, [&](const Choice& c) { return c.key.name == first; });
   }
   return choices;

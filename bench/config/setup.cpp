@@ -1,6 +1,7 @@
 #include "config/setup.h"
 
 #include <algorithm>
+#include <functional>
 #include <stdexcept>
 
 #include "engines/registry.h"
@@ -8,6 +9,27 @@
 #include "util/check.h"
 
 namespace deltaleaf::bench {
+namespace {
+
+void resolve_flash(const SetupDraft& draft, Setup& setup) {
+  FlashOptions& flash = setup.flash;
+  if (!draft.flash_size_given && !draft.flash_detail.empty()) {
+    throw std::invalid_argument(draft.flash_detail + " needs flash-size, such as 1.5x");
+  }
+  if (draft.flash_factor > 0) {
+    flash.size = std::max(whole(real(setup.engine.data_bytes) * draft.flash_factor), kKiB);
+  }
+  if (flash.size == 0) {
+    flash = {};
+    return;
+  }
+  if (!setup.emulated()) {
+    throw std::invalid_argument("flash-size is for device emu, since a real drive has its own");
+  }
+  flash = with_context("flash-size", [&] { return checked(FlashMeter::create(flash)).options(); });
+}
+
+}  // namespace
 
 void resolve_setup(const SetupDraft& draft, Setup& setup) {
   EngineConfig& engine = setup.engine;
@@ -21,6 +43,10 @@ void resolve_setup(const SetupDraft& draft, Setup& setup) {
                                 program::format_size(family.min_memory));
   }
   engine.erase_device = setup.drive.erase;
+  if (engine.store == StoreKind::raw && !setup.emulated()) {
+    throw std::invalid_argument("store raw is for device emu; otherwise name a block device");
+  }
+  resolve_flash(draft, setup);
   check(BlockMeter::create(setup.packing).status());
 }
 
@@ -32,6 +58,12 @@ void describe_engine(Facts& facts, const EngineConfig& engine) {
                              {"compact", engine.compact_after_load}});
   if (engine.page_size) facts.emplace_back("page_size", *engine.page_size);
   if (engine.log_blocks) facts.emplace_back("log_blocks", std::uint64_t{*engine.log_blocks});
+  if (engine.options_file) {
+    facts.emplace_back("rocksdb_options", engine.options_file->path);
+    // With this in the job's id, --resume runs the job again once the file has changed.
+    const std::size_t hash = std::hash<std::string>{}(engine.options_file->text);
+    facts.emplace_back("rocksdb.options_hash", std::to_string(hash));
+  }
   const std::string family = engine.name.substr(0, engine.name.find('-')) + ".";
   for (const auto& [name, value] : engine.own_options) facts.emplace_back(family + name, value);
 }
@@ -48,6 +80,14 @@ void describe_drive(Facts& facts, const Setup& setup) {
                              {"min_stored_size", std::uint64_t{setup.packing.min_stored_size}},
                              {"rounding", std::uint64_t{setup.packing.rounding}},
                              {"block_overhead", std::uint64_t{setup.packing.block_overhead}}});
+  if (!family_of(setup.engine.name).needs_file_system) {
+    facts.emplace_back("store", name_of(setup.engine.store, {"file", "raw"}));
+  }
+  if (setup.flash.size == 0) return;
+  facts.insert(facts.end(), {{"flash_size", setup.flash.size},
+                             {"flash_spare", std::uint64_t{setup.flash.spare_percent}},
+                             {"erase_unit", setup.flash.erase_unit},
+                             {"mapping_unit", std::uint64_t{setup.flash.mapping_unit}}});
 }
 
 }  // namespace deltaleaf::bench

@@ -21,6 +21,7 @@ struct Setup {
   EngineConfig engine;
   DriveSettings drive;
   Packing packing;
+  FlashOptions flash;
   std::string scratch;
   WearModel wear;
 
@@ -32,6 +33,11 @@ struct SetupDraft {
   /// Times the data. It is 0 if the engine's memory was given in bytes.
   double memory_factor = 1.0 / 32;
   std::uint64_t least_memory = kMiB;
+  /// The flash, times the data. It is 0 if there is none, or if it was given in bytes.
+  double flash_factor = 0;
+  bool flash_size_given = false;
+  /// The last key given that describes the flash, and so needs flash-size.
+  std::string flash_detail;
 };
 
 /// Completes `setup`, whose engine already knows what the job will do, or refuses it.

@@ -4,7 +4,9 @@
 
 #include "deltaleaf/options.h"
 #include "engines/registry.h"
+#include "util/check.h"
 #include "util/text.h"
+#include "util/text_file.h"
 #include "util/values.h"
 
 namespace deltaleaf::bench {
@@ -32,6 +34,49 @@ void set_page_size(Draft& d, Text value) {
   if ((size & (size - 1)) != 0)
     throw std::invalid_argument(quote(value) + " is not 4k, 8k, 16k or 32k");
   d.job.engine.page_size = size;
+}
+
+void set_options_file(Draft& d, Text path) {
+  OptionsFile file{std::string(path), read_text_file(path, "the OPTIONS file")};
+  if (const auto check_file = family_of("rocksdb").check_options_file) check_file(file);
+  d.job.engine.options_file = std::move(file);
+}
+
+void set_flash_size(Draft& d, Text value) {
+  const bool off = canonical(value) == "off";
+  d.flash_size_given = true;
+  d.flash_factor = is_factor(value) ? parse_factor(value) : 0;
+  d.job.flash.size = off || d.flash_factor > 0 ? 0 : parse_bytes(value, 1, kMaxBytes);
+}
+
+void set_preset(Draft& d, Text value) {
+  const EmulatorOptions preset = checked(drive_preset(lower(value)));
+  d.job.packing = preset.packing;
+  d.job.flash.spare_percent = preset.flash.spare_percent;
+}
+
+Keys flash_keys() {
+  return {
+      {"flash-size", "SIZE",
+       "Adds garbage collection: all the flash, as a size or a multiple of the data (1.5x) [off]",
+       set_flash_size},
+      {"flash-spare", "PERCENT", "The share of it that data cannot take [7]",
+       [](Draft& d, Text v) {
+         d.job.flash.spare_percent = unsigned(parse_count(v.substr(0, v.find('%')), 0, 90));
+         d.flash_detail = "flash-spare";
+       }},
+      {"erase-unit", "SIZE", "What is erased at once [1/512 of the flash]",
+       [](Draft& d, Text v) {
+         d.job.flash.erase_unit = parse_bytes(v, kBlockSize, kMaxBytes);
+         d.flash_detail = "erase-unit";
+       }},
+      {"mapping-unit", "SIZE", "What a write rewrites at least [4k]",
+       [](Draft& d, Text v) {
+         d.job.flash.mapping_unit = std::uint32_t(parse_bytes(v, kBlockSize, kGiB));
+         d.flash_detail = "mapping-unit";
+       }},
+      {"preset", "NAME", "polarcsd: a published drive's packing and spare area", set_preset},
+  };
 }
 
 Keys device_keys() {
@@ -100,11 +145,16 @@ std::vector<Key> engine_keys() {
          d.job.engine.log_blocks = unsigned(parse_count(v, 0, kMaxLogBlocks));
        },
        list, "deltaleaf"},
+      {"store", "file|raw", "How the emulator holds deltaleaf, which decides its trims [file]",
+       [](Draft& d, Text v) { d.job.engine.store = StoreKind(choose(v, {"file", "raw"})); }, list,
+       "deltaleaf"},
+      {"rocksdb-options", "FILE", "RocksDB's OPTIONS file, in place of the bench's settings",
+       set_options_file, text, "rocksdb"},
   };
 }
 
 std::vector<KeyGroup> drive_key_groups() {
-  return {{"Device", device_keys()}, {"Emulator", emulator_keys()}};
+  return {{"Device", device_keys()}, {"Emulator", emulator_keys()}, {"Flash", flash_keys()}};
 }
 
 }  // namespace deltaleaf::bench

@@ -43,7 +43,7 @@ Db open_db(const EngineConfig& config, const Options& options, Meter& meter) {
   const std::filesystem::path path =
       std::filesystem::is_directory(config.place) ? config.place / "store.dl" : config.place;
   const FileOptions file{.direct_io = options.direct_io, .io_uring = options.io_uring};
-  return checked(Db::open(open_metered_device(path, file, meter), options));
+  return checked(Db::open(open_metered_device(path, file, meter, config.store), options));
 }
 
 class DeltaleafSession final : public Session {

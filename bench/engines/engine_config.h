@@ -13,6 +13,16 @@ namespace deltaleaf::bench {
 
 enum class Wal { off, async, sync };
 
+/// What the emulated drive holds deltaleaf's store as. In a file, only the trims that punch a hole
+/// reach the drive.
+enum class StoreKind { file, raw };
+
+/// A user's RocksDB OPTIONS file.
+struct OptionsFile {
+  std::string path;
+  std::string text;
+};
+
 struct EngineConfig {
   std::string name;
   /// A directory of the engine's own, or a block device.
@@ -24,6 +34,8 @@ struct EngineConfig {
   bool compact_after_load = true;
   std::optional<std::uint64_t> page_size;
   std::optional<unsigned> log_blocks;
+  StoreKind store = StoreKind::file;
+  std::optional<OptionsFile> options_file;
   /// The user's `ENGINE.OPTION` settings, without the prefix.
   std::map<std::string, std::string> own_options;
 

@@ -21,11 +21,12 @@ const std::vector<EngineFamily>& engine_families() {
       },
       {
           .name = "rocksdb",
-          .engines = {"rocksdb", "rocksdb-universal"},
+          .engines = {"rocksdb", "rocksdb-zstd", "rocksdb-tuned", "rocksdb-universal"},
           .min_memory = 256 * kKiB,
 #ifdef DELTALEAF_WITH_ROCKSDB
           .open = open_rocksdb,
           .check_option = check_rocksdb_option,
+          .check_options_file = check_rocksdb_options_file,
 #endif
       },
       {

@@ -23,6 +23,8 @@ struct EngineFamily {
   std::unique_ptr<Engine> (*open)(const EngineConfig& config, Meter& meter) = nullptr;
   /// Throws unless the library takes this `ENGINE.OPTION` setting.
   void (*check_option)(const std::string& name, const std::string& value) = nullptr;
+  /// Throws unless the library takes the file. Null for a library that has no such files.
+  void (*check_options_file)(const OptionsFile& file) = nullptr;
 };
 
 const std::vector<EngineFamily>& engine_families();
@@ -37,6 +39,7 @@ std::unique_ptr<Engine> open_wiredtiger(const EngineConfig& config, Meter& meter
 std::unique_ptr<Engine> open_lmdb(const EngineConfig& config, Meter& meter);
 void check_deltaleaf_option(const std::string& name, const std::string& value);
 void check_rocksdb_option(const std::string& name, const std::string& value);
+void check_rocksdb_options_file(const OptionsFile& file);
 void check_wiredtiger_option(const std::string& name, const std::string& value);
 void check_lmdb_option(const std::string& name, const std::string& value);
 

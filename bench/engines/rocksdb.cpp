@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "engines/registry.h"
+#include "engines/rocksdb_description.h"
 #include "engines/rocksdb_hook.h"
 #include "engines/rocksdb_options.h"
 

@@ -6,43 +6,54 @@
 #include <rocksdb/memtablerep.h>
 #include <rocksdb/table.h>
 #include <rocksdb/version.h>
-#if __has_include(<rocksdb/advanced_cache.h>)
-#include <rocksdb/advanced_cache.h>
-#endif
 
 #include <algorithm>
 #include <stdexcept>
-#include <unordered_map>
 
 #include "engines/registry.h"
+#include "engines/rocksdb_description.h"
+#include "engines/rocksdb_options_file.h"
+#include "engines/rocksdb_tuning.h"
 #include "util/text.h"
+#include "util/values.h"
 
 namespace deltaleaf::bench {
 namespace {
 
+using TableOptions = rocksdb::BlockBasedTableOptions;
+
+// The bench's own name for max_bytes_for_level_base in a unit that follows the budget.
+constexpr const char* kBaseLevel = "base_level_memtables";
+
 std::vector<std::string> option_names() {
-  const rocksdb::Options defaults;
-  std::string database;
-  std::string column_family;
-  std::unordered_map<std::string, std::string> all;
-  const bool listed = rocksdb::GetStringFromDBOptions(&database, defaults).ok() &&
-                      rocksdb::GetStringFromColumnFamilyOptions(&column_family, defaults).ok() &&
-                      rocksdb::StringToMap(database + column_family, &all).ok();
-  std::vector<std::string> names;
-  if (!listed) return names;
-  names.reserve(all.size());
-  for (const auto& option : all) names.push_back(option.first);
-  std::ranges::sort(names);
+  std::vector<std::string> names = {kBaseLevel};
+  for (const auto& option : list_rocksdb_options({})) {
+    names.push_back(option.first.substr(0, option.first.find('.')));
+  }
   return names;
 }
 
 void set_option(rocksdb::Options& options, const std::string& name, const std::string& value) {
+  if (name == kBaseLevel) {
+    options.max_bytes_for_level_base = parse_count(value, 1, 1'000'000) * options.write_buffer_size;
+    return;
+  }
   const rocksdb::Options base = options;
   const rocksdb::Status status = rocksdb::GetOptionsFromString(base, name + "=" + value, &options);
   if (status.ok()) return;
   const std::string similar = nearest(name, option_names());
   throw std::invalid_argument("RocksDB refuses it (" + printable(status.ToString()) + ")" +
                               (similar == name ? "" : "; did you mean " + quote(similar) + "?"));
+}
+
+// Does nothing if a user's file chose another format of table.
+template <class Change>
+void change_tables(rocksdb::Options& options, Change change) {
+  const auto* present = options.table_factory->GetOptions<TableOptions>();
+  if (present == nullptr) return;
+  TableOptions table = *present;
+  change(table);
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
 }
 
 std::shared_ptr<rocksdb::Cache> make_cache(std::uint64_t capacity) {
@@ -53,20 +64,36 @@ std::shared_ptr<rocksdb::Cache> make_cache(std::uint64_t capacity) {
 #endif
 }
 
+// Data blocks that are read once cannot push indexes and filters out of this one.
+std::shared_ptr<rocksdb::Cache> make_index_cache(std::uint64_t capacity) {
+  rocksdb::LRUCacheOptions cache;
+  cache.capacity = capacity;
+  cache.high_pri_pool_ratio = 0.95;
+  return rocksdb::NewLRUCache(cache);
+}
+
 std::uint64_t cache_size(const EngineConfig& config) {
   if (!config.reads) return config.memory / 32;
   return config.writes ? config.memory / 2 : config.memory;
 }
 
-rocksdb::BlockBasedTableOptions table_options(const EngineConfig& config) {
-  rocksdb::BlockBasedTableOptions table;
-  table.block_cache = make_cache(cache_size(config));
-  if (!config.reads) return table;
-  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
-  table.data_block_index_type = rocksdb::BlockBasedTableOptions::kDataBlockBinaryAndHash;
-  // Where memory is short, indexes and filters count against it. Elsewhere they are faster outside.
-  table.cache_index_and_filter_blocks = config.memory < 2 * config.data_bytes;
-  table.pin_l0_filter_and_index_blocks_in_cache = true;
+TableOptions table_options(const EngineConfig& config) {
+  TableOptions table;
+  if (config.reads) {
+    table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
+    table.data_block_index_type = TableOptions::kDataBlockBinaryAndHash;
+    table.pin_l0_filter_and_index_blocks_in_cache = true;
+  }
+  // Where the budget has room to spare, indexes and filters are faster whole and outside the cache.
+  if (config.memory >= 2 * config.data_bytes) {
+    table.block_cache = make_cache(cache_size(config));
+    return table;
+  }
+  // Here they count against it. In partitions, a miss reads 4 KiB, not a file's whole index.
+  table.block_cache = make_index_cache(cache_size(config));
+  table.cache_index_and_filter_blocks = true;
+  table.index_type = TableOptions::kTwoLevelIndexSearch;
+  table.partition_filters = config.reads;
   return table;
 }
 
@@ -81,31 +108,11 @@ std::uint64_t memtable_size(const EngineConfig& config) {
   return (config.memory - (config.writes ? cache_size(config) : 0)) / 2;
 }
 
-// One sort of each large memtable and one compaction at the end.
-void tune_for_load(rocksdb::Options& options, std::uint64_t memory) {
-  options.write_buffer_size = std::min(memory / 2, 64 * kMiB);
-  options.arena_block_size = kMiB;
-  options.memtable_factory = std::make_shared<rocksdb::VectorRepFactory>();
-  options.allow_concurrent_memtable_write = false;
-  options.disable_auto_compactions = true;
-}
-
-}  // namespace
-
-rocksdb::Options rocksdb_options(const EngineConfig& config, bool emulated) {
+rocksdb::Options fitted_to_budget(const EngineConfig& config) {
   rocksdb::Options options;
-  options.create_if_missing = true;
   options.compression = rocksdb::kNoCompression;
   options.max_background_jobs = 4;
-  options.stats_dump_period_sec = 0;
-  options.stats_persist_period_sec = 0;
-  options.use_direct_reads = config.direct_io && !emulated;
-  options.use_direct_io_for_flush_and_compaction = options.use_direct_reads;
   options.compaction_readahead_size = 2 * kMiB;
-  options.allow_fallocate = !emulated;
-  // Unsynced commits then wait in RocksDB's buffer, and cost no system call each.
-  options.manual_wal_flush = config.wal == Wal::async;
-
   const std::uint64_t memtable = memtable_size(config);
   options.write_buffer_size = memtable;
   options.max_write_buffer_number = 2;
@@ -113,45 +120,99 @@ rocksdb::Options rocksdb_options(const EngineConfig& config, bool emulated) {
   options.target_file_size_base = std::min(memtable, 64 * kMiB);
   options.max_bytes_for_level_base = 4 * memtable;
   options.level_compaction_dynamic_level_bytes = true;
+  // The bench reads keys that exist, so a filter on the last level would only take memory.
+  options.optimize_filters_for_hits = true;
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table_options(config)));
+  if (config.wal == Wal::sync) {
+    // A sync of a recycled file need not wait for the file system's journal.
+    options.recycle_log_file_num = 2;
+#if ROCKSDB_MAJOR < 10
+    // In any other mode, these versions silently stop recycling.
+    options.wal_recovery_mode = rocksdb::WALRecoveryMode::kSkipAnyCorruptedRecords;
+#endif
+  }
+  return options;
+}
+
+// An OPTIONS file does not record the cache, which gets what the memtables leave of the budget.
+rocksdb::Options from_users_file(const EngineConfig& config, const OptionsFile& file) {
+  rocksdb::Options options = parse_rocksdb_options_file(file);
+  const std::uint64_t memtables =
+      config.writes ? whole(real(options.write_buffer_size) * options.max_write_buffer_number) : 0;
+  const std::uint64_t left = config.memory - std::min(config.memory, memtables);
+  change_tables(options, [&](TableOptions& table) {
+    const auto make = table.cache_index_and_filter_blocks ? make_index_cache : make_cache;
+    if (!table.no_block_cache) table.block_cache = make(std::max(left, cache_size(config)));
+  });
+  return options;
+}
+
+void compress(rocksdb::Options& options, rocksdb::CompressionType codec, std::uint64_t block_size) {
+  options.compression = codec;
+  options.compression_per_level.clear();
+  options.bottommost_compression = rocksdb::kDisableCompressionOption;
+  change_tables(options, [block_size](TableOptions& table) { table.block_size = block_size; });
+}
+
+void apply_tuning(rocksdb::Options& options, const RocksDbTuning& tuning) {
+  const rocksdb::Options defaults;
+  const int later = tuning.level0_trigger - defaults.level0_file_num_compaction_trigger;
+  options.compaction_style = rocksdb::kCompactionStyleLevel;
+  options.level_compaction_dynamic_level_bytes = true;
+  options.level0_file_num_compaction_trigger = tuning.level0_trigger;
+  options.level0_slowdown_writes_trigger = defaults.level0_slowdown_writes_trigger + later;
+  options.level0_stop_writes_trigger = defaults.level0_stop_writes_trigger + later;
+  options.max_bytes_for_level_base = tuning.base_level_memtables * options.write_buffer_size;
+  compress(options, tuning.compression, tuning.block_size);
+}
+
+void apply_engine_name(rocksdb::Options& options, const EngineConfig& config) {
   if (config.name == "rocksdb-universal") {
     options.compaction_style = rocksdb::kCompactionStyleUniversal;
     options.level_compaction_dynamic_level_bytes = false;
     options.level0_file_num_compaction_trigger = 12;
+  } else if (config.name == "rocksdb-zstd") {
+    compress(options, rocksdb::kZSTD, 16 * kKiB);
+    options.bytes_per_sync = kMiB;
+  } else if (config.name == "rocksdb-tuned") {
+    apply_tuning(options, rocksdb_tuning(config.data_bytes, config.memory));
   }
-  // The bench reads keys that exist, so a filter on the last level would only take memory.
-  options.optimize_filters_for_hits = true;
-  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table_options(config)));
-
-  for (const auto& [name, value] : config.own_options) set_option(options, name, value);
-  if (config.load_memory) tune_for_load(options, *config.load_memory);
-  return options;
 }
 
-Facts describe_rocksdb_options(const rocksdb::Options& options) {
-  const auto count = [](auto number) { return static_cast<std::uint64_t>(number); };
-  const auto* table = options.table_factory->GetOptions<rocksdb::BlockBasedTableOptions>();
-  const bool cached = table != nullptr && table->block_cache != nullptr;
-  const bool universal = options.compaction_style == rocksdb::kCompactionStyleUniversal;
-  std::string compression;
-  rocksdb::GetStringFromCompressionType(&compression, options.compression).PermitUncheckedError();
-  return {
-      {"compaction_style", std::string(universal ? "universal" : "leveled")},
-      {"write_buffer_size", count(options.write_buffer_size)},
-      {"max_write_buffer_number", count(options.max_write_buffer_number)},
-      {"arena_block_size", count(options.arena_block_size)},
-      {"target_file_size_base", options.target_file_size_base},
-      {"max_bytes_for_level_base", options.max_bytes_for_level_base},
-      {"level_compaction_dynamic_level_bytes", options.level_compaction_dynamic_level_bytes},
-      {"level0_file_num_compaction_trigger", count(options.level0_file_num_compaction_trigger)},
-      {"level0_slowdown_writes_trigger", count(options.level0_slowdown_writes_trigger)},
-      {"level0_stop_writes_trigger", count(options.level0_stop_writes_trigger)},
-      {"max_background_jobs", count(options.max_background_jobs)},
-      {"compression", compression},
-      {"block_cache", count(cached ? table->block_cache->GetCapacity() : 0)},
-      {"bloom_filter", table != nullptr && table->filter_policy != nullptr},
-      {"manual_wal_flush", options.manual_wal_flush},
-      {"direct_io", options.use_direct_reads},
-  };
+// What the job's settings and the meter decide, whatever the tuning.
+void apply_job(rocksdb::Options& options, const EngineConfig& config, bool emulated) {
+  options.create_if_missing = true;
+  options.stats_dump_period_sec = 0;
+  options.stats_persist_period_sec = 0;
+  options.use_direct_reads = config.direct_io && !emulated;
+  options.use_direct_io_for_flush_and_compaction = options.use_direct_reads;
+  options.allow_fallocate = options.allow_fallocate && !emulated;
+  // Unsynced commits then wait in RocksDB's buffer, and cost no system call each.
+  options.manual_wal_flush = config.wal == Wal::async;
+}
+
+// One sort of each large memtable and one compaction at the end.
+void tune_for_load(rocksdb::Options& options, std::uint64_t memory) {
+  options.write_buffer_size = std::min(memory / 2, 64 * kMiB);
+  options.arena_block_size = kMiB;
+  options.memtable_factory = std::make_shared<rocksdb::VectorRepFactory>();
+  options.allow_concurrent_memtable_write = false;
+  options.unordered_write = false;
+  options.disable_auto_compactions = true;
+}
+
+}  // namespace
+
+rocksdb::Options rocksdb_options(const EngineConfig& config, bool emulated) {
+  rocksdb::Options options = config.options_file ? from_users_file(config, *config.options_file)
+                                                 : fitted_to_budget(config);
+  apply_engine_name(options, config);
+  apply_job(options, config, emulated);
+  for (const auto& [name, value] : config.own_options) set_option(options, name, value);
+  // RocksDB refuses writes without a WAL while it recycles.
+  if (config.wal == Wal::off) options.recycle_log_file_num = 0;
+  if (config.load_memory) tune_for_load(options, *config.load_memory);
+  return options;
 }
 
 void check_rocksdb_option(const std::string& name, const std::string& value) {

@@ -2,14 +2,12 @@
 
 #include <rocksdb/options.h>
 
-#include "engines/engine.h"
+#include "engines/engine_config.h"
 
 namespace deltaleaf::bench {
 
-/// RocksDB tuned for the job, with the user's own options on top.
+/// RocksDB's options for the job. They are built in layers, and a later one wins: the bench's
+/// settings or the user's OPTIONS file, what the engine's name stands for, and `rocksdb.NAME`.
 rocksdb::Options rocksdb_options(const EngineConfig& config, bool emulated);
-
-/// Those that decide its wear, speed and memory.
-Facts describe_rocksdb_options(const rocksdb::Options& options);
 
 }  // namespace deltaleaf::bench

@@ -156,7 +156,7 @@ class TigerSession final : public Session {
 class TigerEngine final : public Engine {
  public:
   TigerEngine(const EngineConfig& config, Meter& meter)
-      : options_(wiredtiger_options(config, meter.emulated())), files_(meter) {
+      : options_(wiredtiger_options(config)), files_(meter, config.direct_io || meter.emulated()) {
     WT_CONNECTION* opened = nullptr;
     require(files_.open(config.place.c_str(), nullptr, options_.connection, &opened));
     connection_.reset(opened);
@@ -195,7 +195,7 @@ class TigerEngine final : public Engine {
   }
 
   [[nodiscard]] Facts options() const override {
-    return {{"connection", options_.connection}, {"table", options_.table}};
+    return {{"connection", options_.connection}, {"table", options_.table}, {"direct_io", files_.direct_io}};
   }
 
  private:

@@ -4,8 +4,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
+#include <cstring>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "util/check.h"
 
@@ -18,6 +22,9 @@ struct File : WT_FILE_HANDLE {
   std::shared_ptr<FileMeter> meter;
   bool direct = false;
   bool emulated = false;
+
+  /// On the emulator, a direct file is only charged as one.
+  [[nodiscard]] bool bypasses() const { return direct && !emulated; }
 };
 
 File& self(WT_FILE_HANDLE* handle) { return *static_cast<File*>(handle); }
@@ -40,10 +47,28 @@ void transfer(Call call, const File& file, Byte* data, std::size_t size, wt_off_
   }
 }
 
+void require_whole_blocks(const File& file, wt_off_t offset, std::size_t size) {
+  if (!file.direct || (static_cast<std::size_t>(offset) | size) % kBlockSize == 0) return;
+  throw std::system_error(EINVAL, std::generic_category(), file.path);
+}
+
+// O_DIRECT needs aligned memory, and WiredTiger's buffers are not.
+std::byte* aligned_memory(std::size_t size) {
+  struct alignas(kBlockSize) Block {
+    std::array<std::byte, kBlockSize> bytes;
+  };
+  thread_local std::vector<Block> blocks(1);
+  blocks.resize(std::max(blocks.size(), size / kBlockSize));
+  return blocks.front().bytes.data();
+}
+
 int read_file(WT_FILE_HANDLE* handle, WT_SESSION* /*session*/, wt_off_t offset, std::size_t size,
               void* buffer) {
   return as_errno([&, &file = self(handle)] {
-    transfer(::pread, file, static_cast<std::byte*>(buffer), size, offset);
+    require_whole_blocks(file, offset, size);
+    std::byte* const data = file.bypasses() ? aligned_memory(size) : static_cast<std::byte*>(buffer);
+    transfer(::pread, file, data, size, offset);
+    if (data != buffer) std::memcpy(buffer, data, size);
     file.meter->read(static_cast<std::uint64_t>(offset), size);
   });
 }
@@ -51,7 +76,9 @@ int read_file(WT_FILE_HANDLE* handle, WT_SESSION* /*session*/, wt_off_t offset, 
 int write_file(WT_FILE_HANDLE* handle, WT_SESSION* /*session*/, wt_off_t offset, std::size_t size,
                const void* buffer) {
   return as_errno([&, &file = self(handle)] {
-    const auto* data = static_cast<const std::byte*>(buffer);
+    require_whole_blocks(file, offset, size);
+    const auto* data = static_cast<const std::byte*>(
+        file.bypasses() ? std::memcpy(aligned_memory(size), buffer, size) : buffer);
     transfer(::pwrite, file, data, size, offset);
     if (file.direct) {
       file.meter->wrote_direct(static_cast<std::uint64_t>(offset), {data, size});
@@ -108,14 +135,13 @@ int open_mode(WT_FS_OPEN_FILE_TYPE type, std::uint32_t flags) {
 }  // namespace
 
 WT_FILE_HANDLE* open_wiredtiger_file(const char* path, WT_FS_OPEN_FILE_TYPE type,
-                                     std::uint32_t flags, Meter& meter) {
+                                     std::uint32_t flags, bool direct, Meter& meter) {
   auto file = std::make_unique<File>();
   file->path = path;
   file->meter = meter.file(path);
   file->emulated = meter.emulated();
-  file->direct = (flags & WT_FS_OPEN_DIRECTIO) != 0;
-  const int direct = file->direct && !file->emulated ? O_DIRECT : 0;
-  file->descriptor = ::open(path, open_mode(type, flags) | direct, 0644);
+  file->direct = direct;
+  file->descriptor = ::open(path, open_mode(type, flags) | (file->bypasses() ? O_DIRECT : 0), 0644);
   if (file->descriptor < 0) throw_errno(path);
   if ((flags & WT_FS_OPEN_ACCESS_RAND) != 0) {
     ::posix_fadvise(file->descriptor, 0, 0, POSIX_FADV_RANDOM);

@@ -24,7 +24,8 @@ int as_errno(Work work) noexcept {
 }
 
 /// A POSIX file that reports its I/O to the meter. Its `close` callback frees it.
+/// A `direct` one bypasses the page cache, and takes only whole blocks.
 WT_FILE_HANDLE* open_wiredtiger_file(const char* path, WT_FS_OPEN_FILE_TYPE type,
-                                     std::uint32_t flags, Meter& meter);
+                                     std::uint32_t flags, bool direct, Meter& meter);
 
 }  // namespace deltaleaf::bench

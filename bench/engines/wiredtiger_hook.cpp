@@ -47,7 +47,10 @@ int exists(WT_FILE_SYSTEM* /*system*/, WT_SESSION* /*session*/, const char* path
 
 int open_file(WT_FILE_SYSTEM* system, WT_SESSION* /*session*/, const char* path,
               WT_FS_OPEN_FILE_TYPE type, std::uint32_t flags, WT_FILE_HANDLE** handle) {
-  return as_errno([&] { *handle = open_wiredtiger_file(path, type, flags, meter_of(system)); });
+  const bool direct =
+      type == WT_FS_OPEN_FILE_TYPE_DATA && static_cast<WiredTigerFileSystem*>(system)->direct_io;
+  return as_errno(
+      [&] { *handle = open_wiredtiger_file(path, type, flags, direct, meter_of(system)); });
 }
 
 int remove_file(WT_FILE_SYSTEM* system, WT_SESSION* /*session*/, const char* path,
@@ -79,7 +82,8 @@ extern "C" __attribute__((visibility("default"))) int deltaleaf_bench_wiredtiger
   return connection->set_file_system(connection, being_opened, nullptr);
 }
 
-WiredTigerFileSystem::WiredTigerFileSystem(Meter& the_meter) : WT_FILE_SYSTEM{}, meter(the_meter) {
+WiredTigerFileSystem::WiredTigerFileSystem(Meter& the_meter, bool direct_data)
+    : WT_FILE_SYSTEM{}, meter(the_meter), direct_io(direct_data) {
   fs_directory_list = list_directory;
   fs_directory_list_free = free_list;
   fs_exist = exists;

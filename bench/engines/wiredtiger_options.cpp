@@ -85,15 +85,16 @@ std::vector<std::string> usual_settings() {
 
 }  // namespace
 
-WiredTigerOptions wiredtiger_options(const EngineConfig& config, bool emulated) {
+WiredTigerOptions wiredtiger_options(const EngineConfig& config) {
   const std::uint64_t cache = config.load_memory.value_or(config.memory);
   WiredTigerOptions options{
       .connection = "create,config_base=false,mmap=false,cache_size=" + std::to_string(cache) +
                     ",session_max=" + std::to_string(config.threads + 32),
-      .table = "key_format=u,value_format=u,leaf_page_max=8k,allocation_size=4k"};
+      .table = "key_format=u,value_format=u,allocation_size=4k"};
+  // An update rewrites its leaf, so the smallest leaf wears least.
+  options.table += config.writes ? ",leaf_page_max=4k" : ",leaf_page_max=8k";
   // Every update rewrites a page, and a page with more zeros in it wears a compressing drive less.
   if (!config.reads) options.table += ",split_pct=75";
-  if (config.direct_io || emulated) options.connection += ",direct_io=[data]";
   // These keep more dirty pages and so write fewer. But they stall a cache that is small, or small
   // for the data: at 1/32 they made it ten times slower, and it wrote more too.
   if (cache >= 8 * kMiB && cache >= config.data_bytes / 8) {

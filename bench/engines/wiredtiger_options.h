@@ -12,6 +12,6 @@ struct WiredTigerOptions {
   std::string table;
 };
 
-WiredTigerOptions wiredtiger_options(const EngineConfig& config, bool emulated);
+WiredTigerOptions wiredtiger_options(const EngineConfig& config);
 
 }  // namespace deltaleaf::bench

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "engines/registry.h"
+#include "output/format.h"
+#include "run/steady.h"
 
 namespace deltaleaf::bench {
 namespace {
@@ -53,6 +55,7 @@ class ResultWriter {
         m_(measured),
         hooked_(family_of(job.engine.name).hooked),
         compressed_(hooked_ && job.emulated()),
+        with_flash_(meters_flash(job)),
         seconds_(m_.stop.seconds - m_.start.seconds),
         ops_(m_.stop.ops - m_.start.ops),
         user_bytes_(m_.settled.user_bytes - m_.start.user_bytes),
@@ -65,6 +68,7 @@ class ResultWriter {
     out_["verified"] = true;
     add_speed();
     add_wear();
+    add_flash();
     add_device_traffic();
     add_space();
     add_resources();
@@ -118,8 +122,21 @@ class ResultWriter {
     out_["physical_bytes_unsynced"] = or_null(only_if(compressed_, io.physical_bytes_unsynced));
     out_["kernel_bytes_written"] = or_null(m_.kernel_bytes_written);
     out_["wear"] = {{"daily_writes", job_.wear.daily_writes}, {"endurance", job_.wear.endurance}};
-    add_life("", physical);
-    add_life("plain_", host);
+    const Count flash = only_if(with_flash_, io.flash_bytes_written);
+    const bool ordinary_flash = with_flash_ && job_.packing.codec == Codec::none;
+    add_life("", flash ? flash : physical);
+    add_life("plain_", ordinary_flash ? flash : host);
+  }
+
+  void add_flash() {
+    const Counters io = m_.settled.io - m_.start.io;
+    const Count written = only_if(with_flash_, io.flash_bytes_written);
+    out_["fits"] = with_flash_ ? Json(true) : Json();
+    out_["flash_bytes_written"] = or_null(written);
+    out_["wa_flash"] = ratio(written, real(user_bytes_));
+    out_["flash_erases"] = or_null(only_if(with_flash_, io.flash_erases));
+    out_["flash_fullness"] =
+        ratio(only_if(with_flash_, m_.mean_space.physical), real(job_.flash.size));
   }
 
   void add_life(const std::string& prefix, Count written) {
@@ -153,7 +170,7 @@ class ResultWriter {
     const Space& end = m_.settled.space;
     const Count physical =
         job_.emulated() ? only_if(hooked_, end.physical) : m_.drive.space_physical;
-    const Count mean_physical = only_if(compressed_, m_.mean_space.physical);
+    const Count mean_physical = only_if(compressed_ || m_.drive_gave_space, m_.mean_space.physical);
     out_["live_bytes"] = m_.live_bytes;
     out_["space_logical"] = end.logical;
     out_["space_allocated"] = end.allocated;
@@ -162,7 +179,14 @@ class ResultWriter {
     out_["space_allocated_mean"] = m_.mean_space.allocated;
     out_["space_physical_mean"] = or_null(mean_physical);
     out_["space_amp_logical"] = ratio(m_.mean_space.logical, real(m_.live_bytes));
-    out_["space_amp_physical"] = ratio(compressed_ ? mean_physical : physical, real(m_.live_bytes));
+    out_["space_amp_physical"] = ratio(mean_physical ? mean_physical : physical, real(m_.live_bytes));
+  }
+
+  // Threads, allocator and meter take memory that no engine's budget covers.
+  [[nodiscard]] bool over_budget() const {
+    const std::uint64_t budget = job_.engine.memory;
+    const std::uint64_t meter = job_.emulated() ? 2 * kMiB + m_.settled.space.logical / 100 : 0;
+    return hooked_ && m_.engine_peak_memory > budget + budget / 10 + 2 * kMiB + meter;
   }
 
   void add_resources() {
@@ -171,6 +195,7 @@ class ResultWriter {
     out_["peak_rss"] = m_.peak_rss;
     out_["baseline_rss"] = m_.baseline_rss;
     out_["engine_peak_memory"] = m_.engine_peak_memory;
+    out_["over_budget"] = hooked_ ? Json(over_budget()) : Json();
     out_["engine_stats"] = to_json(m_.engine_stats);
   }
 
@@ -181,6 +206,9 @@ class ResultWriter {
                       {"warmup_ops", m_.warmup_ops},
                       {"warmup_seconds", m_.warmup_seconds},
                       {"warmup_steady", m_.warmup_steady ? Json(*m_.warmup_steady) : Json()},
+                      {"warmup_drive_fills",
+                       with_flash_ ? Json(drive_fills(job_, m_.start)) : Json()},
+                      {"steady", doubts_of_steadiness().empty()},
                       {"load_seconds", load_seconds}};
   }
 
@@ -195,13 +223,25 @@ class ResultWriter {
     object["wa_physical_error"] = ratio(drive.physical_error, real(user_bytes_));
   }
 
-  void add_notes() {
-    std::vector<std::string> notes = m_.drive.notes;
+  [[nodiscard]] std::vector<std::string> doubts_of_steadiness() const {
+    std::vector<std::string> notes;
     if (m_.warmup_steady == false) notes.emplace_back("WA was still moving after the warm-up");
     const bool overwrites = job_.access.overwrite_share() > 0;
     if (overwrites && user_bytes_ < job_.engine.data_bytes * 99 / 100 && m_.ended_by != "flat") {
       notes.emplace_back("the window wrote less than the data once, so its WA may not be steady");
     }
+    if (user_bytes_ > 0 && !has_aged_the_flash(job_, m_.start)) {
+      notes.emplace_back(
+          "it wrote the flash fewer than three times over before the window, so garbage collection "
+          "may not be steady");
+    }
+    return notes;
+  }
+
+  void add_notes() {
+    std::vector<std::string> notes = m_.drive.notes;
+    for (std::string& doubt : doubts_of_steadiness()) notes.push_back(std::move(doubt));
+    if (over_budget()) notes.emplace_back("it used more memory than its budget, which flatters it");
     const Counters io = m_.settled.io - m_.start.io;
     if (io.host_bytes_unsynced > io.host_bytes_written / 20) {
       notes.push_back(std::to_string(io.host_bytes_unsynced * 100 / io.host_bytes_written) +
@@ -222,6 +262,7 @@ class ResultWriter {
            {"user_bytes", at.user_bytes},
            {"host_bytes_written", or_null(only_if(hooked_, at.io.host_bytes_written))},
            {"physical_bytes_written", or_null(only_if(compressed_, at.io.physical_bytes_written))},
+           {"flash_bytes_written", or_null(only_if(with_flash_, at.io.flash_bytes_written))},
            {"space_logical", at.space.logical},
            {"space_physical", or_null(only_if(compressed_, at.space.physical))}});
     }
@@ -236,6 +277,7 @@ class ResultWriter {
   const Measurement& m_;
   bool hooked_;
   bool compressed_;
+  bool with_flash_;
   double seconds_;
   std::uint64_t ops_;
   std::uint64_t user_bytes_;
@@ -253,8 +295,7 @@ void set_to_null(Json& figure) {
 Json spread_of(const std::vector<Json>& runs, const std::string& pointer) {
   std::vector<double> values;
   for (const Json& run : runs) {
-    const Json& value = run.at(Json::json_pointer(pointer));
-    if (value.is_number()) values.push_back(value.get<double>());
+    if (const std::optional<double> value = number_at(run, pointer)) values.push_back(*value);
   }
   if (values.empty()) return {{"median", nullptr}, {"min", nullptr}, {"max", nullptr}};
   std::ranges::sort(values);
@@ -291,6 +332,12 @@ Json failed_result(const Job& job, const std::string& error) {
   return result;
 }
 
+Json overflowed_result(const Job& job, const std::string& why) {
+  Json result = failed_result(job, why);
+  result["fits"] = false;
+  return result;
+}
+
 Json summarize(const std::vector<Json>& runs) {
   std::vector<const Json*> by_speed;
   by_speed.reserve(runs.size());
@@ -304,7 +351,7 @@ Json summarize(const std::vector<Json>& runs) {
   job["repeats"] = runs.size();
   for (const std::string name :
        {"ops_per_sec", "ops_per_sec_settled", "scanned_records_per_sec", "read_bytes_per_sec",
-        "iops", "wa_host", "wa_physical", "peak_rss", "engine_peak_memory"}) {
+        "iops", "wa_host", "wa_physical", "wa_flash", "peak_rss", "engine_peak_memory"}) {
     job["spread"][name] = spread_of(runs, "/" + name);
   }
   for (const std::string name : {"p50", "p99", "p999"}) {

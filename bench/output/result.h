@@ -16,6 +16,9 @@ Json run_result(const Job& job, const Measurement& measured, double load_seconds
 /// The same fields, with null for every figure.
 Json failed_result(const Job& job, const std::string& error);
 
+/// As failed_result(), for an engine that needs more flash than the job gave it.
+Json overflowed_result(const Job& job, const std::string& why);
+
 /// What is known of a job before it runs.
 Json planned_result(const Job& job);
 

@@ -11,6 +11,7 @@
 
 #include "meter/process.h"
 #include "output/result.h"
+#include "output/verdicts.h"
 #include "util/check.h"
 #include "util/text.h"
 
@@ -91,7 +92,8 @@ void Results::keep_earlier(const Plan& plan) {
     for (const Job& job : point) planned.insert(job_id(job));
   }
   for (const Json& run : read_runs(path_)) {
-    const bool done = plan.options.resume && run.at("error").is_null();
+    const bool has_answer = run.at("error").is_null() || run.value("fits", Json()) == false;
+    const bool done = plan.options.resume && has_answer;
     if (done || !planned.contains(run.at("id").get<std::string>())) add(run);
   }
 }
@@ -116,8 +118,10 @@ void Results::add(const Json& run) {
 Json Results::document(bool complete) const {
   Json document = header_;
   document["complete"] = complete;
-  Json& jobs = document["jobs"] = Json::array();
+  Json jobs = Json::array();
   for (const auto& [id, runs] : jobs_) jobs.push_back(summarize(runs));
+  document["verdicts"] = judge_jobs(jobs);
+  document["jobs"] = std::move(jobs);
   return document;
 }
 

@@ -2,20 +2,19 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdio>
 #include <functional>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "drive/ratios.h"
-#include "program/sizes.h"
-#include "util/numbers.h"
+#include "output/contests.h"
+#include "output/format.h"
 #include "util/text.h"
 
 namespace deltaleaf::bench {
 namespace {
 
-using Jobs = std::vector<const Json*>;
 using Format = std::string (*)(double);
 
 struct Column {
@@ -25,30 +24,9 @@ struct Column {
   bool left = false;
 };
 
-std::string three_digits(double value) {
-  std::array<char, 32> text{};
-  std::snprintf(text.data(), text.size(), "%.*f", value < 9.995 ? 2 : value < 99.95 ? 1 : 0, value);
-  return text.data();
-}
-
-std::string scaled(double value, std::initializer_list<const char*> units) {
-  const char* const* unit = units.begin();
-  for (; value >= 999.5 && unit + 1 != units.end(); ++unit) value /= 1000;
-  return three_digits(value) + *unit;
-}
-
-std::string count(double value) { return scaled(value, {"", "k", "M", "G"}); }
-std::string duration(double value) { return scaled(value, {" ns", " us", " ms", " s"}); }
-std::string bytes(double value) { return program::format_size(whole(value)); }
-std::string times(double value) { return three_digits(value) + "x"; }
-
-std::string text_of(const Json& value) {
-  return printable(value.is_string() ? value.get<std::string>() : to_text(value));
-}
-
 std::string formatted(const Json& job, const std::string& path, Format format) {
-  const Json value = job.value(Json::json_pointer(path), Json());
-  return value.is_number() ? format(value.get<double>()) : "";
+  const std::optional<double> value = number_at(job, path);
+  return value ? format(*value) : "";
 }
 
 Column figure(const char* top, const char* bottom, const std::string& path, Format format) {
@@ -64,9 +42,18 @@ Column by_drive(const char* top, const std::string& name) {
 }
 
 std::string speed_range(const Json& job) {
-  const std::string slowest = formatted(job, "/spread/ops_per_sec/min", count);
+  const std::string slowest = formatted(job, "/spread/ops_per_sec/min", as_count);
   if (job.at("repeats") == 1 || slowest.empty()) return "";
-  return slowest + "-" + formatted(job, "/spread/ops_per_sec/max", count);
+  return slowest + "-" + formatted(job, "/spread/ops_per_sec/max", as_count);
+}
+
+std::string flash_wear(const Json& job) {
+  return field(job, "/fits") == false ? "no room" : formatted(job, "/wa_flash", three_digits);
+}
+
+std::string memory_used(const Json& job) {
+  const std::string used = formatted(job, "/engine_peak_memory", as_bytes);
+  return used.empty() ? used : used + (field(job, "/over_budget") == true ? " !" : "  ");
 }
 
 std::vector<Column> columns_for(const Jobs& jobs, bool with_drive_life) {
@@ -81,26 +68,29 @@ std::vector<Column> columns_for(const Jobs& jobs, bool with_drive_life) {
       columns.push_back({{"", printable(item.key())}, cell, true});
     }
   }
-  const auto scanned = [](double value) { return value > 0 ? count(value) : ""; };
+  const auto scanned = [](double value) { return value > 0 ? as_count(value) : ""; };
   columns.insert(columns.end(),
                  {{{"", "engine"}, [](const Json& job) { return text_of(job.at("engine")); }, true},
+                  {{"flash", "WA"}, flash_wear},
                   figure("physical", "WA", "/wa_physical", three_digits),
                   figure("host", "WA", "/wa_host", three_digits),
                   by_drive("physical", "wa_physical"),
                   by_drive("host", "wa_host"),
-                  figure("physical", "space", "/space_amp_physical", times),
-                  figure("logical", "space", "/space_amp_logical", times),
+                  figure("", "erases", "/flash_erases", as_count),
+                  figure("physical", "space", "/space_amp_physical", as_times),
+                  figure("logical", "space", "/space_amp_logical", as_times),
                   figure("reads per", "lookup", "/read_amp", three_digits),
-                  figure("", "ops/s", "/ops_per_sec", count),
+                  figure("", "ops/s", "/ops_per_sec", as_count),
                   {{"over", "the runs"}, speed_range},
                   figure("scanned", "records/s", "/scanned_records_per_sec", scanned),
-                  figure("", "p50", "/latency_ns/p50", duration),
-                  figure("", "p99", "/latency_ns/p99", duration),
-                  figure("", "budget", "/options/memory", bytes),
-                  figure("peak", "RSS", "/peak_rss", bytes)});
+                  figure("", "p50", "/latency_ns/p50", as_duration),
+                  figure("", "p99", "/latency_ns/p99", as_duration),
+                  figure("", "budget", "/options/memory", as_bytes),
+                  {{"memory  ", "used  "}, memory_used},
+                  figure("peak", "RSS", "/peak_rss", as_bytes)});
   if (with_drive_life) {
     columns.insert(columns.end(),
-                   {figure("flash", "per day", "/wear/flash_bytes_per_day", bytes),
+                   {figure("flash", "per day", "/wear/flash_bytes_per_day", as_bytes),
                     figure("life,", "years", "/wear/life_years", three_digits),
                     figure("on a plain", "drive", "/wear/plain_life_years", three_digits)});
   }
@@ -128,44 +118,51 @@ void print_grid(std::ostream& out, const Jobs& jobs, const std::vector<Column>& 
 std::string headline(const Jobs& jobs) {
   std::vector<std::string> parts;
   const auto add = [&](const char* key, const char* before, const char* after, Format format) {
-    const Json& value = jobs.front()->at("options").at(key);
-    const auto same = [&](const Json* job) { return job->at("options").at(key) == value; };
-    if (!std::ranges::all_of(jobs, same)) return;
+    const std::string path = std::string("/options/") + key;
+    const Json value = field(*jobs.front(), path);
+    const auto same = [&](const Json* job) { return field(*job, path) == value; };
+    if (value.is_null() || !std::ranges::all_of(jobs, same)) return;
     parts.push_back(before + (format == nullptr ? text_of(value) : format(value)) + after);
   };
-  add("data_bytes", "", " of data", bytes);
-  add("record_size", "", " records", bytes);
+  add("data_bytes", "", " of data", as_bytes);
+  add("record_size", "", " records", as_bytes);
   add("threads", "threads ", "", nullptr);
   add("wal", "WAL ", "", nullptr);
   add("device", "device ", "", nullptr);
+  add("flash_size", "", " of flash", as_bytes);
   return text_of(jobs.front()->at("name")) + ": " + join(parts, ", ");
 }
 
-std::string settings_of(const Json& object) {
-  std::vector<std::string> settings;
-  for (const auto& item : object.items())
-    settings.push_back(item.key() + "=" + text_of(item.value()));
-  return join(settings, " ");
+std::string row_name(const Json& job) {
+  return std::string(trim(text_of(job.at("engine")) + " " + settings_of(job.at("sweep"))));
 }
 
-void print_wrapped(std::ostream& out, std::string_view text) {
-  constexpr std::size_t kWidth = 94;
-  for (const char* indent = "  "; !text.empty(); indent = "      ") {
-    const std::size_t cut = text.size() <= kWidth ? text.npos : text.find_last_of(" ,", kWidth);
-    const std::string_view line = text.substr(0, cut == text.npos ? cut : cut + 1);
-    out << indent << trim(line) << '\n';
-    text.remove_prefix(line.size());
+Json changes_from(const Json& base, const Json& options) {
+  Json changes = Json::object();
+  for (const auto& item : options.items()) {
+    if (base.value(item.key(), Json()) != item.value()) changes[item.key()] = item.value();
   }
+  for (const auto& item : base.items()) {
+    if (!options.contains(item.key())) changes[item.key()] = "(default)";
+  }
+  return changes;
 }
 
-// Options can differ along a sweep. Those of each engine's first row stand for the rest.
+// A library's first row gives its options in full, and its other rows what they change.
 void print_engines(std::ostream& out, const Jobs& jobs) {
-  std::set<std::string> seen;
+  std::map<std::string, const Json*> first_of_library;
+  std::set<std::string> printed;
   for (const Json* job : jobs) {
     const std::string engine = text_of(job->at("engine"));
-    if (!job->at("error").is_null() || !seen.insert(engine).second) continue;
-    std::string text = engine + " " + text_of(job->at("engine_version")) + ": " +
-                       settings_of(job->at("engine_options"));
+    const Json& options = job->at("engine_options");
+    if (!job->at("error").is_null() || !printed.insert(engine + to_text(options)).second) continue;
+    const Json* first = first_of_library.emplace(engine.substr(0, engine.find('-')), job).first->second;
+    std::string text = engine + " " + text_of(job->at("engine_version")) + ": " + settings_of(options);
+    if (first != job) {
+      const Json changes = changes_from(first->at("engine_options"), options);
+      text = row_name(*job) + ": as " + row_name(*first) +
+             (changes.empty() ? "" : ", but " + settings_of(changes));
+    }
     if (const Json& stats = job->at("engine_stats"); stats.contains("levels")) {
       text += "; levels " + text_of(stats.at("levels")) + ", mean files in L0 " +
               formatted(stats, "/mean_l0_files", three_digits);
@@ -174,13 +171,27 @@ void print_engines(std::ostream& out, const Jobs& jobs) {
   }
 }
 
+void print_verdicts(std::ostream& out, const Json& verdicts, const Json& section) {
+  Json last_sweep;
+  for (const Json& verdict : verdicts) {
+    if (verdict.at("name") != section) continue;
+    const Json& sweep = verdict.at("sweep");
+    if (sweep != std::exchange(last_sweep, sweep) && !sweep.empty()) {
+      out << "  " << settings_of(sweep) << '\n';
+    }
+    print_wrapped(out, text_of(verdict.at("text")));
+    if (verdict.at("drive") == "ordinary") out << '\n';
+  }
+}
+
 // Each remark stands once, with the rows that it concerns unless that is all of them.
 void print_remarks(std::ostream& out, const Jobs& jobs) {
   std::map<std::string, std::vector<std::string>> rows_by_remark;
   for (const Json* job : jobs) {
-    const std::string row(trim(text_of(job->at("engine")) + " " + settings_of(job->at("sweep"))));
+    const std::string row = row_name(*job);
     const Json& error = job->at("error");
-    if (!error.is_null()) rows_by_remark["FAILED: " + text_of(error)].push_back(row);
+    const char* const kind = field(*job, "/fits") == false ? "No room: " : "FAILED: ";
+    if (!error.is_null()) rows_by_remark[kind + text_of(error)].push_back(row);
     for (const Json& note : job->at("notes"))
       rows_by_remark["Note: " + text_of(note)].push_back(row);
   }
@@ -190,19 +201,41 @@ void print_remarks(std::ostream& out, const Jobs& jobs) {
   }
 }
 
+// The rows that compete stand together, and among them those of one engine.
+Jobs in_reading_order(const Json& jobs) {
+  Jobs rows;
+  for (const Contest& contest : find_contests(jobs)) {
+    std::map<std::string, std::size_t> rank;
+    const auto rank_of = [&rank](const Json* job) {
+      return rank.emplace(job->at("engine"), rank.size()).first->second;
+    };
+    Jobs rivals;
+    for (const Entrant& entrant : contest.entrants) rank_of(rivals.emplace_back(entrant.job));
+    std::ranges::stable_sort(rivals, {}, rank_of);
+    rows.insert(rows.end(), rivals.begin(), rivals.end());
+  }
+  return rows;
+}
+
 }  // namespace
 
-void print_tables(std::ostream& out, const Json& jobs, bool with_drive_life) {
+void print_tables(std::ostream& out, const Json& document, bool with_drive_life) {
   std::vector<Jobs> sections;
+  bool with_flash = false;
+  bool over_budget = false;
   bool emulated = false;
-  for (const Json& job : jobs) {
+  for (const Json* row : in_reading_order(document.at("jobs"))) {
+    const Json& job = *row;
     const auto same = [&job](const Jobs& other) { return other[0]->at("name") == job.at("name"); };
     const auto found = std::ranges::find_if(sections, same);
     (found == sections.end() ? sections.emplace_back() : *found).push_back(&job);
     emulated = emulated || job.at("options").at("device") == "emu";
+    with_flash = with_flash || job.at("options").contains("flash_size");
+    over_budget = over_budget || field(job, "/over_budget") == true;
   }
   for (const Jobs& section : sections) {
     out << headline(section) << "\n\n";
+    print_verdicts(out, document.at("verdicts"), section.front()->at("name"));
     print_grid(out, section, columns_for(section, with_drive_life));
     out << '\n';
     print_engines(out, section);
@@ -213,6 +246,9 @@ void print_tables(std::ostream& out, const Json& jobs, bool with_drive_life) {
   out << "WA is bytes written per byte of keys and values, and space is a mean per live byte.\n"
          "Physical figures, and so deltaleaf's gain, need a drive that compresses each block.\n"
          "On any other drive the wear is the host WA.\n";
+  if (over_budget) out << "A ! marks an engine that passed its budget of memory.\n";
+  if (with_flash) out << "Flash WA is the physical WA with the drive's garbage collection.\n";
+  if (emulated && !with_flash) out << "Garbage collection is left out: --flash-size adds it.\n";
   if (emulated) {
     out << "Device emu is an emulated drive, whose compressing slows every engine. For speed and\n"
            "memory, run with --device DIR.\n";

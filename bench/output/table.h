@@ -6,7 +6,7 @@
 
 namespace deltaleaf::bench {
 
-/// Prints the JSON's "jobs" for a reader: one table for each section, with what qualifies it.
-void print_tables(std::ostream& out, const Json& jobs, bool with_drive_life);
+/// Prints the JSON for a reader: for each section its verdicts, its table, and what qualifies that.
+void print_tables(std::ostream& out, const Json& document, bool with_drive_life);
 
 }  // namespace deltaleaf::bench

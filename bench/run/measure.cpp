@@ -70,7 +70,10 @@ Measurement measure(const Job& job, const OpenEngine& open, Drive& drive,
   result.engine_options = rig.engine().options();
   result.engine_stats = rig.engine().stats();
   // Live bytes are known at the end, so where they grow the space must be that of the end too.
-  if (job.access.has(OpKind::insert)) result.mean_space = result.settled.space;
+  if (job.access.has(OpKind::insert)) {
+    result.mean_space = result.settled.space;
+    if (result.drive_gave_space) result.mean_space.physical = result.drive.space_physical.value_or(0);
+  }
   result.live_bytes = live_bytes(rig, result.work);
   rig.verify();
   rig.close();

@@ -35,6 +35,8 @@ struct Measurement {
 
   std::uint64_t live_bytes = 0;
   Space mean_space;
+  /// Whether a real drive or a mount told the physical space all through the window.
+  bool drive_gave_space = false;
   std::uint64_t baseline_rss = 0;
   std::uint64_t peak_rss = 0;
   std::uint64_t engine_peak_memory = 0;

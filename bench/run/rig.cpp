@@ -5,6 +5,7 @@
 #include <future>
 
 #include "engines/registry.h"
+#include "run/steady.h"
 
 namespace deltaleaf::bench {
 namespace {
@@ -45,7 +46,7 @@ Rig::Rig(const Job& job, const OpenEngine& open, Timeline& timeline, const std::
     : job_(job),
       timeline_(timeline),
       progress_(label),
-      meter_(job.emulated() ? std::optional(job.packing) : std::nullopt),
+      meter_(job.emulated() ? std::optional(job.packing) : std::nullopt, job.flash),
       verifier_(job.data, job.engine.threads, !job.access.fill) {
   for (unsigned index = 0; index < job.engine.threads; ++index) {
     workers_.emplace_back(job, Lane{index, job.engine.threads}, verifier_);
@@ -64,7 +65,7 @@ Rig::~Rig() {
 
 void Rig::begin(Stage stage, const AccessSpec& access) {
   phase_ = stage == Stage::window ? "window" : "warmup";
-  engine_->sync_commits(stage == Stage::window && job_.engine.wal == Wal::sync);
+  engine_->sync_commits(stage == Stage::window ? job_.engine.wal == Wal::sync : ages_with_syncs(job_));
   for (Worker& worker : workers_) worker.begin(stage, access);
 }
 
@@ -87,12 +88,14 @@ void Rig::settle() {
 }
 
 Sample Rig::sample(const char* phase) {
+  if (const std::optional<std::string> why = meter_.flash_overflow()) throw DoesNotFit(*why);
   Sample now{.phase = phase, .seconds = seconds_since(start_), .io = meter_.counters()};
   for (const Worker& worker : workers_) {
     now.ops += worker.ops();
     now.user_bytes += worker.user_bytes();
   }
   now.wear = job_.emulated() ? now.io.physical_bytes_written : now.io.host_bytes_written;
+  if (meters_flash(job_)) now.wear = now.io.flash_bytes_written;
   if (!family_of(job_.engine.name).hooked) now.wear = process_bytes_written();
   now.space = meter_.space(job_.engine.place);
   timeline_.add(now);

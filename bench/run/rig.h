@@ -3,6 +3,7 @@
 #include <deque>
 #include <functional>
 #include <memory>
+#include <stdexcept>
 #include <string>
 
 #include "config/job.h"
@@ -15,6 +16,11 @@
 namespace deltaleaf::bench {
 
 using OpenEngine = std::function<std::unique_ptr<Engine>(const EngineConfig&, Meter&)>;
+
+/// The engine's files outgrew the emulated flash. That is a result, not a failure.
+class DoesNotFit : public std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 /// An open engine with its meter and its workers: what the stages of a job share.
 class Rig {
@@ -38,6 +44,7 @@ class Rig {
   /// Does that many more operations of the stage, over all the threads.
   void run(std::uint64_t ops, const Watch& watch);
   void settle();
+  /// Throws DoesNotFit once the flash has overflowed.
   Sample sample(const char* phase);
   void add_totals_to(WorkTotals& totals) const;
   /// Shows the stage's progress on a terminal. `done` runs from 0 to 1, or is negative if unknown.

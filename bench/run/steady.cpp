@@ -12,6 +12,8 @@ constexpr double kSettledWithin = 0.04;
 constexpr double kFlatWithin = 0.05;
 constexpr double kPhysicalRewrites = 4;
 constexpr double kHostRewrites = 16;
+constexpr double kSyncedRewrites = 32;
+constexpr double kDriveFills = 3;
 constexpr double kLeastReads = 1e6;
 
 double amplification(const Sample& from, const Sample& to) {
@@ -49,8 +51,29 @@ double early_stop_progress(const Job& job, const Sample& first, const Sample& no
   if (job.schedule.time_limit == 0) return 0;
   const bool physical = job.emulated() && family_of(job.engine.name).hooked;
   const double rewrites = real(now.wear - first.wear) / real(job.engine.data_bytes);
-  return std::min((now.seconds - first.seconds) / job.schedule.time_limit,
-                  rewrites / (physical ? kPhysicalRewrites : kHostRewrites));
+  double work = rewrites / (physical ? kPhysicalRewrites : kHostRewrites);
+  if (ages_with_syncs(job)) {
+    // Most of those bytes may be the WAL's, which is flat long before the leaves or levels are.
+    const double passes = real(now.user_bytes - first.user_bytes) / real(job.engine.data_bytes);
+    work = std::min(work, std::max(passes, rewrites / kSyncedRewrites));
+  }
+  return std::min((now.seconds - first.seconds) / job.schedule.time_limit, work);
+}
+
+bool meters_flash(const Job& job) { return job.flash.size > 0 && family_of(job.engine.name).hooked; }
+
+double drive_fills(const Job& job, const Sample& now) {
+  return real(now.io.physical_bytes_written) / real(job.flash.size);
+}
+
+bool has_aged_the_flash(const Job& job, const Sample& now) {
+  return !meters_flash(job) || drive_fills(job, now) >= kDriveFills;
+}
+
+// Only the emulator's syncs are quick enough for whole passes over the data.
+bool ages_with_syncs(const Job& job) {
+  const bool fixed_length = job.schedule.ops || job.schedule.seconds;
+  return job.engine.wal == Wal::sync && job.emulated() && !fixed_length;
 }
 
 std::uint64_t window_ops(const Job& job) {
@@ -63,7 +86,8 @@ std::uint64_t window_ops(const Job& job) {
 }
 
 bool window_is_timed(const Job& job) {
-  return job.engine.reads || job.engine.wal == Wal::sync || job.schedule.rate > 0 ||
+  const bool slow_syncs = job.engine.wal == Wal::sync && !job.emulated();
+  return job.engine.reads || slow_syncs || job.schedule.rate > 0 ||
          job.schedule.checkpoint_every > 0;
 }
 

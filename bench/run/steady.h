@@ -22,6 +22,17 @@ bool is_flat(std::span<const Sample> samples);
 /// first time has a flat WA too.
 double early_stop_progress(const Job& job, const Sample& first, const Sample& now);
 
+/// Whether the job has a flash layer that sees its engine's writes.
+bool meters_flash(const Job& job);
+/// How many times over the engine has written the flash, before any garbage collection.
+double drive_fills(const Job& job, const Sample& now);
+/// Whether that is enough for collection to be steady. True without a flash layer.
+bool has_aged_the_flash(const Job& job, const Sample& now);
+
+/// Whether the warm-up syncs its commits too, and the window lasts until their wear is steady.
+/// Syncs fill a WAL sooner, which forces more checkpoints and so changes what the leaves take.
+bool ages_with_syncs(const Job& job);
+
 /// The operations in the window, unless time ends it first.
 std::uint64_t window_ops(const Job& job);
 

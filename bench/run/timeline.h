@@ -15,7 +15,7 @@ struct Sample {
   std::uint64_t ops = 0;
   std::uint64_t user_bytes = 0;
   Counters io;
-  /// The best count of wear at hand: physical bytes on the emulator, else host bytes.
+  /// The best count of wear at hand: flash bytes, else physical bytes, else host bytes.
   std::uint64_t wear = 0;
   Space space;
 };

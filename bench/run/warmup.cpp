@@ -9,6 +9,8 @@ namespace deltaleaf::bench {
 namespace {
 
 constexpr std::size_t kMaxHalfPasses = 10;
+// Flash that is many times the data would take too long to fill, and has little to collect.
+constexpr std::size_t kMaxHalfPassesToFill = 40;
 constexpr double kPrimeSeconds = 1;
 
 void run_for(Rig& rig, std::uint64_t ops, double seconds) {
@@ -21,7 +23,7 @@ void run_for(Rig& rig, std::uint64_t ops, double seconds) {
   });
 }
 
-// Overwrites records until WA stops moving, and says whether it did.
+// Overwrites records until the flash is aged and WA stops moving, and says whether WA did.
 bool age(Rig& rig) {
   const Job& job = rig.job();
   AccessSpec overwrites = job.access;
@@ -33,17 +35,23 @@ bool age(Rig& rig) {
   Timeline history;
   history.add(half_passes.front());
   bool flat = false;
-  while (half_passes.size() <= kMaxHalfPasses) {
+  bool steady = false;
+  for (std::size_t on_aged_flash = 0;
+       on_aged_flash < kMaxHalfPasses && half_passes.size() <= kMaxHalfPassesToFill;) {
     rig.run(divide_up(job.data.records, 2), [&](const Sample& now) {
       history.add(now);
       rig.show(half_passes.back(), now, -1);
-      flat = early_stop_progress(job, half_passes.front(), now) >= 1 && is_flat(history.samples());
+      flat = has_aged_the_flash(job, now) &&
+             early_stop_progress(job, half_passes.front(), now) >= 1 && is_flat(history.samples());
       return !flat;
     });
     half_passes.push_back(rig.sample("warmup"));
-    if (flat || has_settled(half_passes)) return true;
+    steady = flat || has_settled(half_passes);
+    if (!has_aged_the_flash(job, half_passes.back())) continue;
+    if (steady) break;
+    ++on_aged_flash;
   }
-  return false;
+  return steady;
 }
 
 void run_own_mix(Rig& rig) {

@@ -9,8 +9,9 @@ namespace {
 
 class Window {
  public:
-  Window(Rig& rig, Measurement& result)
+  Window(Rig& rig, Drive& drive, Measurement& result)
       : rig_(rig),
+        drive_(drive),
         job_(rig.job()),
         result_(result),
         ops_(window_ops(job_)),
@@ -19,10 +20,10 @@ class Window {
     history_.add(last_);
   }
 
-  void run(Drive& drive) {
+  void run() {
     result_.ended_by = "ops";
     rig_.run(ops_, [this](const Sample& now) { return watch(now); });
-    while (!fixed() && job_.engine.writes && !drive.long_enough()) extend();
+    while (!fixed() && job_.engine.writes && !drive_.long_enough()) extend();
     result_.stop = rig_.sample("window");
     observe(result_.stop);
     if (checkpoint_.valid()) checkpoint_.get();
@@ -73,10 +74,13 @@ class Window {
     const double seconds = now.seconds - last_.seconds;
     logical_ += real(now.space.logical) * seconds;
     allocated_ += real(now.space.allocated) * seconds;
-    physical_ += real(now.space.physical) * seconds;
+    const auto on_drive = job_.emulated() ? std::nullopt : drive_.physical_space();
+    result_.drive_gave_space = on_drive.has_value();
+    physical_ += real(on_drive.value_or(now.space.physical)) * seconds;
     last_ = now;
     history_.add(now);
     rig_.engine().sample_stats();
+    drive_.watch();
   }
 
   // The closing settle is the last checkpoint. The others run beside the writers.
@@ -94,6 +98,7 @@ class Window {
   }
 
   Rig& rig_;
+  Drive& drive_;
   const Job& job_;
   Measurement& result_;
   std::uint64_t ops_;
@@ -110,6 +115,6 @@ class Window {
 
 }  // namespace
 
-void run_window(Rig& rig, Drive& drive, Measurement& result) { Window(rig, result).run(drive); }
+void run_window(Rig& rig, Drive& drive, Measurement& result) { Window(rig, drive, result).run(); }
 
 }  // namespace deltaleaf::bench

@@ -42,8 +42,13 @@ Json run_once(Job job, Drive& drive, const std::string& label) {
     });
   }
   const double load_seconds = seconds_since(start);
-  return Json::parse(run_in_subprocess(
-      [&] { return to_text(run_result(job, measure(job, open, drive, label), load_seconds)); }));
+  return Json::parse(run_in_subprocess([&] {
+    try {
+      return to_text(run_result(job, measure(job, open, drive, label), load_seconds));
+    } catch (const DoesNotFit& overflow) {
+      return to_text(overflowed_result(job, overflow.what()));
+    }
+  }));
 }
 
 class Suite {
@@ -60,7 +65,7 @@ class Suite {
 
   void list() const {
     Json document = results_.document(false);
-    document["jobs"] = Json::array();
+    document["jobs"] = document["verdicts"] = Json::array();
     for (const Job* job : jobs_) {
       document["jobs"].push_back(planned_result(*job));
       if (!plan_.options.json) std::cout << job_title(*job) << ": " << job->engine.name << '\n';
@@ -87,7 +92,7 @@ class Suite {
     if (plan_.options.json) {
       std::cout << to_text(document) << '\n';
     } else if (!plan_.options.quiet && !document.at("jobs").empty()) {
-      print_tables(std::cout, document.at("jobs"),
+      print_tables(std::cout, document,
                    std::ranges::any_of(jobs_, [](const Job* job) { return job->wear.from_user; }));
     }
   }

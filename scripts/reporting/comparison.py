@@ -26,7 +26,8 @@ class Line:
     values: list[float | None]
     ranges: list[tuple[float, float] | None]
     faint: bool = False
-    failed: bool = False
+    failure: str = ""
+    over_budget: bool = False
 
 
 def _lines(experiment: Experiment, metrics: list[Metric]) -> dict[str, list[Line]]:
@@ -39,11 +40,12 @@ def _lines(experiment: Experiment, metrics: list[Metric]) -> dict[str, list[Line
                 [metric.of(job) for metric in metrics],
                 [metric.range_of(job) for metric in metrics],
                 faint=job.run != experiment.files[0].run,
-                failed=bool(job.get("error")),
+                failure=job.failure,
+                over_budget=job.get("over_budget") is True,
             )
             for job in jobs
         ]
-        if any(line.failed or line.values != [None] * len(metrics) for line in lines):
+        if any(line.failure or line.values != [None] * len(metrics) for line in lines):
             cases[experiment.label(case)] = lines
     published: dict[tuple[str, str], dict[Metric, float]] = {}
     for each in experiment.published:
@@ -65,7 +67,7 @@ def _draw_panel(axes: Any, metric: Metric, index: int, rows: dict[int, Line]) ->
         value, spread = line.values[index], line.ranges[index]
         text = {"xytext": (6, 0), "textcoords": "offset points", "va": "center", "fontsize": 8}
         if value is None:
-            axes.annotate("failed" if line.failed else "–", (left, y), color="#777777", **text)
+            axes.annotate(line.failure or "–", (left, y), color="#777777", **text)
             continue
         style = {"color": line.colour, "alpha": 0.5 if line.faint else 1}
         if logarithmic:
@@ -75,7 +77,7 @@ def _draw_panel(axes: Any, metric: Metric, index: int, rows: dict[int, Line]) ->
         if spread:
             axes.plot(spread, [y, y], color="black", linewidth=0.8, marker="|", markersize=4)
         end = max(value, spread[1]) if spread else value
-        axes.annotate(metric.write(value), (end, y), **text)
+        axes.annotate(metric.write(value) + " !" * line.over_budget, (end, y), **text)
         right = max(right, end)
     if logarithmic:
         axes.set_xscale("log", base=4 if metric.write is size else 10)
@@ -119,6 +121,8 @@ def _draw(experiment: Experiment, metrics: list[Metric], name: str) -> Drawing:
     first.set_ylim(y - 0.3, -0.7)
     if any(any(line.ranges) for line in rows.values()):
         caption += " Whiskers span the repeats."
+    if any(line.over_budget for line in rows.values()):
+        caption += " A ! marks an engine that passed its budget of memory."
     return finish(figure, name, caption)
 
 

@@ -19,6 +19,8 @@ _COLOURS = {
     "deltaleaf-nobuffer": "#3b4a8c",
     "deltaleaf-plain": "#9db8cc",
     "rocksdb": "#d55e00",
+    "rocksdb-zstd": "#8c3b00",
+    "rocksdb-tuned": "#222222",
     "rocksdb-universal": "#e69f00",
     "wiredtiger": "#009e73",
     "lmdb": "#cc79a7",
@@ -49,7 +51,7 @@ class Drawing:
 
 
 def colour(engine: str) -> str:
-    return _COLOURS.get(engine, "#444444")
+    return _COLOURS.get(engine, "#666666")
 
 
 def shortened(text: str, width: int = 56) -> str:

@@ -57,6 +57,9 @@ def _latency(title: str, key: str) -> Metric:
 
 
 METRICS = {
+    "wa_flash": Metric("Flash WA, with garbage collection", "wa_flash", spread="wa_flash"),
+    "erases": Metric("Erases", "flash_erases", count),
+    "fullness": Metric("Share of the flash in use", "flash_fullness"),
     "wa_physical": Metric("Physical WA", "wa_physical", spread="wa_physical"),
     "wa_host": Metric("Host WA", "wa_host", spread="wa_host"),
     "read_amp": Metric("Device reads per lookup", "read_amp"),

@@ -11,16 +11,19 @@ from .experiments import Experiment
 from .markup import Html, bullets, table, tag
 from .metrics import METRICS, Metric, size
 from .results import Job, ResultFile
+from .verdicts import opening_verdicts, verdict_list
 
 TITLE = "deltaleaf benchmark report"
 TERMS = (
     "Write amplification (WA) is bytes written ÷ the keys and values written. Host WA counts what "
     "reaches the drive, and is the wear on an ordinary one. Physical WA counts what a drive stores "
-    "after compressing each 4 KiB block. Speed counts the time to settle deferred work. It is "
+    "after compressing each 4 KiB block. Flash WA adds the drive's garbage collection. "
+    "Speed counts the time to settle deferred work. Outside the verdicts it is "
     "shown only for real files, as are latency and memory, since the emulator spends CPU on "
     "compressing."
 )
 ALWAYS_IN_TABLE = (
+    "wa_flash",
     "wa_physical",
     "wa_host",
     "read_amp",
@@ -78,7 +81,7 @@ def _warnings(experiment: Experiment) -> Iterator[str]:
         if isinstance(skipped := file.header.get("skipped"), list) and skipped:
             yield f"{name} was run by a build without {_distinct(skipped)}."
     for job in experiment.jobs():
-        if job.get("error"):
+        if job.failure == "failed":
             yield f"{job.case}, {job.series} failed: {job.get('error')}"
 
 
@@ -107,12 +110,17 @@ def _cell(metric: Metric, job: Job) -> str:
     return "–" if value is None else metric.write(value)
 
 
+def _engine_cell(job: Job) -> str:
+    remark = "over its budget of memory" if job.get("over_budget") is True else job.failure
+    return f"{job.series} ({remark})" if remark else job.series
+
+
 def _figures_table(experiment: Experiment) -> Html:
     jobs = experiment.jobs()
     wanted = dict.fromkeys([*experiment.metrics, *(METRICS[key] for key in ALWAYS_IN_TABLE)])
     metrics = [metric for metric in wanted if any(metric.of(job) is not None for job in jobs)]
     rows = (
-        [experiment.label(job.case), job.series, *(_cell(metric, job) for metric in metrics)]
+        [experiment.label(job.case), _engine_cell(job), *(_cell(metric, job) for metric in metrics)]
         for job in jobs
     )
     return table(["Case", "Engine", *(metric.title for metric in metrics)], rows, "figures")
@@ -159,6 +167,8 @@ def _section(experiment: Experiment, drawings: list[Drawing]) -> Iterator[Html]:
     if not experiment.jobs():
         return
     yield tag("p", _conditions(experiment))
+    if verdicts := verdict_list(experiment):
+        yield tag("details", tag("summary", "Verdicts"), verdicts)
     if experiment.their_result:
         yield tag("p", experiment.their_result)
     yield from map(_figure, drawings)
@@ -178,6 +188,8 @@ def render(experiments: list[Experiment], drawings: dict[str, list[Drawing]]) ->
     ]
     body = [
         tag("h1", TITLE),
+        *opening_verdicts(experiments),
+        tag("h2", "The runs"),
         tag("p", TERMS),
         _setup([file for experiment in experiments for file in experiment.files]),
         bullets((tag("a", each.title, href=f"#{each.slug}") for each in experiments), "contents"),

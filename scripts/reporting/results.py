@@ -41,7 +41,15 @@ class Job:
 
     @property
     def series(self) -> str:
-        return f"{self.engine} ({self.run})" if self.run else self.engine
+        details = [*["raw device"] * (self.get("options.store") == "raw"), *filter(None, [self.run])]
+        return f"{self.engine} ({', '.join(details)})" if details else self.engine
+
+    @property
+    def failure(self) -> str:
+        """Why it has no figures, or nothing."""
+        if self.get("fits") is False:
+            return "does not fit"
+        return "failed" if self.get("error") else ""
 
     @property
     def emulated(self) -> bool:
@@ -49,7 +57,7 @@ class Job:
 
     @property
     def case(self) -> str:
-        sweep = [f"{key}={value}" for key, value in self.data["sweep"].items()]
+        sweep = [f"{key}={value}" for key, value in self.data["sweep"].items() if key != "store"]
         return " ".join([self.data["name"], *sweep])
 
 
@@ -59,6 +67,11 @@ class ResultFile:
     run: str
     header: dict[str, Any]
     jobs: list[Job]
+
+    def verdicts(self) -> list[dict[str, Any]]:
+        """The bench computes them. A file from before it did has none."""
+        listed = self.header.get("verdicts")
+        return [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
 
 
 def _parse(path: Path) -> Any:

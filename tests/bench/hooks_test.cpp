@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <array>
+
 #include "bench/scratch.h"
 #include "engines/deltaleaf_hook.h"
 #include "engines/rocksdb_hook.h"
@@ -39,12 +41,12 @@ void write_through_rocksdb(Meter& meter, const std::string& path, const std::str
   ASSERT_TRUE(file->Close({}, nullptr).ok());
 }
 
-template <std::uint32_t kFlags>
+template <bool kDirect>
 void write_through_wiredtiger(Meter& meter, const std::string& path, const std::string& bytes) {
-  WiredTigerFileSystem system(meter);
+  WiredTigerFileSystem system(meter, kDirect);
   WT_FILE_HANDLE* file = nullptr;
   ASSERT_EQ(system.fs_open_file(&system, nullptr, path.c_str(), WT_FS_OPEN_FILE_TYPE_DATA,
-                                WT_FS_OPEN_CREATE | kFlags, &file),
+                                WT_FS_OPEN_CREATE, &file),
             0);
   EXPECT_EQ(file->fh_write(file, nullptr, 0, bytes.size(), bytes.data()), 0);
   EXPECT_EQ(file->fh_sync(file, nullptr), 0);
@@ -62,8 +64,8 @@ TEST(Hooks, TheSameBytesCostTheSameThroughEachHookAndOnTheEmulatedDrive) {
     ASSERT_LT(expected.physical_bytes_written, 2 * kBlockSize);
 
     for (const auto write :
-         {write_through_deltaleaf, write_through_rocksdb, write_through_wiredtiger<0>,
-          write_through_wiredtiger<WT_FS_OPEN_DIRECTIO>}) {
+         {write_through_deltaleaf, write_through_rocksdb, write_through_wiredtiger<false>,
+          write_through_wiredtiger<true>}) {
       const Scratch scratch;
       Meter meter(packing);
       write(meter, scratch.path() / "file", bytes);
@@ -71,6 +73,25 @@ TEST(Hooks, TheSameBytesCostTheSameThroughEachHookAndOnTheEmulatedDrive) {
       EXPECT_EQ(meter.counters().physical_bytes_written, expected.physical_bytes_written);
       EXPECT_EQ(meter.space(scratch.path()).physical, expected.physical_space);
     }
+  }
+}
+
+TEST(Hooks, ATrimFreesFlashOnlyIfItReachesTheDrive) {
+  constexpr std::uint64_t kBlocks = 1024;
+  for (const StoreKind store : {StoreKind::file, StoreKind::raw}) {
+    const Scratch scratch;
+    Meter meter(Packing{});
+    const auto device = open_metered_device(scratch.path() / "file", {}, meter, store);
+    write_to_device(*device, random_bytes(kBlocks * kBlockSize, 1));
+    const std::array<BlockRange, 2> small_and_large = {{{8, 1}, {kBlocks / 2, kBlocks / 2}}};
+    ASSERT_TRUE(device->trim(small_and_large));
+
+    // The next process sees only the holes, and must come to the same figure.
+    Meter reopened(Packing{});
+    reopened.adopt(scratch.path());
+    const std::uint64_t held = meter.space(scratch.path()).physical;
+    EXPECT_EQ(held, reopened.space(scratch.path()).physical);
+    EXPECT_EQ(held / kBlockSize, kBlocks / 2 - (store == StoreKind::raw ? 1 : 0));
   }
 }
 

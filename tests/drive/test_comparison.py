@@ -84,7 +84,8 @@ class LoopDevice(ComparisonTest):
 
     def test_compare_runs_each_engine_on_a_fresh_file_system(self) -> None:
         self.make_file_system()
-        jobs = self.jobs(COMPARE, "--device", self.device, "--erase", *BRIEF)
+        engines = ["--engine", ",".join(ENGINES)]
+        jobs = self.jobs(COMPARE, "--device", self.device, "--erase", *engines, *BRIEF)
         self.assertEqual([job["engine"] for job in jobs], ENGINES)
         self.assertEqual(self.stderr.count("discarding"), len(ENGINES))
         for job in jobs:
