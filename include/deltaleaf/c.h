@@ -4,6 +4,7 @@
  * - Input bytes are copied or used before the call returns.
  * - Handles end with their own function, in any order. Those functions accept NULL.
  * - A pointer that is required but NULL gives DELTALEAF_INVALID_ARGUMENT.
+ * - Calls work in exit handlers and in the destructors of statics and threads.
  */
 #ifndef DELTALEAF_C_H
 #define DELTALEAF_C_H
@@ -105,8 +106,10 @@ typedef struct deltaleaf_options {
   bool direct_io;
   bool io_uring;
   unsigned flush_threads;
+  /* The permissions of a new store's file, less the umask. 0 means 0644. */
+  uint64_t file_mode;
   /* Room for later options, so that the size never changes. Leave it zero. */
-  uint64_t reserved[16];
+  uint64_t reserved[15];
 } deltaleaf_options;
 
 DELTALEAF_API deltaleaf_options deltaleaf_default_options(void);

@@ -1,5 +1,7 @@
 #include "cli/arguments.h"
 
+#include <charconv>
+
 #include "cli/failure.h"
 #include "program/sizes.h"
 
@@ -9,6 +11,14 @@ namespace {
 // The commands stream, so they gain little from more.
 constexpr std::uint64_t kDefaultMemory = 8 << 20;
 constexpr std::uint64_t kMostMemoryUnasked = std::uint64_t{2} << 30;
+
+Status parse_mode(const std::string& text, std::uint32_t& mode) {
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, mode, 8);
+  if (error == std::errc() && stop == end && mode <= 0777) return {};
+  return Error(ErrorCode::invalid_argument,
+               excerpt(text) + " is not an octal mode up to 777, such as 600");
+}
 
 }  // namespace
 
@@ -45,6 +55,11 @@ void StoreArguments::declare(const program::Command& command, Access access) {
   command.number("--log-blocks", log_blocks_, "Log blocks for each leaf", 0, kMaxLogBlocks)
       .shown_default(std::to_string(log_blocks_))
       .group(heading);
+  const auto set_mode = [this](const std::string& text) { return parse_mode(text, file_mode_); };
+  command.option("--mode", set_mode, "The file's permissions, less the umask")
+      .value_name("OCTAL")
+      .shown_default("644")
+      .group(heading);
   command.flag("--erase", erase_, "Replace other data on a block device").group(heading);
 }
 
@@ -55,6 +70,7 @@ Options StoreArguments::options() const {
   options.log_blocks = static_cast<unsigned>(log_blocks_);
   options.read_only = access_ == Access::read;
   options.create_if_missing = access_ == Access::create;
+  options.file_mode = file_mode_;
   options.erase_device = erase_;
   return options;
 }
@@ -105,6 +121,13 @@ std::string Spelling::bytes(const std::string& text, const std::string& what) co
     throw Failure(what + ": " + failure.what());
   }
   return decoded;
+}
+
+std::string Spelling::key(const std::string& text, const std::string& what) const {
+  std::string key = bytes(text, what);
+  if (key.size() <= kMaxKeySize) return key;
+  throw Failure(what + " has " + std::to_string(key.size()) + " bytes, and the limit is " +
+                std::to_string(kMaxKeySize));
 }
 
 std::string Spelling::show(std::string_view bytes) const {

@@ -33,6 +33,7 @@ class StoreArguments {
   std::optional<std::uint64_t> memory_;
   std::uint64_t page_size_ = Options{}.page_size;
   std::uint64_t log_blocks_ = Options{}.log_blocks;
+  std::uint32_t file_mode_ = Options{}.file_mode;
   bool erase_ = false;
 };
 
@@ -43,6 +44,8 @@ class Spelling {
 
   /// `what` names the argument in an error.
   [[nodiscard]] std::string bytes(const std::string& text, const std::string& what) const;
+  /// The same, and no longer than a key may be.
+  [[nodiscard]] std::string key(const std::string& text, const std::string& what) const;
   [[nodiscard]] std::string show(std::string_view bytes) const;
   [[nodiscard]] Encoding shown_as() const { return hex_ ? Encoding::hex : Encoding::readable; }
   [[nodiscard]] bool chosen() const { return hex_ || escaped_; }

@@ -1,4 +1,5 @@
 #include "cli/commands/commands.h"
+#include "cli/interruption.h"
 
 int main(int argc, char** argv) {
   using namespace deltaleaf::cli;
@@ -12,10 +13,12 @@ int main(int argc, char** argv) {
                  "deltaleaf scan orders.dl --prefix order:",
                  "mdb_dump -a lmdb-dir | deltaleaf load orders.dl -", "deltaleaf load --help"});
   add_record_commands(root);
+  add_removal_commands(root);
   add_load_command(root);
   add_dump_command(root);
   add_stat_command(root);
   add_upkeep_commands(root);
   add_inspect_command(root);
+  clean_up_on_signals();
   return command_line.run(argc, argv);
 }

@@ -24,7 +24,8 @@ constexpr std::size_t kPieceSize = 64 << 10;
 
 Input::Input(const std::string& path)
     : name_(path == "-" ? "standard input" : path),
-      fd_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
+      fd_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
+                      : open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
   if (fd_ < 0) fail_with_errno("open", name_);
   struct stat status = {};
   if (fstat(fd_, &status) == 0 && S_ISREG(status.st_mode)) size_ = status.st_size;

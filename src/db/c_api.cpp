@@ -15,6 +15,8 @@ static_assert(DELTALEAF_BLOCK_SIZE == kBlockSize && DELTALEAF_MAX_KEY_SIZE == kM
               DELTALEAF_MAX_TREE_NAME_SIZE == kMaxTreeNameSize &&
               DELTALEAF_MIN_MEMORY_BUDGET == kMinMemoryBudget);
 static_assert(DELTALEAF_OUT_OF_MEMORY == static_cast<int>(ErrorCode::out_of_memory));
+// Programs that were built against an earlier release pass a struct of this size.
+static_assert(sizeof(void*) != 8 || sizeof(deltaleaf_options) == 192);
 
 /// Lies before each allocation of a ResultMemory.
 struct alignas(std::max_align_t) Link {
@@ -23,7 +25,8 @@ struct alignas(std::max_align_t) Link {
 
 Link* link_before(const void* memory) { return static_cast<Link*>(const_cast<void*>(memory)) - 1; }
 
-// Of fixed size, so that it can report a lack of memory.
+// It has a fixed size and no destructor, so it can report a lack of memory, and it still works in
+// exit handlers and in the destructors of a thread that ends.
 thread_local std::array<char, 4096> last_error{};
 
 deltaleaf_code remember(deltaleaf_code code, std::string_view message) noexcept {
@@ -77,6 +80,10 @@ Options to_options(const deltaleaf_options* options) {
   if (options != nullptr) {
     copy_options(*options, converted);
     converted.sync_interval = std::chrono::milliseconds(options->sync_interval_ms);
+    if (options->file_mode != 0) {
+      converted.file_mode =
+          static_cast<std::uint32_t>(std::min<std::uint64_t>(options->file_mode, UINT32_MAX));
+    }
   }
   return converted;
 }

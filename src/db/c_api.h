@@ -10,11 +10,13 @@
 #include <utility>
 #include <vector>
 
+#include "db/c_api_buffers.h"
 #include "deltaleaf/c.h"
 #include "deltaleaf/db.h"
 
 struct deltaleaf_db {
   deltaleaf::Db inner;
+  mutable deltaleaf::c_api::ValueBuffers buffers{};
 };
 
 struct deltaleaf_device {

@@ -83,7 +83,8 @@ deltaleaf_code deltaleaf_device_open_file(const char* path, const deltaleaf_opti
     const FileOptions file_options{.read_only = all.read_only,
                                    .create_if_missing = all.create_if_missing,
                                    .direct_io = all.direct_io,
-                                   .io_uring = all.io_uring};
+                                   .io_uring = all.io_uring,
+                                   .mode = all.file_mode};
     return hand_out(open_file_device(&required(path), file_options), opened);
   });
 }

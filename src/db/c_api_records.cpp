@@ -203,25 +203,23 @@ deltaleaf_code deltaleaf_get(const deltaleaf_db* db, deltaleaf_tree tree, deltal
 
 deltaleaf_code deltaleaf_get_into(const deltaleaf_db* db, deltaleaf_tree tree, deltaleaf_bytes key,
                                   void* buffer, size_t capacity, size_t* size, bool* found) {
-  // Each thread keeps the memory of a small value for its next call.
-  constexpr std::size_t kMostKept = 64 << 10;
-  thread_local std::string value;
-  const deltaleaf_code code = guard([&]() -> Status {
-    std::size_t& value_size = output(size);
-    bool& exists = output(found);
-    const Result<bool> read = required(db).inner.get_into(Tree{tree}, view(key), value);
+  const auto read_through = [&](std::string& value) -> Status {
+    const Result<bool> read = db->inner.get_into(Tree{tree}, view(key), value);
     if (!read || !*read) return read.status();
-    exists = true;
-    value_size = value.size();
+    *found = true;
+    *size = value.size();
     if (value.size() > capacity) {
       return Error(ErrorCode::too_large,
                    "the value needs a buffer of " + std::to_string(value.size()) + " bytes");
     }
     if (!value.empty()) value.copy(&required(static_cast<char*>(buffer)), value.size());
     return {};
+  };
+  return guard([&] {
+    output(size);
+    output(found);
+    return required(db).buffers.lend(read_through);
   });
-  if (value.capacity() > kMostKept) std::string().swap(value);
-  return code;
 }
 
 deltaleaf_code deltaleaf_multi_get(const deltaleaf_db* db, deltaleaf_tree tree,

@@ -120,9 +120,9 @@ Result<std::shared_ptr<Engine>> open_engine(const std::filesystem::path& path, O
   DELTALEAF_TRY(check_options(options));
   Result<std::shared_ptr<Device>> device =
       open_store_file(path, {.read_only = options.read_only,
-                              .create_if_missing = options.create_if_missing && !options.read_only,
-                              .direct_io = options.direct_io,
-                              .io_uring = options.io_uring,
+                             .create_if_missing = options.create_if_missing && !options.read_only,
+                             .direct_io = options.direct_io,
+                             .io_uring = options.io_uring,
                              .mode = options.file_mode});
   DELTALEAF_TRY(device);
   std::error_code unknown;

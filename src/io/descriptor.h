@@ -17,7 +17,8 @@ class OpeningScope {
 
  private:
   std::unique_lock<std::recursive_mutex> lock_;
-  /// These hold the numbers of closed streams. Reads and writes fail on them as if they were closed.
+  /// These hold the numbers of closed streams. Reads and writes fail on them as if they were
+  /// closed.
   std::array<int, 3> placeholders_{-1, -1, -1};
 };
 

@@ -129,8 +129,7 @@ class FileDevice final : public Device {
       if (needs_bounce(span)) {
         if (Status moved = blocking_.bounce(direction, span); !moved) return moved;
       } else if (requests.size() == 1) {
-        return blocking_.finish(direction,
-                                {span.offset, span.memory.iov_len, {&span.memory, 1}});
+        return blocking_.finish(direction, {span.offset, span.memory.iov_len, {&span.memory, 1}});
       } else {
         batch.push_back(span);
       }

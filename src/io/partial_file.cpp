@@ -24,7 +24,8 @@ class PartialFile::State {
   Status create(const FileOptions& options) {
     DELTALEAF_TRY(check_new_path());
     const std::filesystem::path folder = std::filesystem::path(path_).parent_path();
-    folder_ = Descriptor::open(AT_FDCWD, folder.empty() ? "." : folder.c_str(), O_PATH | O_DIRECTORY);
+    folder_ =
+        Descriptor::open(AT_FDCWD, folder.empty() ? "." : folder.c_str(), O_PATH | O_DIRECTORY);
     if (!folder_) return failure(errno);
     if (!create_nameless(options.mode)) {
       temporary_.emplace(folder_.get(), name_);

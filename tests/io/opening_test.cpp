@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "io/blocks.h"
+#include "io/in_child.h"
 #include "io/path_kind.h"
 #include "io/scratch.h"
 
@@ -14,15 +15,6 @@ namespace fs = std::filesystem;
 
 Status try_open(const fs::path& path, const FileOptions& options = {}) {
   return open_file_device(path, options).status();
-}
-
-template <class Body>
-bool holds_in_child(Body body) {
-  const pid_t child = ::fork();
-  if (child == 0) ::_exit(body() ? 0 : 1);
-  int status = -1;
-  ::waitpid(child, &status, 0);
-  return status == 0;
 }
 
 class Opening : public testing::Test {

@@ -33,8 +33,15 @@ void add_command(const Command& root, const std::string& name, const std::string
   });
 }
 
-/// put, get, del, scan and drop.
+inline int report_missing(std::string_view key) {
+  complain("key " + excerpt(key) + " not found");
+  return kExitNegative;
+}
+
+/// put, get and scan.
 void add_record_commands(const Command& root);
+/// del and drop.
+void add_removal_commands(const Command& root);
 void add_load_command(const Command& root);
 void add_dump_command(const Command& root);
 void add_stat_command(const Command& root);

@@ -3,6 +3,7 @@
 
 #include "cli/commands/commands.h"
 #include "cli/formats/dump_reader.h"
+#include "cli/interruption.h"
 
 namespace deltaleaf::cli {
 namespace {
@@ -18,7 +19,7 @@ class StoreSink final : public RecordSink {
   ~StoreSink() override {
     loader_.reset();
     std::error_code ignored;
-    if (created_ && !committed_) std::filesystem::remove(store_.path(), ignored);
+    if (created_) std::filesystem::remove(store_.path(), ignored);
   }
 
   void begin_tree(const std::optional<std::string>& name) override {
@@ -50,7 +51,7 @@ class StoreSink final : public RecordSink {
 
   void commit() {
     check(loader_->commit());
-    committed_ = true;
+    created_.reset();
     check(db_->close());
     progress_.clear();
     print("loaded " + counted(records_, "record") + " into " + counted(sections_.size(), "tree") +
@@ -62,9 +63,15 @@ class StoreSink final : public RecordSink {
     std::error_code ignored;
     const bool was_missing = std::filesystem::symlink_status(store_.path(), ignored).type() ==
                              std::filesystem::file_type::not_found;
-    db_ = store_.open();
+    try {
+      db_ = store_.open();
+    } catch (const Failure& failure) {
+      // A full disk lets the file be created, and then refuses its first blocks.
+      if (was_missing && failure.code() == ErrorCode::no_space) created_.emplace(store_.path());
+      throw;
+    }
     // Another process may have made and filled it between the two steps.
-    created_ = was_missing && is_empty(*db_);
+    if (was_missing && is_empty(*db_)) created_.emplace(store_.path());
     loader_ = take(db_->begin_bulk_load());
   }
 
@@ -93,8 +100,8 @@ class StoreSink final : public RecordSink {
 
   std::optional<Db> db_;
   std::optional<BulkLoader> loader_;
-  bool created_ = false;
-  bool committed_ = false;
+  /// Set while the store exists only for the sake of an unfinished load.
+  std::optional<RemovedOnSignal> created_;
 
   std::set<std::optional<std::string>> sections_;
   Tree tree_;

@@ -36,17 +36,7 @@ struct KeyCommand {
     spelling.declare(command);
   }
 
-  [[nodiscard]] std::string key() const {
-    std::string bytes = spelling.bytes(key_text, "KEY");
-    if (bytes.size() <= kMaxKeySize) return bytes;
-    throw Failure("KEY has " + std::to_string(bytes.size()) + " bytes, and the limit is " +
-                  std::to_string(kMaxKeySize));
-  }
-
-  [[nodiscard]] int report_missing() const {
-    complain("key " + excerpt(key()) + " not found");
-    return kExitNegative;
-  }
+  [[nodiscard]] std::string key() const { return spelling.key(key_text, "KEY"); }
 };
 
 struct Put : KeyCommand {
@@ -90,7 +80,7 @@ struct Get : KeyCommand {
     const std::string bytes = key();
     const Db db = store.open();
     const std::optional<std::string> value = take(db.get(tree.open(db), bytes));
-    if (!value) return report_missing();
+    if (!value) return report_missing(bytes);
     Output out;
     if (spelling.chosen() && !raw) {
       out.encoded(*value, spelling.shown_as());
@@ -100,34 +90,6 @@ struct Get : KeyCommand {
     if (!raw) out << "\n";
     out.flush();
     return kExitSuccess;
-  }
-};
-
-struct Del : KeyCommand {
-  bool force = false;
-
-  void declare(const Command& command) {
-    declare_key(command, Access::write);
-    command.flag("-f,--force", force, "Succeed even if the key is missing");
-    command.examples({"deltaleaf del orders.dl order:17"});
-  }
-
-  [[nodiscard]] int run() const {
-    const std::string bytes = key();
-    Db db = store.open();
-    const Tree from = tree.open(db);
-    if (!force && !holds(db, from, bytes)) return report_missing();
-    check(db.remove(from, bytes));
-    check(db.close());
-    return kExitSuccess;
-  }
-
-  /// Unlike get(), a cursor leaves a large value unread.
-  static bool holds(const Db& db, Tree in, std::string_view bytes) {
-    Cursor cursor = db.cursor({.tree = in});
-    cursor.seek(bytes);
-    check(cursor.status());
-    return cursor.valid() && cursor.key() == bytes;
   }
 };
 
@@ -178,35 +140,12 @@ struct Scan {
   }
 };
 
-struct Drop {
-  StoreArguments store;
-  std::string tree;
-  Spelling spelling;
-
-  void declare(const Command& command) {
-    store.declare(command, Access::write);
-    command.text("TREE", tree, "The tree's name").required();
-    spelling.declare(command);
-    command.examples({"deltaleaf drop orders.dl scans"});
-  }
-
-  [[nodiscard]] int run() const {
-    const std::string name = spelling.bytes(tree, "TREE");
-    Db db = store.open();
-    check(db.drop_tree(name));
-    check(db.close());
-    return kExitSuccess;
-  }
-};
-
 }  // namespace
 
 void add_record_commands(const Command& root) {
   add_command<Put>(root, "put", "Set a key's value, and create the store if it is missing");
   add_command<Get>(root, "get", "Print a key's value");
-  add_command<Del>(root, "del", "Remove a key");
   add_command<Scan>(root, "scan", "Print records in key order, as KEY, a tab, VALUE");
-  add_command<Drop>(root, "drop", "Remove a named tree with its keys");
 }
 
 }  // namespace deltaleaf::cli
