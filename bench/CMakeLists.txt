@@ -16,13 +16,32 @@ target_link_libraries(deltaleaf_bench_meter PUBLIC deltaleaf_bench_util)
 
 add_subdirectory(drive)
 
+# The readers of users' samples and traces. Those of dumps are the deltaleaf program's.
+if(NOT TARGET deltaleaf_cli_formats)
+  add_subdirectory("${PROJECT_SOURCE_DIR}/src/cli" cli EXCLUDE_FROM_ALL)
+endif()
+find_library(DELTALEAF_CSV_LIBRARY csv REQUIRED)
+file(GLOB input_sources CONFIGURE_DEPENDS input/*.cpp)
+add_library(deltaleaf_bench_input STATIC ${input_sources})
+target_link_libraries(deltaleaf_bench_input PUBLIC deltaleaf_bench_util PRIVATE
+                      deltaleaf_cli_formats nlohmann_json::nlohmann_json "${DELTALEAF_CSV_LIBRARY}")
+set_target_properties(deltaleaf_bench_input PROPERTIES UNITY_BUILD ${DELTALEAF_UNITY})
+
 file(GLOB sources CONFIGURE_DEPENDS workload/*.cpp config/*.cpp run/*.cpp output/*.cpp suite/*.cpp
-     engines/*.cpp)
+     engines/*.cpp run/scenarios/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/engines/(rocksdb|wiredtiger|lmdb)[^/]*$")
 add_library(deltaleaf_bench STATIC ${sources})
 target_compile_definitions(deltaleaf_bench PRIVATE DELTALEAF_VERSION="${PROJECT_VERSION}")
 target_link_libraries(deltaleaf_bench PUBLIC deltaleaf_bench_meter deltaleaf_bench_drive
-                      nlohmann_json::nlohmann_json)
+                      deltaleaf_bench_input nlohmann_json::nlohmann_json)
+# Small files spend most of their time on the same headers, so a folder compiles as one unit.
+set_target_properties(deltaleaf_bench PROPERTIES UNITY_BUILD ${DELTALEAF_UNITY}
+                      UNITY_BUILD_MODE GROUP)
+foreach(folder workload run/scenarios)
+  file(GLOB folder_sources ${folder}/*.cpp)
+  string(MAKE_C_IDENTIFIER ${folder} group)
+  set_source_files_properties(${folder_sources} PROPERTIES UNITY_GROUP ${group})
+endforeach()
 # Nothing in these runs while a job is measured, and they are slow to optimise fully.
 file(GLOB cold_sources config/*.cpp output/*.cpp suite/*.cpp main.cpp)
 set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS -O1)
@@ -40,7 +59,8 @@ target_link_libraries(deltaleaf-bench PRIVATE deltaleaf_bench)
 set_target_properties(deltaleaf-bench PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS deltaleaf-bench COMPONENT bench)
 
-foreach(target deltaleaf_bench_util deltaleaf_bench_meter deltaleaf_bench deltaleaf-bench)
+foreach(target deltaleaf_bench_util deltaleaf_bench_meter deltaleaf_bench_input deltaleaf_bench
+               deltaleaf-bench)
   deltaleaf_target_defaults(${target})
 endforeach()
 

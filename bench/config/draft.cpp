@@ -4,10 +4,16 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "deltaleaf/options.h"
 #include "engines/registry.h"
+#include "program/sizes.h"
 
 namespace deltaleaf::bench {
 namespace {
+
+constexpr std::uint64_t kQueuePops = 10'000'000;
+/// An engine that slows down might never reach them, so it gets this many times the time limit.
+constexpr double kQueueTimeLimits = 12;
 
 void require(bool condition, const std::string& message) {
   if (!condition) throw std::invalid_argument(message);
@@ -18,7 +24,8 @@ Mix resolve_mix(const Draft& draft) {
   if (std::ranges::none_of(shares, [](const auto& share) { return share.has_value(); })) {
     return draft.job.access.mix;
   }
-  require(!draft.job.access.fill && !draft.job.access.full_scan,
+  const AccessSpec& access = draft.job.access;
+  require(!access.fill && !access.full_scan && access.pattern == Pattern::mix,
           "workload " + draft.job.workload + " takes no read, update or other share");
   Mix mix;
   double sum = 0;
@@ -35,34 +42,112 @@ Mix resolve_mix(const Draft& draft) {
   return mix;
 }
 
-void resolve_sizes(const Draft& draft, Job& job) {
-  DataSpec& data = job.data;
-  const bool sized_ycsb_key = draft.key_size_given && data.key_format == KeyFormat::ycsb;
-  data.key_format = draft.key_format.value_or(sized_ycsb_key ? KeyFormat::random : data.key_format);
-  require(!draft.key_size_given || data.key_format != KeyFormat::ycsb,
-          "key-size cannot be set with key-format ycsb");
+Mix mix_of(const Trace& trace) {
+  PerKind<std::uint64_t> counts;
+  for (const Trace::Step& step : trace.steps) ++counts[step.kind];
+  Mix mix;
+  for (std::size_t kind = 0; kind < kOpKinds; ++kind) {
+    mix.values[kind] = real(counts.values[kind]) / real(trace.steps.size());
+  }
+  return mix;
+}
 
-  data.records = draft.records.value_or(100'000);
-  if (draft.record_size) {
+void read_user_files(const Draft& draft, Job& job) {
+  if (!draft.values_file.empty()) {
+    job.data.sample = draft.files->sample(draft.values_file, draft.values_format);
+  }
+  if (!draft.trace_file.empty()) {
+    job.data.trace = draft.files->trace(draft.trace_file);
+    job.access.mix = mix_of(*job.data.trace);
+  }
+}
+
+void resolve_keys(const Draft& draft, DataSpec& data) {
+  const bool sized_ycsb_key = draft.key_size_given && data.has_text_keys();
+  data.key_format = draft.key_format.value_or(sized_ycsb_key ? KeyFormat::random : data.key_format);
+  require(!draft.key_size_given || !data.has_text_keys(),
+          "key-size cannot be set with YCSB's keys; key-digits pads them");
+  data.records = data.trace ? data.trace->records.size() : draft.records.value_or(100'000);
+}
+
+void resolve_values(const Draft& draft, DataSpec& data) {
+  if (data.sample) {
+    data.value_size = {};
+    data.field_length.reset();
+    data.printable = false;
+  } else if (data.field_length) {
+    data.field_length->zipf = data.value_size.zipf;
+    data.value_size.min = data.fields * data.field_length->min;
+    data.value_size.max = data.fields * data.field_length->max;
+    data.value_size.pareto.reset();
+    require(data.value_size.max <= kMaxValueSize,
+            "the fields of a value may add up to " + program::format_size(kMaxValueSize));
+  } else if (draft.record_size) {
     const std::uint64_t key = whole(std::round(mean_sizes(data).key));
     require(draft.record_size->min >= key,
             "record-size includes the key, so it must be at least " + std::to_string(key));
-    data.value_size.min = draft.record_size->min - key;
-    data.value_size.max = draft.record_size->max - key;
+    data.value_size = {draft.record_size->min - key, draft.record_size->max - key,
+                       data.value_size.zipf};
   }
   data.fields = std::clamp<std::uint64_t>(data.value_size.min, 1, data.fields);
+  if (data.sample || data.printable) data.compressibility = 0;
+}
+
+void resolve_sizes(const Draft& draft, Job& job) {
+  DataSpec& data = job.data;
+  resolve_keys(draft, data);
+  resolve_values(draft, data);
   job.sizes = mean_sizes(data);
-  if (!draft.records) {
-    data.records = std::max<std::uint64_t>(1, whole(real(draft.size) / job.sizes.record()));
+  const bool has_log = job.access.pattern == Pattern::expiry;
+  if (!draft.records && !data.trace) {
+    const double records = real(draft.size) / job.sizes.record() / (has_log ? 2 : 1);
+    data.records = std::max<std::uint64_t>(1, whole(records));
     job.sizes = mean_sizes(data);
   }
-  job.engine.data_bytes = whole(std::round(real(data.records) * job.sizes.record()));
+  const std::uint64_t logged = has_log ? job.log_periods() * kAppendsPerDrop : 0;
+  job.engine.data_bytes = whole(std::round(real(data.records + logged) * job.sizes.record()));
+}
+
+void resolve_pattern(const Draft& draft, Job& job) {
+  const Pattern pattern = job.access.pattern;
+  const std::string name = "workload " + job.workload;
+  DataSpec& data = job.data;
+  require(pattern == Pattern::mix || job.access.batch_size == 1, name + " takes no batch-size");
+  if (pattern == Pattern::queue || pattern == Pattern::expiry) {
+    require(data.key_format == KeyFormat::number,
+            name + " appends in order, so key-format is number");
+  }
+  if (pattern == Pattern::counters) {
+    require(data.value_size.min == 8 && data.value_size.max == 8, name + " has values of 8 B");
+    // Counters start at 0.
+    data.compressibility = 1;
+    data.fields = 1;
+    job.engine.merges = true;
+  }
+  if (pattern == Pattern::expiry) {
+    job.engine.trees = 2;
+    if (draft.expire_by_ttl) job.engine.ttl_periods = job.log_periods();
+  }
+  const bool vanishing = job.access.hot_ops == 0 || job.access.hot_ops == 1;
+  require(job.access.distribution != Distribution::exponential || !vanishing,
+          "an exponential distribution needs hot-ops above 0 and below 100%");
 }
 
 void check_keys(const Job& job, const EngineFamily& family) {
+  const std::string limit =
+      family.name + " takes keys of up to " + std::to_string(family.max_key_size) + " B";
+  if (const auto& trace = job.data.trace) {
+    require(trace->longest_key <= family.max_key_size,
+            trace->file + ":" + std::to_string(trace->line_of_longest_key) + ": the key has " +
+                std::to_string(trace->longest_key) + " B, and " + limit);
+  }
+  if (job.data.has_text_keys()) {
+    const TextKeys& keys = job.data.text_keys;
+    require(keys.prefix.size() + std::max<std::uint64_t>(keys.digits, 19) <= family.max_key_size,
+            "key-prefix and key-digits: " + limit);
+  }
   const Range& size = job.data.key_size;
-  require(size.max <= family.max_key_size, "key-size: " + family.name + " takes keys of up to " +
-                                               std::to_string(family.max_key_size) + " B");
+  require(size.max <= family.max_key_size, "key-size: " + limit);
   if (size.min >= 8) return;
   const bool grows = job.access.has(OpKind::insert) && !job.access.fill;
   require(job.data.key_format == KeyFormat::number && !grows,
@@ -80,6 +165,13 @@ void resolve_schedule(Job& job) {
     schedule.ops = schedule.ops.value_or(job.data.records);
   }
   if (access.full_scan && !schedule.ops && !schedule.seconds) schedule.ops = job.engine.threads;
+  if (!schedule.ops && !schedule.seconds) {
+    if (job.data.trace) schedule.ops = job.data.trace->steps.size();
+    if (access.pattern == Pattern::queue) {
+      schedule.ops = kQueuePops;
+      if (schedule.time_limit > 0) schedule.seconds = kQueueTimeLimits * schedule.time_limit;
+    }
+  }
   if (schedule.latency_sample != 0) return;
   const bool long_scans =
       access.full_scan || (access.has(OpKind::scan) && access.scan_length.max > 1000);
@@ -101,9 +193,12 @@ Job resolve(const Draft& draft) {
   job.access.mix = resolve_mix(draft);
   require(!job.access.fill || job.access.distribution >= Distribution::sequential,
           "workload " + job.workload + " writes each record once, and takes no distribution");
+  read_user_files(draft, job);
   resolve_sizes(draft, job);
+  resolve_pattern(draft, job);
   check_keys(job, family);
   job.engine.reads = job.access.reads(job.data);
+  job.engine.reads_miss = job.data.trace != nullptr;
   job.engine.writes = job.access.writes();
   resolve_setup(draft, job);
   resolve_schedule(job);

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "config/job.h"
+#include "input/user_files.h"
 
 namespace deltaleaf::bench {
 
@@ -30,6 +32,13 @@ struct Draft : SetupDraft {
   std::optional<KeyFormat> key_format;
   bool key_size_given = false;
   PerKind<std::optional<double>> shares;
+  /// These two are empty if there is none.
+  std::string values_file;
+  std::string trace_file;
+  std::string values_format = "auto";
+  bool expire_by_ttl = false;
+  /// The drafts of one plan share it.
+  std::shared_ptr<UserFiles> files = std::make_shared<UserFiles>();
 };
 
 /// Works out what depends on several settings, and refuses those that do not fit together.

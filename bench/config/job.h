@@ -46,6 +46,12 @@ struct Job : Setup {
   AccessSpec access;
   Schedule schedule;
   std::uint64_t repeat = 1;
+
+  /// The periods for which `expiry` keeps its log: enough for as many records as the other tree
+  /// has.
+  [[nodiscard]] std::uint64_t log_periods() const {
+    return divide_up(data.records, kAppendsPerDrop);
+  }
 };
 
 /// Every setting that can change the job's result.

@@ -3,22 +3,15 @@
 #include <stdexcept>
 
 #include "config/ycsb_file.h"
-#include "util/check.h"
+#include "util/numbers.h"
 #include "util/text.h"
 #include "util/text_file.h"
 
 namespace deltaleaf::bench {
 namespace {
 
+constexpr std::size_t kMaxFileSize = kMiB;
 constexpr std::size_t kNone = std::string_view::npos;
-
-std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-  text.remove_prefix(line.size());
-  while (text.starts_with("\r\r\n")) text.remove_prefix(1);
-  text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(1, text.size()));
-  return line;
-}
 
 // Within a word or within quotes, as in a path or a command, these marks start no comment.
 std::string_view without_comment(std::string_view line) {
@@ -53,10 +46,10 @@ Setting parse_setting(std::string_view line, const std::string& place) {
 // The sections as they stand in the file. The first holds what comes before any heading.
 std::vector<Section> parse_sections(std::string_view text, const std::string& file) {
   std::vector<Section> sections = {{"", file, {{}}}};
-  for (std::size_t number = 1; !text.empty(); ++number) {
-    const std::string_view line = without_comment(trim(take_line(text)));
+  for (Lines lines(text, file); lines.next();) {
+    const std::string_view line = without_comment(trim(lines.text()));
     if (line.empty()) continue;
-    const std::string place = file + ":" + std::to_string(number);
+    const std::string place = lines.place();
     if (!line.starts_with('[')) {
       sections.back().layers.back().push_back(parse_setting(line, place));
       continue;
@@ -69,6 +62,26 @@ std::vector<Section> parse_sections(std::string_view text, const std::string& fi
     sections.push_back({name, place + ": [" + printable(name) + "]", {{}}});
   }
   return sections;
+}
+
+// Java's properties, as YCSB reads them: a space may stand for the equals sign, `!` starts a
+// comment too, and a backslash continues a line.
+Layer parse_properties(std::string_view text, const std::string& file) {
+  Layer properties;
+  for (Lines lines(text, file); lines.next();) {
+    std::string line(without_comment(trim(lines.text())));
+    if (line.empty() || line.starts_with('!')) continue;
+    const std::string place = lines.place();
+    while (line.ends_with('\\') && lines.next())
+      line.replace(line.size() - 1, 1, trim(lines.text()));
+    const std::size_t name_end = line.find_first_of("=: \t");
+    if (name_end != kNone &&
+        trim(std::string_view(line).substr(name_end)).find_first_of("=:") != 0) {
+      line[name_end] = '=';
+    }
+    properties.push_back(parse_setting(line, place));
+  }
+  return properties;
 }
 
 std::vector<Section> inherit_globals(std::vector<Section> written, const std::string& file) {
@@ -97,18 +110,19 @@ std::vector<Section> inherit_globals(std::vector<Section> written, const std::st
 
 std::vector<Section> parse_job_file(std::string_view bytes, const std::filesystem::path& path) {
   const std::string file = printable(path.string());
-  const std::string text = to_utf8(bytes);
-  if (text.find('\0') != kNone) throw std::invalid_argument(file + ": it is not a text file");
+  const std::string text = decode_text(std::string(bytes), file);
   std::vector<Section> sections = parse_sections(text, file);
-  const Layer& first = sections.front().layers.front();
-  if (sections.size() == 1 && is_ycsb_workload(first)) {
-    return {{path.filename().string(), file, {translate_ycsb_workload(first, file)}}};
+  if (sections.size() == 1) {
+    const Layer properties = parse_properties(text, file);
+    if (is_ycsb_workload(properties)) {
+      return {{path.filename().string(), file, {translate_ycsb_workload(properties, file)}}};
+    }
   }
   return inherit_globals(std::move(sections), file);
 }
 
 std::vector<Section> read_job_file(const std::filesystem::path& path) {
-  return parse_job_file(read_text_file(path, "the job file"), path);
+  return parse_job_file(read_text_file(path, kMaxFileSize), path);
 }
 
 }  // namespace deltaleaf::bench

@@ -7,6 +7,7 @@
 #include "config/workloads.h"
 #include "deltaleaf/options.h"
 #include "engines/registry.h"
+#include "input/sample_file.h"
 #include "util/text.h"
 #include "util/values.h"
 
@@ -22,11 +23,17 @@ constexpr std::uint64_t kMaxCount = std::uint64_t{1} << 40;
 template <class Parse>
 void set_range(Range& range, Text value, Parse parse, std::uint64_t min, std::uint64_t max) {
   const std::size_t dash = value.find('-', 1);
+  range.pareto.reset();
   range.min = parse(value.substr(0, dash), min, max);
   range.max = dash == Text::npos ? range.min : parse(value.substr(dash + 1), range.min, max);
 }
 
 bool is_zipf(Text value) { return choose(value, {"uniform", "zipf", "zipfian"}) > 0; }
+
+// The last, shuffled, is only for fills.
+std::vector<std::string> distribution_names() {
+  return {kDistributionNames.begin(), kDistributionNames.end() - 1};
+}
 
 Warmup parse_warmup(Text value) {
   using enum Warmup::Kind;
@@ -63,6 +70,16 @@ Keys data_keys() {
          set_range(d.job.data.value_size, v, parse_bytes, 0, kMaxValueSize);
          d.record_size.reset();
        }},
+      {"field-length", "B", "In place of either; with a range, each field's is drawn by itself",
+       [](Draft& d, Text v) {
+         set_range(d.job.data.field_length.emplace(), v, parse_bytes, 1, kMaxValueSize);
+         d.record_size.reset();
+       }},
+      {"values", "FILE", "In place of those, a sample of your own values to draw from",
+       [](Draft& d, Text v) { d.values_file = v; }, text},
+      {"values-format", "NAME", "lines, jsonl, records (between blank lines) or dump [auto]",
+       [](Draft& d, Text v) { d.values_format = sample_formats()[choose(v, sample_formats())]; },
+       text},
       {"key-size", "B", "A size or a range [8]",
        [](Draft& d, Text v) {
          set_range(d.job.data.key_size, v, parse_bytes, 1, kMaxKeySize);
@@ -72,24 +89,46 @@ Keys data_keys() {
        [](Draft& d, Text v) { d.job.data.key_size.zipf = is_zipf(v); }},
       {"value-size-distribution", "NAME", "uniform or zipf",
        [](Draft& d, Text v) { d.job.data.value_size.zipf = is_zipf(v); }},
-      {"key-format", "NAME", "number, random or ycsb [number]",
-       [](Draft& d, Text v) { d.key_format = KeyFormat(choose(v, {"number", "random", "ycsb"})); }},
+      {"key-format", "NAME", "number, random, ycsb or ycsb-ordered [number]",
+       [](Draft& d, Text v) {
+         d.key_format = KeyFormat(choose(v, {"number", "random", "ycsb", "ycsb-ordered"}));
+       }},
+      {"key-prefix", "TEXT", "What YCSB's keys start with [user]",
+       [](Draft& d, Text v) { d.job.data.text_keys.prefix = v; }, text},
+      {"key-digits", "N", "Pads the number in YCSB's keys with zeros [1]",
+       [](Draft& d, Text v) { d.job.data.text_keys.digits = parse_count(v, 0, kMaxKeySize); }},
+      {"first-record", "N", "The first number in YCSB's keys [0]",
+       [](Draft& d, Text v) { d.job.data.text_keys.first = parse_count(v, 0, kMaxCount); }},
       {"compressibility", "SHARE", "The zeros in each value [50%]",
-       [](Draft& d, Text v) { d.job.data.compressibility = parse_share(v); }},
+       [](Draft& d, Text v) {
+         d.job.data.compressibility = parse_share(v);
+         d.job.data.printable = false;
+       }},
       {"fields", "N", "Fields in a value, of which an update changes one [1]",
        [](Draft& d, Text v) { d.job.data.fields = parse_count(v, 1, 10'000); }},
+      {"update-fields", "one|all", "With all, an update replaces the value unread [one]",
+       [](Draft& d, Text v) { d.job.access.whole_values = choose(v, {"one", "all"}) == 1; }},
   };
 }
 
 Keys work_keys() {
   Keys keys = {
       {"workload", "NAME", join(workload_names(), ", ") + " [overwrite]", apply_workload},
-      {"distribution", "NAME", "uniform, zipf, latest or sequential [uniform]",
+      {"trace", "FILE", "In place of a workload, your own operations to replay, as CSV",
+       apply_trace, text},
+      {"distribution", "NAME", join(distribution_names(), ", ") + " [uniform]",
        [](Draft& d, Text v) {
-         d.job.access.distribution = Distribution(choose(
-             canonical(v) == "zipfian" ? "zipf" : v, {"uniform", "zipf", "latest", "sequential"}));
+         d.job.access.distribution =
+             Distribution(choose(canonical(v) == "zipfian" ? "zipf" : v, distribution_names()));
        }},
-      {"zipf-constant", "X", "The skew of zipf and latest [0.99]",
+      {"hot-records", "SHARE", "The records that hotspot and exponential favour [20%]",
+       [](Draft& d, Text v) { d.job.access.hot_records = parse_share(v); }},
+      {"hot-ops", "SHARE", "The operations that go to those [80%]",
+       [](Draft& d, Text v) { d.job.access.hot_ops = parse_share(v); }},
+      {"expire", "range|ttl", "How RocksDB drops the old end of expiry's log [range]",
+       [](Draft& d, Text v) { d.expire_by_ttl = choose(v, {"range", "ttl"}) == 1; }, list,
+       "rocksdb"},
+      {"zipf-constant", "X", "The skew of zipf, zipf-exact and latest [0.99]",
        [](Draft& d, Text v) { d.job.access.zipf_constant = parse_number(v, 0.01, 0.999); }},
       {"scan-length", "N", "Records in a scan; a count or a range [100]",
        [](Draft& d, Text v) { set_range(d.job.access.scan_length, v, parse_count, 1, kMaxCount); }},
@@ -195,7 +234,7 @@ Key find_key(std::string_view name) {
     if (key.name == wanted) return key;
     names.push_back(key.name);
   }
-  throw std::invalid_argument("unknown key; did you mean " + quote(nearest(wanted, names)) + "?");
+  throw std::invalid_argument("unknown key" + hint(wanted, names));
 }
 
 }  // namespace deltaleaf::bench

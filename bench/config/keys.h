@@ -35,7 +35,7 @@ struct Key {
 
 const std::vector<Key>& all_keys();
 
-/// One of all_keys(), or an `ENGINE.OPTION`. Otherwise it throws, and names the nearest.
+/// One of all_keys(), or an `ENGINE.OPTION`. Otherwise it throws.
 Key find_key(std::string_view name);
 
 }  // namespace deltaleaf::bench

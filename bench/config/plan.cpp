@@ -28,19 +28,35 @@ bool is_share(const std::string& key) {
   return std::ranges::any_of(kOpNames, [&](const char* name) { return canonical(name) == key; });
 }
 
-bool is_pair(const Choice& a, const Choice& b, std::string_view one, std::string_view other) {
-  return (a.key.name == one && b.key.name == other) || (a.key.name == other && b.key.name == one);
+bool is_one_of(const Choice& choice, std::initializer_list<std::string_view> names) {
+  return std::ranges::find(names, choice.key.name) != names.end();
+}
+
+// Whether the two settings decide the same thing.
+bool are_rivals(const Choice& a, const Choice& b) {
+  const auto both_in = [&](std::initializer_list<std::string_view> names) {
+    return is_one_of(a, names) && is_one_of(b, names);
+  };
+  return both_in({"size", "records"}) || both_in({"workload", "trace"}) ||
+         both_in({"record-size", "value-size", "field-length", "values"});
+}
+
+// Whether `file` brings the user's own data, which leaves nothing for `other` to decide.
+bool makes_idle(const Choice& file, const Choice& other) {
+  if (file.key.name == "values") return other.key.name == "compressibility";
+  return file.key.name == "trace" &&
+         (is_share(other.key.name) ||
+          is_one_of(other, {"size", "records", "key-size", "key-format", "distribution"}));
 }
 
 bool overrides(const Choice& later, const Choice& earlier) {
   if (later.key.name == earlier.key.name) return true;
-  const bool rivals = is_pair(later, earlier, "size", "records") ||
-                      is_pair(later, earlier, "record-size", "value-size");
-  if (later.layer == earlier.layer) {
-    if (!rivals) return false;
+  const bool clash = are_rivals(later, earlier) || makes_idle(later, earlier);
+  if ((clash && later.layer == earlier.layer) || makes_idle(earlier, later)) {
     throw std::invalid_argument(later.origin + ": give either this or " + earlier.key.name);
   }
-  return rivals || is_pair(later, earlier, "ops", "time") ||
+  if (later.layer == earlier.layer) return false;
+  return clash || (is_one_of(later, {"ops", "time"}) && is_one_of(earlier, {"ops", "time"})) ||
          (later.key.name == "workload" && is_share(earlier.key.name));
 }
 
@@ -85,7 +101,7 @@ Choices merge(const Section& section, const Layer& flags) {
       choices.push_back(std::move(choice));
     }
   }
-  for (const char* first : {"preset", "workload", "engine"}) {
+  for (const char* first : {"preset", "trace", "workload", "engine"}) {
     std::ranges::stable_partition(choices, [&](const Choice& c) { return c.key.name == first; });
   }
   return choices;
@@ -119,13 +135,14 @@ std::size_t count_points(const Choices& choices) {
 }
 
 void add_section(Plan& plan, const Section& section, const Choices& choices,
-                 std::set<std::string>& seen) {
+                 const std::shared_ptr<UserFiles>& files, std::set<std::string>& seen) {
   const std::size_t points = count_points(choices);
   for (std::size_t point = 0; point < points; ++point) {
     std::vector<Job> jobs;
     for (const std::string& engine : choices.front().values) {
       Draft draft = draft_at(choices, engine, point, points);
       draft.job.name = section.name;
+      draft.files = files;
       Job job = with_context(section.origin, [&] { return resolve(draft); });
       if (family_of(job.engine.name).open == nullptr) {
         if (seen.insert(job.engine.name).second) plan.skipped.push_back(job.engine.name);
@@ -164,9 +181,10 @@ Plan make_plan(std::vector<Section> sections, const Layer& flags) {
     throw std::invalid_argument("--resume and --append need --output FILE");
   }
   const std::vector<bool> selected = select(sections, plan.options);
+  const auto files = std::make_shared<UserFiles>();
   std::set<std::string> seen;
   for (std::size_t i = 0; i < sections.size(); ++i) {
-    if (selected[i]) add_section(plan, sections[i], merged[i], seen);
+    if (selected[i]) add_section(plan, sections[i], merged[i], files, seen);
   }
   return plan;
 }

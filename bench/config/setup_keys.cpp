@@ -37,7 +37,7 @@ void set_page_size(Draft& d, Text value) {
 }
 
 void set_options_file(Draft& d, Text path) {
-  OptionsFile file{std::string(path), read_text_file(path, "the OPTIONS file")};
+  OptionsFile file{std::string(path), read_text_file(path, kMiB)};
   if (const auto check_file = family_of("rocksdb").check_options_file) check_file(file);
   d.job.engine.options_file = std::move(file);
 }

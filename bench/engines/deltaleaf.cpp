@@ -48,17 +48,18 @@ Db open_db(const EngineConfig& config, const Options& options, Meter& meter) {
 
 class DeltaleafSession final : public Session {
  public:
-  DeltaleafSession(Db& db, const WriteOptions& commit) : db_(db), commit_(commit) {}
+  DeltaleafSession(Db& db, Tree tree, const WriteOptions& commit)
+      : db_(db), tree_(tree), commit_(commit) {}
 
   bool get(std::string_view key, Tally& tally) override {
-    const Result<bool> found = db_.get_into(key, value_);
+    const Result<bool> found = db_.get_into(tree_, key, value_);
     check(found.status());
     if (*found) tally.add(key, value_);
     return *found;
   }
 
   void scan(std::string_view from, std::uint64_t limit, Tally& tally) override {
-    Cursor cursor = db_.cursor();
+    Cursor cursor = db_.cursor({.tree = tree_});
     for (cursor.seek(from); cursor.valid(); cursor.next()) {
       tally.add(cursor.key(), cursor.value());
       if (--limit == 0) break;
@@ -66,26 +67,49 @@ class DeltaleafSession final : public Session {
     check(cursor.status());
   }
 
-  void put(std::string_view key, std::string_view value) override {
-    check(db_.put(key, value, commit_));
+  void first(std::string_view /*floor*/, Tally& tally) override {
+    Cursor cursor = db_.cursor({.tree = tree_});
+    cursor.first();
+    if (cursor.valid()) tally.add(cursor.key(), cursor.value());
+    check(cursor.status());
   }
 
-  void remove(std::string_view key) override { check(db_.remove(key, commit_)); }
+  void put(std::string_view key, std::string_view value) override {
+    check(db_.put(tree_, key, value, commit_));
+  }
+
+  void remove(std::string_view key) override { check(db_.remove(tree_, key, commit_)); }
 
   void write(std::span<const Change> changes) override {
     batch_.clear();
     for (const Change& change : changes) {
       if (change.remove) {
-        batch_.remove(change.key);
+        batch_.remove(tree_, change.key);
       } else {
-        batch_.put(change.key, change.value);
+        batch_.put(tree_, change.key, change.value);
       }
     }
     check(db_.write(batch_, commit_));
   }
 
+  void add(std::string_view key, std::uint64_t amount) override {
+    Status status;
+    do {
+      Transaction transaction = db_.begin_transaction();
+      const std::uint64_t count = decode_counter(checked(transaction.get(tree_, key)).value_or(""));
+      check(transaction.put(tree_, key, encode_counter(count + amount)));
+      status = transaction.commit(commit_);
+    } while (!status && status.error().code() == ErrorCode::conflict);
+    check(status);
+  }
+
+  void expire(std::string_view begin, std::string_view end) override {
+    check(db_.remove_range(tree_, {std::string(begin), std::string(end)}));
+  }
+
  private:
   Db& db_;
+  Tree tree_;
   const WriteOptions& commit_;
   std::string value_;
   WriteBatch batch_;
@@ -98,8 +122,9 @@ class DeltaleafEngine final : public Engine {
         compact_at_close_(config.load_memory && config.compact_after_load && config.reads),
         db_(open_db(config, options_, meter)) {}
 
-  std::unique_ptr<Session> session() override {
-    return std::make_unique<DeltaleafSession>(db_, commit_);
+  std::unique_ptr<Session> session_on(TreeId id) override {
+    const Tree tree = id == TreeId::log ? checked(db_.create_tree(kLogTreeName)) : Tree{};
+    return std::make_unique<DeltaleafSession>(db_, tree, commit_);
   }
   void sync_commits(bool on) override { commit_.sync = on; }
   void sync_wal() override {
@@ -116,11 +141,21 @@ class DeltaleafEngine final : public Engine {
 
   [[nodiscard]] Facts options() const override {
     const Stats now = db_.stats();
-    return {{"page_size", std::uint64_t{now.page_size}},
-            {"log_blocks", std::uint64_t{now.log_blocks}},
-            {"delta_buffer", options_.delta_buffer},
-            {"flush_threads", std::uint64_t{options_.flush_threads}},
-            {"io_path", now.io_path}};
+    Facts facts = {{"memory_budget", std::uint64_t{options_.memory_budget}},
+                   {"wal", options_.wal},
+                   {"page_size", std::uint64_t{now.page_size}},
+                   {"log_blocks", std::uint64_t{now.log_blocks}},
+                   {"delta_buffer", options_.delta_buffer},
+                   {"flush_threads", std::uint64_t{options_.flush_threads}},
+                   {"io_path", now.io_path}};
+    const auto if_changed = [&](const char* name, auto Options::* member) {
+      if (options_.*member != Options{}.*member) facts.emplace_back(name, options_.*member);
+    };
+    if_changed("wal_size", &Options::wal_size);
+    if_changed("reserve_size", &Options::reserve_size);
+    if_changed("io_uring", &Options::io_uring);
+    if_changed("direct_io", &Options::direct_io);
+    return facts;
   }
 
   void begin_stats() override { start_ = db_.stats(); }

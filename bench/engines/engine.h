@@ -1,6 +1,10 @@
 #pragma once
 
+#include <endian.h>
+
 #include <cstdint>
+#include <cstring>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -8,6 +12,7 @@
 
 #include "engines/engine_config.h"
 #include "meter/meter.h"
+#include "util/check.h"
 #include "util/facts.h"
 
 // Every failure of an engine is an exception.
@@ -16,25 +21,21 @@ namespace deltaleaf::bench {
 
 /// Takes in the records that a read finds, at the same small cost for every engine.
 struct Tally {
-  struct Copy {
-    std::string key;
-    std::string value;
-  };
+  using Visit = std::function<void(std::string_view key, std::string_view value)>;
 
   std::uint64_t records = 0;
   std::uint64_t bytes = 0;
   /// Makes an engine that returns views bring the value into the CPU's cache, as the others do.
   unsigned char first_bytes = 0;
-  /// If set, receives the record.
-  Copy* copy = nullptr;
+  /// If set, sees each record.
+  Visit visit{};
 
   void add(std::string_view key, std::string_view value) {
     ++records;
     bytes += key.size() + value.size();
     if (!value.empty()) first_bytes ^= static_cast<unsigned char>(value.front());
-    if (copy != nullptr) [[unlikely]] {
-      copy->key = key;
-      copy->value = value;
+    if (visit) [[unlikely]] {
+      visit(key, value);
     }
   }
 };
@@ -45,7 +46,26 @@ struct Change {
   bool remove = false;
 };
 
-/// One thread uses a session at a time. It must end before its engine closes.
+/// A counter is an 8-byte little-endian integer.
+inline std::string encode_counter(std::uint64_t count) {
+  const std::uint64_t little = htole64(count);
+  std::string bytes(sizeof(little), '\0');
+  std::memcpy(bytes.data(), &little, sizeof(little));
+  return bytes;
+}
+
+inline std::uint64_t decode_counter(std::string_view bytes) {
+  std::uint64_t little = 0;
+  if (bytes.size() != sizeof(little)) throw WrongData("a counter does not hold 8 bytes");
+  std::memcpy(&little, bytes.data(), sizeof(little));
+  return le64toh(little);
+}
+
+/// A key space of the store. There is a log only if EngineConfig::trees is 2.
+enum class TreeId { records, log };
+inline constexpr const char* kLogTreeName = "log";
+
+/// Works on one tree. One thread uses a session at a time. It must end before its engine closes.
 class Session {
  public:
   Session() = default;
@@ -57,10 +77,19 @@ class Session {
   virtual bool get(std::string_view key, Tally& tally) = 0;
   /// Up to `limit` records, at least 1, from the first key at or after `from`.
   virtual void scan(std::string_view from, std::uint64_t limit, Tally& tally) = 0;
+  /// The first record, if there is one. The caller knows that none lies before `floor`, which helps
+  /// an engine that would otherwise step over every removed key.
+  virtual void first(std::string_view floor, Tally& tally) = 0;
+
   // Each of these is one commit.
   virtual void put(std::string_view key, std::string_view value) = 0;
   virtual void remove(std::string_view key) = 0;
   virtual void write(std::span<const Change> changes) = 0;
+  /// Adds to a counter that exists, atomically, in the engine's best way.
+  virtual void add(std::string_view key, std::uint64_t amount) = 0;
+  /// One period has passed, and the keys from `begin` up to `end` have grown too old. The engine
+  /// removes them; or, under EngineConfig::ttl_periods, moves its clock on and lets them expire.
+  virtual void expire(std::string_view begin, std::string_view end) = 0;
 };
 
 inline std::string dotted_version(int major, int minor, int patch) {
@@ -75,7 +104,8 @@ class Engine {
   Engine& operator=(const Engine&) = delete;
   virtual ~Engine() = default;
 
-  virtual std::unique_ptr<Session> session() = 0;
+  virtual std::unique_ptr<Session> session_on(TreeId tree) = 0;
+  std::unique_ptr<Session> session() { return session_on(TreeId::records); }
   /// Whether a commit is durable on return. At first it is not. It needs the WAL.
   virtual void sync_commits(bool on) = 0;
   /// Called often enough to keep the promise of Wal::async, unless the engine does that itself.

@@ -43,11 +43,15 @@ struct EngineConfig {
   std::uint64_t data_bytes = 0;
   unsigned threads = 1;
   bool reads = false;
+  /// Whether reads may ask for keys that are missing.
+  bool reads_miss = false;
   bool writes = true;
   /// The trees that the job uses. Tree 0 is the engine's default one.
   unsigned trees = 1;
   /// Whether the job adds to counters.
   bool merges = false;
+  /// If set, the log's records have a time to live of this many calls of Session::expire().
+  std::optional<std::uint64_t> ttl_periods;
   /// Set while the records are first loaded: the engine may use this much memory instead.
   std::optional<std::uint64_t> load_memory;
 

@@ -70,6 +70,8 @@ class LmdbSession final : public Session {
     end_read(result);
   }
 
+  void first(std::string_view /*floor*/, Tally& tally) override { scan({}, 1, tally); }
+
   void put(std::string_view key, std::string_view value) override {
     commit([&](MDB_txn* writer) { insert(writer, key, value); });
   }
@@ -86,7 +88,41 @@ class LmdbSession final : public Session {
     });
   }
 
+  // LMDB has one writer at a time, so nothing comes between the read and the write.
+  void add(std::string_view key, std::uint64_t amount) override {
+    commit([&](MDB_txn* writer) {
+      MDB_cursor* const cursor = cursor_of(writer);
+      MDB_val wanted = item(key);
+      MDB_val value{};
+      require(mdb_cursor_get(cursor, &wanted, &value, MDB_SET));
+      const std::string sum = encode_counter(decode_counter(view(value)) + amount);
+      value = item(sum);
+      require(mdb_cursor_put(cursor, &wanted, &value, MDB_CURRENT));
+    });
+  }
+
+  void expire(std::string_view begin, std::string_view end) override {
+    commit([&](MDB_txn* writer) {
+      MDB_cursor* const cursor = cursor_of(writer);
+      MDB_val key = item(begin);
+      MDB_val value{};
+      int result = mdb_cursor_get(cursor, &key, &value, MDB_SET_RANGE);
+      for (; result == 0 && view(key) < end;
+           result = mdb_cursor_get(cursor, &key, &value, MDB_NEXT)) {
+        require(mdb_cursor_del(cursor, 0));
+      }
+      if (result != MDB_NOTFOUND) require(result);
+    });
+  }
+
  private:
+  // A writer's cursors close with it.
+  MDB_cursor* cursor_of(MDB_txn* writer) const {
+    MDB_cursor* cursor = nullptr;
+    require(mdb_cursor_open(writer, table_, &cursor));
+    return cursor;
+  }
+
   void end_read(int result) {
     mdb_txn_reset(reader_.get());
     if (result != MDB_NOTFOUND) require(result);
@@ -126,14 +162,18 @@ class LmdbEngine final : public Engine {
     env_.reset(env);
     require(mdb_env_set_mapsize(env, map_size_));
     require(mdb_env_set_maxreaders(env, config.threads + 32));
+    require(mdb_env_set_maxdbs(env, config.trees));
     require(mdb_env_open(env, config.place.c_str(), MDB_NOTLS | MDB_NOSYNC | own_flags_, 0644));
     Txn first = begin(env, 0);
-    require(mdb_dbi_open(first.get(), nullptr, 0, &table_));
+    // The unnamed database lists the named ones, so beside a log the records need a name too.
+    const bool named = config.trees > 1;
+    require(mdb_dbi_open(first.get(), named ? "records" : nullptr, MDB_CREATE, &table_));
+    if (named) require(mdb_dbi_open(first.get(), kLogTreeName, MDB_CREATE, &log_));
     require(mdb_txn_commit(first.release()));
   }
 
-  std::unique_ptr<Session> session() override {
-    return std::make_unique<LmdbSession>(env_.get(), table_);
+  std::unique_ptr<Session> session_on(TreeId tree) override {
+    return std::make_unique<LmdbSession>(env_.get(), tree == TreeId::log ? log_ : table_);
   }
   void sync_commits(bool on) override {
     require(mdb_env_set_flags(env_.get(), MDB_NOSYNC, on ? 0 : 1));
@@ -159,9 +199,14 @@ class LmdbEngine final : public Engine {
   }
 
   [[nodiscard]] Facts options() const override {
-    return {{"map_size", map_size_},
-            {"nosync", !synced_},
-            {"writemap", (own_flags_ & MDB_WRITEMAP) != 0}};
+    Facts facts = {{"map_size", map_size_},
+                   {"notls", true},
+                   {"nosync", !synced_},
+                   {"writemap", (own_flags_ & MDB_WRITEMAP) != 0}};
+    for (const char* name : {"nordahead", "nometasync", "nomeminit"}) {
+      if ((own_flags_ & flag_for(name, "on")) != 0) facts.emplace_back(name, true);
+    }
+    return facts;
   }
 
  private:
@@ -169,6 +214,7 @@ class LmdbEngine final : public Engine {
   unsigned own_flags_ = 0;
   std::unique_ptr<MDB_env, decltype(&mdb_env_close)> env_{nullptr, mdb_env_close};
   MDB_dbi table_ = 0;
+  MDB_dbi log_ = 0;
   bool synced_ = false;
   std::atomic<std::uint64_t> checkpoints_ = 0;
 };

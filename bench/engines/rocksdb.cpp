@@ -12,13 +12,10 @@
 #include "engines/rocksdb_description.h"
 #include "engines/rocksdb_hook.h"
 #include "engines/rocksdb_options.h"
+#include "engines/rocksdb_store.h"
 
 namespace deltaleaf::bench {
 namespace {
-
-void require(const rocksdb::Status& status) {
-  if (!status.ok()) throw std::runtime_error("RocksDB: " + status.ToString());
-}
 
 // RocksDB's text log would bypass the meter, and is no part of storing the data.
 struct SilentLogger final : rocksdb::Logger {
@@ -36,7 +33,11 @@ struct FlushCounter final : rocksdb::EventListener {
 
 class RocksSession final : public Session {
  public:
-  RocksSession(rocksdb::DB& db, const rocksdb::WriteOptions& commit) : db_(db), commit_(commit) {}
+  RocksSession(RocksStore& store, TreeId tree, const rocksdb::WriteOptions& commit)
+      : store_(store), db_(store.db()), family_(store.family(tree)), commit_(commit) {
+    // The user's options may have a prefix extractor, which would otherwise cut scans short.
+    read_.total_order_seek = true;
+  }
 
   bool get(std::string_view key, Tally& tally) override {
     const rocksdb::Status status = db_.Get(read_, family_, key, &value_);
@@ -56,6 +57,17 @@ class RocksSession final : public Session {
     require(cursor->status());
   }
 
+  // RocksDB's advice for queues: without the bound, the seek would step over every tombstone.
+  void first(std::string_view floor, Tally& tally) override {
+    const rocksdb::Slice bound(floor);
+    rocksdb::ReadOptions bounded = read_;
+    bounded.iterate_lower_bound = &bound;
+    const std::unique_ptr<rocksdb::Iterator> cursor(db_.NewIterator(bounded, family_));
+    cursor->SeekToFirst();
+    if (cursor->Valid()) tally.add(cursor->key().ToStringView(), cursor->value().ToStringView());
+    require(cursor->status());
+  }
+
   void put(std::string_view key, std::string_view value) override {
     require(db_.Put(commit_, family_, key, value));
   }
@@ -65,14 +77,28 @@ class RocksSession final : public Session {
   void write(std::span<const Change> changes) override {
     batch_.Clear();
     for (const Change& change : changes) {
-      require(change.remove ? batch_.Delete(change.key) : batch_.Put(change.key, change.value));
+      require(change.remove ? batch_.Delete(family_, change.key)
+                            : batch_.Put(family_, change.key, change.value));
     }
     require(db_.Write(commit_, &batch_));
   }
 
+  void add(std::string_view key, std::uint64_t amount) override {
+    require(db_.Merge(commit_, family_, key, encode_counter(amount)));
+  }
+
+  void expire(std::string_view begin, std::string_view end) override {
+    if (store_.has_ttl()) {
+      store_.pass_period();
+    } else {
+      require(db_.DeleteRange(commit_, family_, begin, end));
+    }
+  }
+
  private:
+  RocksStore& store_;
   rocksdb::DB& db_;
-  rocksdb::ColumnFamilyHandle* family_ = db_.DefaultColumnFamily();
+  rocksdb::ColumnFamilyHandle* family_;
   const rocksdb::WriteOptions& commit_;
   rocksdb::ReadOptions read_;
   rocksdb::PinnableSlice value_;
@@ -89,21 +115,16 @@ class RocksEngine final : public Engine {
     options_.info_log = std::make_shared<SilentLogger>();
     options_.listeners.push_back(counter_);
     commit_.disableWAL = config.wal == Wal::off;
-#if ROCKSDB_MAJOR >= 10
-    require(rocksdb::DB::Open(options_, config.place.string(), &db_));
-#else
-    rocksdb::DB* opened = nullptr;
-    require(rocksdb::DB::Open(options_, config.place.string(), &opened));
-    db_.reset(opened);
-#endif
+    store_ = std::make_unique<RocksStore>(options_, config);
+    db_ = &store_->db();
   }
 
-  std::unique_ptr<Session> session() override {
-    return std::make_unique<RocksSession>(*db_, commit_);
+  std::unique_ptr<Session> session_on(TreeId tree) override {
+    return std::make_unique<RocksSession>(*store_, tree, commit_);
   }
   void sync_commits(bool on) override { commit_.sync = on; }
   void sync_wal() override { require(db_->FlushWAL(true)); }
-  void checkpoint() override { require(db_->Flush({})); }
+  void checkpoint() override { require(db_->Flush({}, store_->families())); }
   void settle() override {
     checkpoint();
     wait_for_compactions();
@@ -117,7 +138,7 @@ class RocksEngine final : public Engine {
       all.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
       require(db_->CompactRange(all, nullptr, nullptr));
     }
-    require(db_->Close());
+    store_->close();
   }
 
   [[nodiscard]] std::string version() const override { return rocksdb::GetRocksVersionAsString(); }
@@ -148,6 +169,16 @@ class RocksEngine final : public Engine {
     return std::stoull(text);
   }
 
+#if ROCKSDB_MAJOR < 9
+  [[nodiscard]] std::uint64_t in_all_trees(const std::string& name) const {
+    std::uint64_t sum = 0;
+    if (!db_->GetAggregatedIntProperty("rocksdb." + name, &sum)) {
+      throw std::runtime_error("RocksDB has no property " + name);
+    }
+    return sum;
+  }
+#endif
+
   [[nodiscard]] std::uint64_t files_at(int level) const {
     return property("num-files-at-level" + std::to_string(level));
   }
@@ -160,9 +191,10 @@ class RocksEngine final : public Engine {
     // for a while.
     std::uint64_t shape = 0;
     Clock::time_point still_since = Clock::now();
-    while (seconds_since(still_since) < (property("compaction-pending") > 0 ? 0.5 : 0.01)) {
+    while (seconds_since(still_since) < (in_all_trees("compaction-pending") > 0 ? 0.5 : 0.01)) {
       std::this_thread::sleep_for(std::chrono::milliseconds(2));
-      const std::uint64_t before = std::exchange(shape, property("current-super-version-number"));
+      const std::uint64_t before =
+          std::exchange(shape, in_all_trees("current-super-version-number"));
       const bool busy = property("num-running-compactions") + property("num-running-flushes") > 0;
       if (busy || shape != before) still_since = Clock::now();
     }
@@ -173,7 +205,8 @@ class RocksEngine final : public Engine {
   std::unique_ptr<rocksdb::Env> env_;
   rocksdb::Options options_;
   std::shared_ptr<FlushCounter> counter_ = std::make_shared<FlushCounter>();
-  std::unique_ptr<rocksdb::DB> db_;
+  std::unique_ptr<RocksStore> store_;
+  rocksdb::DB* db_ = nullptr;
   rocksdb::WriteOptions commit_;
   std::uint64_t first_flush_ = 0;
   std::uint64_t samples_ = 0;

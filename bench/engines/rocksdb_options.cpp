@@ -105,7 +105,7 @@ std::uint64_t memtable_size(const EngineConfig& config) {
     return options.write_buffer_size;
   }
   // A job that never writes leaves its memtables empty, and this only sizes its files.
-  return (config.memory - (config.writes ? cache_size(config) : 0)) / 2;
+  return (config.memory - (config.writes ? cache_size(config) : 0)) / 2 / config.trees;
 }
 
 rocksdb::Options fitted_to_budget(const EngineConfig& config) {
@@ -120,8 +120,8 @@ rocksdb::Options fitted_to_budget(const EngineConfig& config) {
   options.target_file_size_base = std::min(memtable, 64 * kMiB);
   options.max_bytes_for_level_base = 4 * memtable;
   options.level_compaction_dynamic_level_bytes = true;
-  // The bench reads keys that exist, so a filter on the last level would only take memory.
-  options.optimize_filters_for_hits = true;
+  // For reads of keys that exist, a filter on the last level would only take memory.
+  options.optimize_filters_for_hits = !config.reads_miss;
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table_options(config)));
   if (config.wal == Wal::sync) {
     // A sync of a recycled file need not wait for the file system's journal.

@@ -11,7 +11,9 @@
 namespace deltaleaf::bench {
 namespace {
 
-constexpr const char* kTable = "file:records.wt";
+const char* table_of(TreeId tree) {
+  return tree == TreeId::log ? "file:log.wt" : "file:records.wt";
+}
 
 void require(int result) {
   if (result == 0) return;
@@ -54,9 +56,9 @@ SessionHandle open_session(WT_CONNECTION& connection) {
 
 class TigerSession final : public Session {
  public:
-  TigerSession(WT_CONNECTION& connection, const bool& sync)
+  TigerSession(WT_CONNECTION& connection, TreeId tree, const bool& sync)
       : session_(open_session(connection)), sync_(sync) {
-    require(session_->open_cursor(session_.get(), kTable, nullptr, nullptr, &cursor_));
+    require(session_->open_cursor(session_.get(), table_of(tree), nullptr, nullptr, &cursor_));
   }
 
   bool get(std::string_view key, Tally& tally) override {
@@ -83,6 +85,9 @@ class TigerSession final : public Session {
     require(cursor_->reset(cursor_));
   }
 
+  // From the start of the table, a cursor would step over the removed keys that are still cached.
+  void first(std::string_view floor, Tally& tally) override { scan(floor, 1, tally); }
+
   void put(std::string_view key, std::string_view value) override {
     commit(sync_, [&] { return insert(key, value); });
   }
@@ -101,14 +106,40 @@ class TigerSession final : public Session {
     });
   }
 
+  void add(std::string_view key, std::uint64_t amount) override {
+    const auto read_and_write = [&] {
+      set_key(key);
+      const int result = cursor_->search(cursor_);
+      if (result != 0) return result;
+      const std::string sum = encode_counter(decode_counter(value()) + amount);
+      const WT_ITEM bytes = item(sum);
+      cursor_->set_value(cursor_, &bytes);
+      return cursor_->update(cursor_);
+    };
+    // Only under snapshot isolation do two additions to one counter conflict.
+    commit(true, read_and_write, "isolation=snapshot");
+  }
+
+  // Truncating drops the pages inside the range unread. With no start, it begins at the first key.
+  void expire(std::string_view /*begin*/, std::string_view end) override {
+    commit(true, [&] {
+      set_key(end);
+      int side = 0;
+      int result = cursor_->search_near(cursor_, &side);
+      if (result == 0 && side >= 0) result = cursor_->prev(cursor_);
+      if (result != 0) return result == WT_NOTFOUND ? 0 : result;
+      return session_->truncate(session_.get(), nullptr, nullptr, cursor_, nullptr);
+    });
+  }
+
  private:
   // Outside a transaction each change commits by itself, unsynced, which is the faster way.
   template <class Changes>
-  void commit(bool in_transaction, Changes apply) {
+  void commit(bool in_transaction, Changes apply, const char* settings = nullptr) {
     WT_SESSION* const session = session_.get();
     require(retry([&] {
       if (!in_transaction) return apply();
-      require(session->begin_transaction(session, nullptr));
+      require(session->begin_transaction(session, settings));
       const int result = apply();
       if (result == 0) return session->commit_transaction(session, sync_ ? "sync=on" : nullptr);
       require(session->rollback_transaction(session, nullptr));
@@ -161,11 +192,13 @@ class TigerEngine final : public Engine {
     require(files_.open(config.place.c_str(), nullptr, options_.connection, &opened));
     connection_.reset(opened);
     const SessionHandle session = open_session(*connection_);
-    require(session->create(session.get(), kTable, options_.table.c_str()));
+    for (unsigned tree = 0; tree < config.trees; ++tree) {
+      require(session->create(session.get(), table_of(TreeId(tree)), options_.table.c_str()));
+    }
   }
 
-  std::unique_ptr<Session> session() override {
-    return std::make_unique<TigerSession>(*connection_, sync_);
+  std::unique_ptr<Session> session_on(TreeId tree) override {
+    return std::make_unique<TigerSession>(*connection_, tree, sync_);
   }
   void sync_commits(bool on) override { sync_ = on; }
 

@@ -5,6 +5,7 @@
 #include "engines/registry.h"
 #include "output/format.h"
 #include "run/steady.h"
+#include "run/workload_notes.h"
 
 namespace deltaleaf::bench {
 namespace {
@@ -87,6 +88,7 @@ class ResultWriter {
     out_["ops_per_sec"] = ratio(ops_, seconds_);
     out_["settle_seconds"] = settled - seconds_;
     out_["ops_per_sec_settled"] = ratio(ops_, settled);
+    out_["ops_per_sec_by_tenth"] = speed_by_tenth(m_);
     for (std::size_t kind = 0; kind < kOpKinds; ++kind) {
       out_["op_counts"][kOpNames[kind]] = m_.work.ops.values[kind];
     }
@@ -249,6 +251,7 @@ class ResultWriter {
                       "need not write if they are soon removed");
     }
     if (!hooked_) notes.emplace_back("it uses the kernel's page cache, and has no memory budget");
+    std::ranges::move(workload_notes(job_, m_), std::back_inserter(notes));
     out_["notes"] = notes;
   }
 

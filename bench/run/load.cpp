@@ -2,6 +2,7 @@
 #include <thread>
 
 #include "run/stages.h"
+#include "workload/trace.h"
 
 namespace deltaleaf::bench {
 namespace {
@@ -21,15 +22,18 @@ void load_lane(const Job& job, Session& session, Lane lane, const std::atomic<bo
   RecordMaker maker(job.data);
   std::vector<Change> batch(whole(real(kBatchBytes) / (job.sizes.record() + 16)) + 1);
   for (std::uint64_t left = share_of(job.data.records, lane); left > 0 && !stop;) {
-    batch.resize(std::min<std::uint64_t>(batch.size(), left));
-    for (Change& change : batch) {
+    const std::uint64_t count = std::min<std::uint64_t>(batch.size(), left);
+    std::size_t filled = 0;
+    for (std::uint64_t i = 0; i < count; ++i) {
       const std::uint64_t record = stream.next().record;
+      if (job.data.trace && !job.data.trace->records[record].loaded) continue;
+      Change& change = batch[filled++];
       change.key = maker.key(record);
       change.value = maker.loaded_value(record);
     }
-    session.write(batch);
-    left -= batch.size();
-    loaded += batch.size();
+    if (filled > 0) session.write({batch.data(), filled});
+    left -= count;
+    loaded += count;
   }
 }
 

@@ -39,15 +39,6 @@ void measure_memory(const Rig& rig, Measurement& result) {
   result.engine_peak_memory = after.peak - std::min(after.peak, not_engine);
 }
 
-std::uint64_t live_bytes(Rig& rig, const WorkTotals& work) {
-  const Job& job = rig.job();
-  if (job.access.fill) return std::min(work.inserted_bytes, job.engine.data_bytes);
-  if (!job.access.has(OpKind::remove)) return job.engine.data_bytes + work.inserted_bytes;
-  Tally all;
-  rig.engine().session()->scan({}, UINT64_MAX, all);
-  return all.bytes;
-}
-
 }  // namespace
 
 Measurement measure(const Job& job, const OpenEngine& open, Drive& drive,
@@ -70,12 +61,12 @@ Measurement measure(const Job& job, const OpenEngine& open, Drive& drive,
   result.engine_options = rig.engine().options();
   result.engine_stats = rig.engine().stats();
   // Live bytes are known at the end, so where they grow the space must be that of the end too.
-  if (job.access.has(OpKind::insert)) {
+  if (job.access.grows()) {
     result.mean_space = result.settled.space;
-    if (result.drive_gave_space) result.mean_space.physical = result.drive.space_physical.value_or(0);
+    if (result.drive_gave_space)
+      result.mean_space.physical = result.drive.space_physical.value_or(0);
   }
-  result.live_bytes = live_bytes(rig, result.work);
-  rig.verify();
+  result.live_bytes = rig.verify(result.work);
   rig.close();
   return result;
 }

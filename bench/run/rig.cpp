@@ -47,14 +47,15 @@ Rig::Rig(const Job& job, const OpenEngine& open, Timeline& timeline, const std::
       timeline_(timeline),
       progress_(label),
       meter_(job.emulated() ? std::optional(job.packing) : std::nullopt, job.flash),
-      verifier_(job.data, job.engine.threads, !job.access.fill) {
+      scenario_(make_scenario(job)) {
   for (unsigned index = 0; index < job.engine.threads; ++index) {
-    workers_.emplace_back(job, Lane{index, job.engine.threads}, verifier_);
+    workers_.emplace_back(job, Lane{index, job.engine.threads}, *scenario_);
   }
   if (std::filesystem::is_directory(job.engine.place)) meter_.adopt(job.engine.place);
   restart_memory_peak();
   baseline_ = process_memory();
   engine_ = open(job.engine, meter_);
+  scenario_->start(*engine_);
   for (Worker& worker : workers_) worker.attach(*engine_);
   start_ = Clock::now();
 }
@@ -76,7 +77,7 @@ void Rig::run(std::uint64_t ops, const Watch& watch) {
   run_threads(
       job_.engine.threads,
       [&](Lane lane, const std::atomic<bool>& stop) {
-        workers_[lane.index].run(share_of(ops, lane), start, stop);
+        workers_[lane.index].run(scenario_->share(ops, lane), start, stop);
       },
       [&] { return watch(sample(phase_)); });
   if (syncer) syncer->finish();
@@ -120,9 +121,9 @@ void Rig::show(const Sample& first, const Sample& now, double done) {
   progress_.show(text);
 }
 
-void Rig::verify() {
+std::uint64_t Rig::verify(const WorkTotals& window) {
   progress_.clear();
-  verifier_.check(*engine_->session());
+  return scenario_->verify(*engine_, window);
 }
 
 void Rig::close() {

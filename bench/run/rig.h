@@ -50,7 +50,8 @@ class Rig {
   /// Shows the stage's progress on a terminal. `done` runs from 0 to 1, or is negative if unknown.
   void show(const Sample& first, const Sample& now, double done);
 
-  void verify();
+  /// Throws WrongData, or returns the size of the live keys and values.
+  std::uint64_t verify(const WorkTotals& window);
   void close();
 
  private:
@@ -58,7 +59,7 @@ class Rig {
   Timeline& timeline_;
   program::ProgressLine progress_;
   Meter meter_;
-  Verifier verifier_;
+  std::unique_ptr<Scenario> scenario_;
   std::deque<Worker> workers_;
   ProcessMemory baseline_;
   std::unique_ptr<Engine> engine_;

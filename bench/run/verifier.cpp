@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <functional>
+#include <utility>
 
 #include "util/check.h"
 #include "workload/records.h"
@@ -17,13 +18,14 @@ std::uint64_t content_of(std::optional<std::string_view> value) {
 }
 
 std::uint64_t read_back(Session& session, std::string_view key, std::uint64_t record) {
-  Tally::Copy copy;
-  Tally by_key{.copy = &copy};
-  const std::uint64_t content = session.get(key, by_key) ? content_of(copy.value) : kAbsent;
-  Tally by_cursor{.copy = &copy};
-  session.scan(key, 1, by_cursor);
-  const bool found = by_cursor.records > 0 && copy.key == key;
-  if (content != (found ? content_of(copy.value) : kAbsent)) {
+  std::uint64_t seen = kAbsent;
+  Tally tally{.visit = [&](std::string_view found, std::string_view value) {
+    if (found == key) seen = content_of(value);
+  }};
+  session.get(key, tally);
+  const std::uint64_t content = std::exchange(seen, kAbsent);
+  session.scan(key, 1, tally);
+  if (content != seen) {
     throw WrongData("a get and a cursor disagree about record " + std::to_string(record));
   }
   return content;

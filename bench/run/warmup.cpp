@@ -91,7 +91,8 @@ double warm_up(Rig& rig, Measurement& result) {
   }
   rig.settle();
   const Sample aged = rig.sample("warmup");
-  if (kind != Warmup::Kind::none && job.engine.reads) prime_cache(rig);
+  const bool reads_records = job.engine.reads && job.access.pattern == Pattern::mix;
+  if (kind != Warmup::Kind::none && reads_records) prime_cache(rig);
   return aged.ops > 0 ? real(aged.io.host_bytes_written) / aged.seconds : 0;
 }
 

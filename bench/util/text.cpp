@@ -96,12 +96,19 @@ std::string nearest(std::string_view text, const std::vector<std::string>& choic
   return choices.empty() ? "" : *std::ranges::min_element(choices, {}, distance);
 }
 
+std::string hint(std::string_view text, const std::vector<std::string>& choices) {
+  const std::string wanted = lower(text.substr(0, kMaxQuoted));
+  const std::string best = nearest(wanted, choices);
+  const std::size_t most_slips = wanted.size() < 4 ? 1 : 2;
+  return edit_distance(wanted, best) > most_slips ? "" : "; did you mean " + quote(best) + "?";
+}
+
 std::size_t choose(std::string_view text, const std::vector<std::string>& choices) {
   const auto found = std::ranges::find(choices, canonical(text));
   if (found != choices.end()) return static_cast<std::size_t>(found - choices.begin());
-  throw std::invalid_argument(quote(text) + " is not valid; did you mean " +
-                              quote(nearest(text, choices)) + "? The choices are " +
-                              join(choices, ", "));
+  const std::string guess = hint(text, choices);
+  throw std::invalid_argument(quote(text) + " is not valid" + (guess.empty() ? "." : guess) +
+                              " The choices are " + join(choices, ", "));
 }
 
 }  // namespace deltaleaf::bench

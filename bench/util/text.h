@@ -20,7 +20,9 @@ std::string quote(std::string_view text);
 std::string printable(std::string_view text);
 /// The choice that takes the fewest edits to reach.
 std::string nearest(std::string_view text, const std::vector<std::string>& choices);
-/// The position of `text` among canonical `choices`. Otherwise it throws, and names the nearest.
+/// "; did you mean 'x'?" if a choice is near enough for `text` to be a slip, or else nothing.
+std::string hint(std::string_view text, const std::vector<std::string>& choices);
+/// The position of `text` among canonical `choices`. Otherwise it throws, with a hint().
 std::size_t choose(std::string_view text, const std::vector<std::string>& choices);
 
 }  // namespace deltaleaf::bench

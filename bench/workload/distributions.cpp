@@ -60,6 +60,14 @@ std::uint64_t Zipf::draw(Random& random) const {
 RangeSampler::RangeSampler(const Range& range)
     : range_(range), zipf_(range.max - range.min + 1, AccessSpec{}.zipf_constant) {}
 
+// As in db_bench, a short draw is raised to the least, and a long one wraps around.
+std::uint64_t RangeSampler::draw_pareto(Random& random) const {
+  const auto [shape, scale] = range_.pareto.value_or(Pareto{});
+  const double drawn = std::ceil(scale * (std::pow(1 - random.unit(), -shape) - 1) / shape);
+  const double most = real(range_.max);
+  return std::max(range_.min, whole(drawn > most ? std::fmod(drawn, most) : drawn));
+}
+
 Shuffle::Shuffle(std::uint64_t size, std::uint64_t seed)
     : size_(size),
       key_(Random(seed, 0).next()),
@@ -76,6 +84,28 @@ std::uint64_t Shuffle::at(std::uint64_t position) const {
     }
   } while (position >= size_);
   return position;
+}
+
+MixgraphKeys::MixgraphKeys(std::uint64_t records, std::uint64_t seed) : records_(records) {
+  const Shuffle ranks(kRanges, seed);
+  double sum = 0;
+  for (std::size_t range = 0; range < kRanges; ++range) {
+    const double rank = real(ranks.at(range) + 1);
+    sum += 14.18 * std::exp(-2.917 * rank) + 0.0164 * std::exp(-0.08082 * rank);
+    summed_weights_[range] = sum;
+  }
+}
+
+std::uint64_t MixgraphKeys::draw(Random& random) const {
+  const auto* const found =
+      std::ranges::lower_bound(summed_weights_, random.unit() * summed_weights_.back());
+  const auto range = static_cast<std::uint64_t>(found - summed_weights_.begin());
+  const std::uint64_t begin = records_ * range / kRanges;
+  const std::uint64_t size = std::max<std::uint64_t>(1, records_ * (range + 1) / kRanges - begin);
+  // Like db_bench, this inverts the power law at as many points as the range has records.
+  const double share = real(random.below(size)) / real(size);
+  const std::uint64_t rank = whole(std::ceil(std::pow(share / 0.002312, 1 / 0.3467)));
+  return begin + scramble(rank) % size;
 }
 
 }  // namespace deltaleaf::bench

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "workload/random.h"
@@ -40,10 +41,13 @@ class RangeSampler {
   [[nodiscard]] std::uint64_t draw(Random& random) const {
     if (fixed()) return range_.min;
     if (range_.zipf) return range_.min + zipf_.draw(random);
+    if (range_.pareto) return draw_pareto(random);
     return range_.min + random.below(range_.max - range_.min + 1);
   }
 
  private:
+  [[nodiscard]] std::uint64_t draw_pareto(Random& random) const;
+
   Range range_;
   Zipf zipf_;
 };
@@ -60,6 +64,22 @@ class Shuffle {
   std::uint64_t key_;
   std::uint64_t mask_;
   unsigned shift_;
+};
+
+/// The keys of mixgraph (Cao et al., FAST '20): 30 ranges of records, whose weights fall as the sum
+/// of two exponentials, and a power law within each.
+class MixgraphKeys {
+ public:
+  MixgraphKeys(std::uint64_t records, std::uint64_t seed);
+
+  [[nodiscard]] std::uint64_t draw(Random& random) const;
+
+ private:
+  static constexpr std::size_t kRanges = 30;
+
+  std::uint64_t records_;
+  /// The weights of the ranges in key order, each summed with those before it.
+  std::array<double, kRanges> summed_weights_{};
 };
 
 }  // namespace deltaleaf::bench

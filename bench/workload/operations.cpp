@@ -1,5 +1,9 @@
 #include "workload/operations.h"
 
+#include <cmath>
+
+#include "util/numbers.h"
+
 namespace deltaleaf::bench {
 namespace {
 
@@ -16,9 +20,10 @@ OperationStream::OperationStream(const DataSpec& data, const AccessSpec& access,
       lane_(lane),
       random_(data.seed, stream_number(stage, lane, 1)),
       value_bytes_(data.seed, stream_number(stage, lane, 2)),
-      zipf_(access.distribution == Distribution::latest ? data.records : Zipf::kScrambledItems,
+      zipf_(access.distribution == Distribution::zipf ? Zipf::kScrambledItems : data.records,
             access.zipf_constant),
       shuffle_(data.records, data.seed),
+      mixgraph_(data.records, data.seed),
       scan_lengths_(access.scan_length),
       position_(lane.index % data.records) {
   for (std::size_t kind = 0; kind < kOpKinds; ++kind) {
@@ -62,10 +67,30 @@ std::uint64_t OperationStream::next_existing() {
     case Distribution::uniform: return visible_record(random_.below(visible));
     case Distribution::zipf: return ycsb_hash(zipf_.draw(random_)) % records_;
     case Distribution::latest: return visible_record(visible - 1 - zipf_.draw(random_));
+    case Distribution::zipf_exact: return shuffle_.at(zipf_.draw(random_));
+    case Distribution::hotspot: return next_in_hotspot();
+    case Distribution::exponential: return next_exponential();
+    case Distribution::mixgraph: return mixgraph_.draw(random_);
     case Distribution::sequential:
     case Distribution::shuffled: break;
   }
   return next_in_order();
+}
+
+std::uint64_t OperationStream::next_in_hotspot() {
+  const std::uint64_t hot = whole(real(records_) * access_.hot_records);
+  if (hot == 0 || hot == records_) return random_.below(records_);
+  if (random_.unit() < access_.hot_ops) return random_.below(hot);
+  return hot + random_.below(records_ - hot);
+}
+
+// The age of the record is exponential. YCSB draws again if no record is that old, which is the
+// same as wrapping around.
+std::uint64_t OperationStream::next_exponential() {
+  const std::uint64_t visible = records_ + inserted_;
+  const double mean_age = real(records_) * access_.hot_records / -std::log1p(-access_.hot_ops);
+  const std::uint64_t age = whole(-std::log1p(-random_.unit()) * mean_age) % visible;
+  return visible_record(visible - 1 - age);
 }
 
 std::uint64_t OperationStream::next_new() {

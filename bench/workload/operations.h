@@ -38,6 +38,8 @@ class OperationStream {
  private:
   OpKind next_kind();
   std::uint64_t next_existing();
+  std::uint64_t next_in_hotspot();
+  std::uint64_t next_exponential();
   std::uint64_t next_new();
   std::uint64_t next_in_order();
   [[nodiscard]] std::uint64_t visible_record(std::uint64_t position) const;
@@ -49,6 +51,7 @@ class OperationStream {
   Random value_bytes_;
   Zipf zipf_;
   Shuffle shuffle_;
+  MixgraphKeys mixgraph_;
   RangeSampler scan_lengths_;
   /// The last kind in the mix, which also takes what rounding leaves over.
   OpKind last_kind_ = OpKind::read;

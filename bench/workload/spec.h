@@ -3,17 +3,39 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
 
 namespace deltaleaf::bench {
+
+struct Trace;
+struct ValueSample;
+
+/// A generalised Pareto distribution that starts at 0.
+struct Pareto {
+  double shape = 0;
+  double scale = 0;
+};
 
 /// Whole numbers from `min` to `max`: equally likely, or with the small ones favoured.
 struct Range {
   std::uint64_t min = 0;
   std::uint64_t max = 0;
   bool zipf = false;
+  std::optional<Pareto> pareto{};
 };
 
-enum class KeyFormat { number, random, ycsb };
+enum class KeyFormat { number, random, ycsb, ycsb_ordered };
+
+/// YCSB's keys: a prefix, then a decimal number.
+struct TextKeys {
+  std::string prefix = "user";
+  /// Shorter numbers are padded with zeros.
+  std::uint64_t digits = 1;
+  /// The number of record 0.
+  std::uint64_t first = 0;
+};
 
 /// What the records look like.
 struct DataSpec {
@@ -25,9 +47,22 @@ struct DataSpec {
   double compressibility = 0.5;
   std::uint64_t fields = 1;
   std::uint64_t seed = 1;
+  TextKeys text_keys{};
+  /// If set, each field's length is drawn by itself, and `value_size` only bounds their sum.
+  std::optional<Range> field_length{};
+  /// Fields are YCSB's printable characters, in place of random bytes and zeros.
+  bool printable = false;
+  /// If set, values are drawn from it.
+  std::shared_ptr<const ValueSample> sample{};
+  /// If set, the records are its keys.
+  std::shared_ptr<const Trace> trace{};
+
+  [[nodiscard]] bool has_text_keys() const { return key_format >= KeyFormat::ycsb; }
+  /// Whether a write may change the size of a record.
+  [[nodiscard]] bool sizes_change() const { return sample || value_size.pareto; }
 };
 
-enum class OpKind { read, update, insert, read_modify_write, scan, remove };
+enum class OpKind : std::uint8_t { read, update, insert, read_modify_write, scan, remove };
 inline constexpr std::size_t kOpKinds = 6;
 inline constexpr std::array<const char*, kOpKinds> kOpNames = {
     "read", "update", "insert", "read_modify_write", "scan", "remove"};
@@ -50,7 +85,28 @@ inline Mix only(OpKind kind) {
   return mix;
 }
 
-enum class Distribution { uniform, zipf, latest, sequential, shuffled };
+enum class Distribution {
+  uniform,
+  zipf,
+  zipf_exact,
+  latest,
+  hotspot,
+  exponential,
+  mixgraph,
+  sequential,
+  shuffled,
+};
+inline constexpr std::array kDistributionNames = {"uniform",  "zipf",       "zipf-exact",
+                                                  "latest",   "hotspot",    "exponential",
+                                                  "mixgraph", "sequential", "shuffled"};
+
+/// Where the operations come from. Only `mix` draws them by their shares; for the others, the
+/// shares describe what they do.
+enum class Pattern { mix, queue, expiry, counters, trace };
+
+/// In `expiry`, the appends between two drops of the log's old end. They are half of the
+/// operations.
+inline constexpr std::uint64_t kAppendsPerDrop = 10'000;
 
 /// What is done to the records.
 struct AccessSpec {
@@ -65,8 +121,17 @@ struct AccessSpec {
   /// Updates replace the value unread, even if it has several fields.
   bool whole_values = false;
   std::uint64_t batch_size = 1;
+  Pattern pattern = Pattern::mix;
+  /// Under `hotspot` and `exponential`, `hot_ops` of the operations go to `hot_records` of the
+  /// records.
+  double hot_records = 0.2;
+  double hot_ops = 0.8;
 
   [[nodiscard]] bool has(OpKind kind) const { return mix[kind] > 0; }
+  /// Whether the store may end with more records than it began with.
+  [[nodiscard]] bool grows() const {
+    return pattern == Pattern::mix ? has(OpKind::insert) : pattern == Pattern::trace && writes();
+  }
   [[nodiscard]] double overwrite_share() const {
     return mix[OpKind::update] + mix[OpKind::read_modify_write];
   }

@@ -10,7 +10,7 @@
     zlib1g-dev libfuse3-dev fuse3 libcli11-dev nlohmann-json3-dev)
   # deltaleaf-bench and its peers.
   BENCH_PACKAGES=(libinih-dev libnvme-dev librocksdb-dev libwiredtiger-dev liblmdb-dev
-    libbenchmark-dev)
+    libcsv-dev libbenchmark-dev)
   # The default presets build the tests too.
   GTEST_PACKAGES=(libgtest-dev libgmock-dev)
 }

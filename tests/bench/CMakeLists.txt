@@ -4,6 +4,8 @@ if(NOT (TARGET deltaleaf_bench_rocksdb AND TARGET deltaleaf_bench_wiredtiger))
 endif()
 deltaleaf_add_test(bench_test SOURCES ${sources} LIBRARIES deltaleaf_bench)
 target_compile_options(bench_test PRIVATE -O1)
+set_source_files_properties(published_test.cpp PROPERTIES COMPILE_DEFINITIONS
+                            DELTALEAF_JOBS="${PROJECT_SOURCE_DIR}/bench/jobs")
 
 # test_run.py becomes the test bench_run, and so on.
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" test_*.py)

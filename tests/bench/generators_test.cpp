@@ -109,7 +109,7 @@ TEST(Generators, AYcsbUpdateChangesOneOfTenFields) {
   RecordMaker maker(job_of("workload=ycsb-a").data);
   Random random(1, 0);
   const std::string before(maker.loaded_value(3));
-  const std::string after(maker.changed_value(before, random));
+  const std::string after(maker.changed_value(3, before, random));
   ASSERT_EQ(after.size(), 1000U);
   int changed = 0;
   for (std::size_t at = 0; at < 1000; at += 100) {

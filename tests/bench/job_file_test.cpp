@@ -112,7 +112,7 @@ TEST(JobFile, YcsbPropertiesBecomeSettings) {
   EXPECT_EQ(job.access.distribution, Distribution::zipf);
   EXPECT_EQ(job.access.scan_length.max, 9U);
   expect_refusal("recordcount=5\nreadproportoin=1", "my.job:2:", "'readproportion'");
-  expect_refusal("recordcount=5\nrequestdistribution=hotspot", "my.job:2:", "'hotspot'");
+  expect_refusal("recordcount=5\nrequestdistribution=normal", "my.job:2:", "'normal'");
 }
 
 }  // namespace

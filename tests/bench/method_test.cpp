@@ -1,87 +1,16 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <map>
-#include <mutex>
-#include <thread>
 
+#include "bench/model_engine.h"
 #include "bench/scratch.h"
 #include "run/stages.h"
 #include "run/steady.h"
+#include "run/verifier.h"
 #include "util/check.h"
 
 namespace deltaleaf::bench {
 namespace {
-
-// A store in memory that notes what it is asked, and can be made to misbehave.
-struct Model {
-  std::mutex mutex;
-  std::map<std::string, std::string, std::less<>> records;
-  /// The synced puts, which are those of the window under `wal = sync`.
-  std::vector<std::string> synced_puts;
-  bool sync = false;
-  bool loses_puts = false;
-  std::chrono::milliseconds first_put_takes{0};
-  std::atomic<std::uint64_t> checkpoints = 0;
-  std::atomic<std::uint64_t> wal_syncs = 0;
-};
-
-class ModelEngine final : public Engine, public Session {
- public:
-  explicit ModelEngine(Model& model) : model_(model) {}
-
-  bool get(std::string_view key, Tally& tally) override {
-    const std::scoped_lock lock(model_.mutex);
-    const auto found = model_.records.find(key);
-    if (found != model_.records.end()) tally.add(key, found->second);
-    return found != model_.records.end();
-  }
-  void scan(std::string_view from, std::uint64_t limit, Tally& tally) override {
-    const std::scoped_lock lock(model_.mutex);
-    auto at = model_.records.lower_bound(from);
-    for (; at != model_.records.end() && limit-- > 0; ++at) tally.add(at->first, at->second);
-  }
-  void put(std::string_view key, std::string_view value) override {
-    const std::scoped_lock lock(model_.mutex);
-    std::this_thread::sleep_for(std::exchange(model_.first_put_takes, {}));
-    if (model_.sync) model_.synced_puts.push_back(std::string(key).append(value));
-    if (!model_.loses_puts) model_.records[std::string(key)] = value;
-  }
-  void remove(std::string_view key) override {
-    const std::scoped_lock lock(model_.mutex);
-    model_.records.erase(std::string(key));
-  }
-  void write(std::span<const Change> changes) override {
-    const std::scoped_lock lock(model_.mutex);
-    for (const Change& change : changes) {
-      model_.records[change.key] = change.value;
-      if (change.remove) model_.records.erase(change.key);
-    }
-  }
-
-  std::unique_ptr<Session> session() override { return std::make_unique<ModelEngine>(model_); }
-  void sync_commits(bool on) override { model_.sync = on; }
-  void sync_wal() override { ++model_.wal_syncs; }
-  void checkpoint() override { ++model_.checkpoints; }
-  [[nodiscard]] std::uint64_t checkpoints() const override { return model_.checkpoints; }
-  void close() override {}
-  [[nodiscard]] std::string version() const override { return "1"; }
-  [[nodiscard]] Facts options() const override { return {}; }
-
- private:
-  Model& model_;
-};
-
-Measurement run_on(Model& model, const std::string& settings) {
-  const Scratch scratch;
-  Job job = job_of("records=5000\n" + settings);
-  job.engine.place = scratch.path();
-  const OpenEngine open = [&model](const EngineConfig&, Meter&) {
-    return std::make_unique<ModelEngine>(model);
-  };
-  if (!job.access.fill) load(job, open, "");
-  return measure(job, open, *open_drive({}), "");
-}
 
 std::vector<std::string> window_puts(const std::string& settings) {
   Model model;
