@@ -122,7 +122,9 @@ class Translator {
 
   Layer translate() {
     read("workload", [](const std::string& value) {
-      return choose(value.substr(value.rfind('.') + 1), {"coreworkload", "core"});
+      const std::string name = lower(value.substr(value.rfind('.') + 1));
+      if (name == "coreworkload" || name == "core") return;
+      throw std::invalid_argument(quote(value) + " is not supported; only CoreWorkload is");
     });
     count("maxscanrate", 0, 0);
     add("workload", "ycsb", "workload");

@@ -1,3 +1,4 @@
+#include <rocksdb/convenience.h>
 #include <rocksdb/db.h>
 #include <rocksdb/env.h>
 #include <rocksdb/listener.h>
@@ -87,12 +88,16 @@ class RocksSession final : public Session {
     require(db_.Merge(commit_, family_, key, encode_counter(amount)));
   }
 
-  void expire(std::string_view begin, std::string_view end) override {
+  void expire(std::string_view /*begin*/, std::string_view end) override {
     if (store_.has_ttl()) {
       store_.pass_period();
-    } else {
-      require(db_.DeleteRange(commit_, family_, begin, end));
+      return;
     }
+    // A range tombstone alone may never sink to the files that it covers, and they would pile up.
+    const rocksdb::Slice limit(end);
+    require(rocksdb::DeleteFilesInRange(&db_, family_, nullptr, &limit, false));
+    // From the very start, since the files just dropped may have held earlier tombstones.
+    require(db_.DeleteRange(commit_, family_, {}, limit));
   }
 
  private:

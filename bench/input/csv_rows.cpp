@@ -7,6 +7,15 @@
 
 namespace deltaleaf::bench {
 
+namespace {
+
+// Further down, a `#` may start a key. Excel names its delimiter with `sep=`.
+bool is_preamble(std::string_view line) {
+  return line.starts_with('#') || line.starts_with("sep=");
+}
+
+}  // namespace
+
 CsvRows::CsvRows(std::string_view text, const std::string& file) : file_(file), lines_(text, file) {
   csv_init(&parser_, CSV_STRICT);
   // It grows its buffer by this much at a time.
@@ -27,7 +36,7 @@ bool CsvRows::read_row() {
   do {
     if (!lines_.next()) return false;
     line = trim(lines_.text());
-  } while (line.empty() || line.starts_with('#'));
+  } while (line.empty() || (line_ == 0 && is_preamble(line)));
   if (line_ == 0) choose_delimiter(line);
   line_ = lines_.number();
   cells_.clear();

@@ -11,8 +11,8 @@
 
 namespace deltaleaf::bench {
 
-/// Walks the rows of a CSV text, past empty ones and `#` comments. The first row decides whether
-/// commas, semicolons or tabs part the cells.
+/// Walks the rows of a CSV text, past empty ones and any `#` comments at the top. The first row
+/// decides whether commas, semicolons or tabs part the cells.
 class CsvRows {
  public:
   CsvRows(std::string_view text, const std::string& file);

@@ -31,7 +31,7 @@ Member column_named(const std::string& heading) {
 }
 
 bool is_number(const std::string& cell) {
-  return !cell.empty() && cell.find_first_not_of("0123456789.") == std::string::npos;
+  return !cell.empty() && cell.find_first_not_of("0123456789.E+") == std::string::npos;
 }
 
 TraceColumns from_header(const std::vector<std::string>& row) {
@@ -57,7 +57,7 @@ TraceColumns from_header(const std::vector<std::string>& row) {
 
 TraceColumns find_trace_columns(const std::vector<std::string>& first_row) {
   constexpr std::size_t kTwitterWidth = 7;
-  if (first_row.size() >= kTwitterWidth && is_number(first_row.front())) {
+  if (first_row.size() >= kTwitterWidth && std::ranges::count_if(first_row, is_number) >= 2) {
     return {.operation = 5,
             .key = 1,
             .key_size = 2,

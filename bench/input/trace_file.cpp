@@ -1,6 +1,8 @@
 #include "input/trace_file.h"
 
+#include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <stdexcept>
 #include <unordered_map>
 
@@ -95,11 +97,12 @@ class TraceBuilder {
                                     std::uint64_t max) const {
     std::string_view text = trim(cell(column));
     if (text.empty()) return Trace::kUnsized;
-    // Data frames write whole numbers so, in a column with gaps.
+    // Data frames write 120.0, and spreadsheets 1.20E+02. But 1.000 may be a thousand.
     if (text.ends_with(".0")) text.remove_suffix(2);
-    std::uint64_t number = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-    if (error == std::errc() && end == text.end() && number <= max) {
+    const bool plain = text.find('.') == kNone || text.find_first_of("eE") != kNone;
+    double number = -1;
+    const bool parsed = std::from_chars(text.begin(), text.end(), number).ptr == text.end();
+    if (plain && parsed && number >= 0 && number <= real(max) && number == std::floor(number)) {
       return static_cast<std::uint32_t>(number);
     }
     throw std::invalid_argument(std::string("the ") + name + " " + quote(cell(column)) +

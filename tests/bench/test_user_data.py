@@ -57,11 +57,11 @@ class UserDataTest(unittest.TestCase):
             self.assertEqual(job["live_bytes"], 11_000 * 128, job["engine"])
 
     def test_rocksdb_frees_the_log_by_range_and_by_time_to_live(self) -> None:
-        flags = "--workload expiry --records 1000 --ops 400k --expire range,ttl"
+        flags = "--workload expiry --records 1000 --ops 300k --expire range,ttl"
         jobs = self.jobs(flags, "rocksdb")
         self.assertEqual([job["options"]["expire"] for job in jobs], ["range", "ttl"])
         for job in jobs:
-            self.assertLess(job["space_logical"], 200_000 * 128 / 2)
+            self.assertLess(job["space_logical"], 150_000 * 128 / 2)
 
     def test_every_engine_replays_a_trace(self) -> None:
         draw = random.Random(1)

@@ -164,7 +164,7 @@ TEST_F(UserFile, EveryLayoutOfATraceGivesTheSameSteps) {
       layouts.end(),
       {"# mine\nTime;Key;Value Size;OP\n1;key;10;SET\n;;;\n2;b;;Get\n3;b;;get\n4;key;3;seek\n",
        "op\tkey\tsize\tscan_length\nput\tkey\t10.0\nread\tb\nread\t\"b\"\nscan\tkey\t\t3\n",
-       "key,op,size,op_count\nkey,SET,10,1\nb,GET,0,2\nkey, scan, 3, 1,,\n"});
+       "key,op,size,op_count\nkey,SET,1.0E+01,1\nb,GET,0,2\nkey, scan, 3, 1,,\n"});
   for (const std::string& text : layouts) EXPECT_EQ(read_trace(file(text)).digest, digest) << text;
 }
 
@@ -172,6 +172,8 @@ TEST_F(UserFile, ABadTraceNamesItsLine) {
   EXPECT_THAT(tracing("op,key\n\nget,a\nsett,a\n"), refuses("mine:4:", "did you mean 'set'"));
   EXPECT_THAT(tracing("set,a,1\nset,a,-1\n"), refuses("mine:2:", "'-1'"));
   EXPECT_THAT(tracing("set,a,99999999999\n"), refuses("mine:1:", "from 0 to"));
+  EXPECT_THAT(tracing("set,a,1.000\n"), refuses("mine:1:", "'1.000'"));
+  EXPECT_THAT(tracing("key,op\na,get\n#b,gte\n"), refuses("mine:3:", "'gte'"));
   EXPECT_THAT(tracing("set,a,1\nset,,1\n"), refuses("mine:2:", "key is empty"));
   EXPECT_THAT(tracing("set,a,1\nset,\"a,1\nget,b\n"), refuses("mine:2:", "never closes"));
   EXPECT_THAT(tracing("0,a,1,1,1,get,0\n0,a,1\n"), refuses("mine:2:", "3 cells"));
