@@ -1,6 +1,7 @@
 #include "drive/codec.h"
 
 #define ZLIB_CONST
+#include <pthread.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -103,9 +104,18 @@ struct Workspace {
   std::uint32_t zeros_cost = 0;
 };
 
+/// Not a thread_local, which would be gone when a static or thread-local destructor closes a store.
 Workspace& workspace() {
-  thread_local const auto instance = std::make_unique<Workspace>();
-  return *instance;
+  static const pthread_key_t key = [] {
+    pthread_key_t made{};
+    const auto release = [](void* held) { delete static_cast<Workspace*>(held); };
+    require_memory(::pthread_key_create(&made, release) == 0);
+    return made;
+  }();
+  if (void* held = ::pthread_getspecific(key)) return *static_cast<Workspace*>(held);
+  auto fresh = std::make_unique<Workspace>();
+  require_memory(::pthread_setspecific(key, fresh.get()) == 0);
+  return *fresh.release();
 }
 
 std::uint32_t cost_of(const Packing& packing, std::size_t compressed_size) {

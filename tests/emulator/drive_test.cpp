@@ -183,5 +183,19 @@ TEST(MountCounters, AnOrdinaryDirectoryHasNone) {
   EXPECT_TRUE(fails_with(read_mount_counters(testing::TempDir()).status(), ErrorCode::not_found));
 }
 
+TEST(EmulatedDrive, ServesADestructorThatRunsAsItsThreadEnds) {
+  struct LastWrite {
+    ~LastWrite() { EXPECT_TRUE(write(*drive, 1, padded_block(200))); }
+    Device* drive;
+  };
+  const auto drive = *EmulatedDrive::create({.fixed_blocks = 2});
+  std::thread([&] {
+    // Made before the thread's first compression, so destroyed after what that makes.
+    thread_local const LastWrite last{drive.get()};
+    EXPECT_TRUE(write(*drive, 0, padded_block(100)));
+  }).join();
+  EXPECT_EQ(read(*drive, 1), padded_block(200));
+}
+
 }  // namespace
 }  // namespace deltaleaf::emulator_test
