@@ -139,9 +139,7 @@ def temporary_mount(flags: list[str]) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="deltaleaf-fio-") as folder:
         command = [find_program("deltaleaf-emu"), "run", folder, *flags, "--"]
         command += ["sh", "-c", "echo mounted; exec cat"]
-        with subprocess.Popen(
-            command, stdin=PIPE, stdout=PIPE, start_new_session=True
-        ) as server:
+        with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, start_new_session=True) as server:
             try:
                 if not server.stdout or server.stdout.readline() != b"mounted\n":
                     raise RunnerError("cannot mount the emulator")

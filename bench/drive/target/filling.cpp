@@ -50,10 +50,12 @@ void write_at_random(Device& device, BlockRange range, std::uint64_t blocks, std
                      BlockBuffer& data, program::ProgressLine& progress) {
   const std::uint64_t places = range.count / piece;
   const std::uint64_t pieces = blocks / piece;
+  // The device joins neighbours within a batch, so a batch takes few of the places.
+  const std::uint64_t at_once = std::clamp<std::uint64_t>(places / 64, 1, data.size() / piece);
   std::mt19937_64 random(range.count);
   std::vector<WriteRequest> batch;
   for (std::uint64_t done = 0; done < pieces; done += batch.size()) {
-    batch.resize(std::min(data.size() / piece, pieces - done));
+    batch.resize(std::min(at_once, pieces - done));
     for (std::size_t i = 0; i < batch.size(); ++i) {
       batch[i] = {range.block + random() % places * piece, data.bytes(i * piece, piece)};
     }
