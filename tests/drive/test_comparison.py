@@ -41,7 +41,8 @@ class FakeScaleFlux(ComparisonTest):
     FAKE = (COMPARE, "--counters", "fake-scaleflux")
 
     def test_each_engine_is_within_2_percent_of_the_emulators_count(self) -> None:
-        jobs = self.jobs(*self.FAKE, *SMALL, "--warmup", "10k", "--passes", "0.25")
+        flags = [*SMALL, "--engine", ",".join(ENGINES), "--warmup", "10k", "--passes", "0.25"]
+        jobs = self.jobs(*self.FAKE, *flags)
         self.assertEqual([job["engine"] for job in jobs], ENGINES)
         self.assertIn("expect to write at least", self.stderr)
         for job in jobs:
