@@ -228,7 +228,9 @@ class TigerEngine final : public Engine {
   }
 
   [[nodiscard]] Facts options() const override {
-    return {{"connection", options_.connection}, {"table", options_.table}, {"direct_io", files_.direct_io}};
+    return {{"connection", options_.connection},
+            {"table", options_.table},
+            {"direct_io", files_.direct_io}};
   }
 
  private:
