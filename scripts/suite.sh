@@ -101,9 +101,23 @@ find_python() {
   die "the report needs Python 3 with matplotlib"
 }
 
+# It is kept with the results, since another day's index would make every job a new one.
+package_index() {
+  local file=$output/debian-packages.txt
+  if [[ ! -s $file ]]; then
+    mkdir -p "$output"
+    apt-cache dumpavail >"$file" && [[ -s $file ]] ||
+      die "real-text needs Debian's package index: run apt-get update, or add: -- --values FILE"
+  fi
+  echo "$file"
+}
+
 # Jobs that measure speed say `device = .`, so the bench runs in the device's folder.
 run_bench() {
-  (cd -- "$device" && "$bench" run "$root/bench/jobs/$size/$1.job" "${passed_on[@]}" "${@:2}")
+  local sample=()
+  [[ $1 != real-text || " ${passed_on[*]}" =~ \ --values[\ =] ]] || sample=(--values "$(package_index)")
+  (cd -- "$device" &&
+    "$bench" run "$root/bench/jobs/$size/$1.job" "${sample[@]}" "${passed_on[@]}" "${@:2}")
 }
 
 run_experiment() {
@@ -120,8 +134,8 @@ run_experiment() {
 run_suite() {
   local name number=0
   ((${#experiments[@]} > 0)) || mapfile -t experiments < <(all_experiments)
-  for name in "${experiments[@]}"; do run_bench "$name" --dry-run >/dev/null; done
   output=$(realpath --canonicalize-missing -- "${output:-$root/results/$size}")
+  for name in "${experiments[@]}"; do run_bench "$name" --dry-run >/dev/null; done
   mkdir -p "$output"
   if $fresh; then
     for name in "${experiments[@]}"; do rm -f "$output/$name.json"; done

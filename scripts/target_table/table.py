@@ -82,6 +82,27 @@ def wear() -> Targets:
             ("rocksdb-universal", "mean physical space", "space_physical_mean", 0.8),
         ):
             yield against(peer, name, size, headline, field, at_most(limit))
+        for peer, limit in (("rocksdb", 1), ("rocksdb-universal", 0.8)):
+            runs = headline(OURS, size, store="raw"), headline(peer, size)
+            name, spaces = "the same on a raw device", pair("space_physical_mean", *runs)
+            yield Target(name, size, peer, (spaces,), at_most(limit))
+
+
+def best_peers() -> Targets:
+    for size, peer in product(SPEED_SIZES, ("rocksdb-zstd", "rocksdb-tuned")):
+        yield against(peer, "physical WA", size, headline, "wa_physical", at_most(1))
+
+
+def flash() -> Targets:
+    for peer in ("rocksdb-zstd", "rocksdb-tuned"):
+        name = "flash WA, flash of 4 times the data"
+        yield against(peer, name, 128, headline, "wa_flash", at_most(1), flash_size="4x")
+
+
+def synced_wear() -> Targets:
+    for size in SPEED_SIZES:
+        name, work = "physical WA, synced commits", {"wal": "sync", "threads": 1}
+        yield against("rocksdb-tuned", name, size, headline, "wa_physical", at_most(1), **work)
 
 
 def small_memory() -> Targets:
@@ -236,6 +257,9 @@ def growth() -> Targets:
 
 GROUPS: dict[str, Callable[[], Targets]] = {
     "wear": wear,
+    "best-peers": best_peers,
+    "flash": flash,
+    "synced-wear": synced_wear,
     "small-memory": small_memory,
     "btree-wear": btree_wear,
     "async-wal": async_wal,

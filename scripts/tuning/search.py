@@ -54,4 +54,4 @@ def search_rocksdb(share: Share, measure: Measure, device: str) -> list[Result]:
 
 
 def measure_deltaleaf(share: Share, measure: Measure) -> list[Result]:
-    return [_wear(setting, share, measure) for setting in DELTALEAF]
+    return [_wear(setting, share, measure) for setting in DELTALEAF[share.data_per_memory]]

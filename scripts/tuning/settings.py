@@ -106,4 +106,8 @@ LEVELED = (
     Leveled(14, 16, 64, "zstd"),
 )
 UNIVERSAL = (Universal(12, 4, "none"), Universal(32, 16, "zstd"))
-DELTALEAF = (Deltaleaf(32, 8), Deltaleaf(32, 8, "raw"), Deltaleaf(32, 4), Deltaleaf(16, 8))
+# By share of memory. At 1/500 each of these takes minutes.
+DELTALEAF = {
+    32: (Deltaleaf(32, 8), Deltaleaf(32, 8, "raw"), Deltaleaf(32, 4), Deltaleaf(16, 8)),
+    500: (Deltaleaf(32, 8), Deltaleaf(16, 2)),
+}

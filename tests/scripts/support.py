@@ -15,6 +15,7 @@ sys.path.insert(0, str(SCRIPTS))
 
 def run(*command):
     environment = os.environ | {"DELTALEAF_NO_INSTALL": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+    environment["DELTALEAF_BIN"] = str(BENCH.parent)
     return subprocess.run(list(map(str, command)), capture_output=True, text=True, env=environment)
 
 

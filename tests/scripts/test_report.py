@@ -99,6 +99,18 @@ class Report(InFolder):
         self.assertIn("P99.9", self.words_in("1-my-u--latency"))
         self.assertEqual(self.rows()[0]["name"], f"'{name}")
 
+    def test_it_opens_with_the_verdicts_and_marks_what_did_not_fit(self):
+        verdict = {"name": "mine", "drive": "ordinary", "outcome": "loses", "text": "It <loses>."}
+        too_large = job("rocksdb", 0, wa_physical=None, fits=False, error="no room")
+        raw = job("deltaleaf", 1, wa_flash=1.9, options={"store": "raw"}, over_budget=True)
+        content = document(raw, too_large, verdicts=[verdict])
+        page = self.report(self.save("mine.json", content), self.save("space.json", content))
+        self.assertLess(page.index("It &lt;loses&gt;."), page.index("Test CPU"))
+        self.assertIn("<td>loses 1</td>", page)
+        self.assertNotIn("failed", page)
+        expected = {"deltaleaf (raw device)", "1.9 !", "does not fit"}
+        self.assertLessEqual(expected, set(self.words_in("1-mine-1")))
+
     def test_bad_input_names_the_file_and_the_cause(self):
         (self.folder / "cut.json").write_text('{"jobs": [')
         self.save("other.json", {"jobs": []})

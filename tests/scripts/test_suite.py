@@ -21,7 +21,8 @@ class Suite(InFolder):
             self.assertIn(f"| `{name}` |", manual)
             sections = []
             for size in ("quick", "full"):
-                done = run(BENCH, "run", JOBS / size / f"{name}.job", "--dry-run", "--json")
+                sample = ["--values", ROOT / "README.md"] * (name == "real-text")
+                done = run(BENCH, "run", JOBS / size / f"{name}.job", *sample, "--dry-run", "--json")
                 self.assertEqual(done.returncode, 0, done.stderr)
                 plan = json.loads(done.stdout)
                 engines = {job["engine"] for job in plan["jobs"]} | set(plan["skipped"])
@@ -41,6 +42,20 @@ class Suite(InFolder):
         self.assertEqual(kept, first)
         self.assertLess(kept["physical_bytes_written"], added["physical_bytes_written"])
         self.assertIn("deltaleaf-plain", (self.folder / "report/index.html").read_text("utf-8"))
+
+    def test_compare_adds_the_best_rocksdbs_unless_the_user_chose_the_engines(self):
+        def engines(*arguments):
+            done = run(SCRIPTS / "compare.sh", *arguments, "--dry-run", "--json")
+            self.assertEqual(done.returncode, 0, done.stderr)
+            plan = json.loads(done.stdout)
+            return [job["engine"] for job in plan["jobs"]] + plan["skipped"]
+
+        default = engines("--size", "8M")
+        self.assertLessEqual({"rocksdb", "rocksdb-zstd", "rocksdb-tuned"}, set(default))
+        self.assertEqual(default.count("deltaleaf"), 2, "in a file, and on a raw device")
+        (self.folder / "my.job").write_text("engine = deltaleaf-nolog")
+        self.assertEqual(engines("--size=8M", self.folder / "my.job"), ["deltaleaf-nolog"])
+        self.assertEqual(engines("--engine", "deltaleaf"), ["deltaleaf"])
 
     def test_an_unknown_experiment_is_refused_before_any_runs(self):
         done = self.suite("three-changes", "headlin")

@@ -52,7 +52,7 @@ class Judging(unittest.TestCase):
 
 class Running(InFolder):
     def test_targets_share_runs_and_engines_take_turns(self):
-        self.assertEqual(len(runs_of("wear")), 9)
+        self.assertEqual(len(runs_of("wear")), 12)
         self.assertEqual(len(runs_of("overwrites", "latency")), len(runs_of("overwrites")) + 4)
         runs = runs_of("latency")[:3]
         self.assertEqual(runs[1].paced_by, runs[0])
