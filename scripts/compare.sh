@@ -97,10 +97,11 @@ add_both_stores() {
 }
 
 add_full_defaults() {
-  given --record-size --value-size || job_flags+=(--record-size "128,32,16")
+  given --record-size --value-size --field-length --values --trace ||
+    job_flags+=(--record-size "128,32,16")
   given --engine || job_flags+=(--engine all)
   add_both_stores
-  given --size --records || job_flags+=(--size 256M)
+  given --size --records --trace || job_flags+=(--size 256M)
 }
 
 # A job file's own choices stand, since a flag would override them.

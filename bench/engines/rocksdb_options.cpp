@@ -41,9 +41,9 @@ void set_option(rocksdb::Options& options, const std::string& name, const std::s
   const rocksdb::Options base = options;
   const rocksdb::Status status = rocksdb::GetOptionsFromString(base, name + "=" + value, &options);
   if (status.ok()) return;
-  const std::string similar = nearest(name, option_names());
+  const std::vector<std::string> names = option_names();
   throw std::invalid_argument("RocksDB refuses it (" + printable(status.ToString()) + ")" +
-                              (similar == name ? "" : "; did you mean " + quote(similar) + "?"));
+                              (std::ranges::count(names, name) > 0 ? "" : hint(name, names)));
 }
 
 // Does nothing if a user's file chose another format of table.

@@ -118,7 +118,7 @@ void check_wiredtiger_option(const std::string& name, const std::string& value) 
   const std::string similar = nearest(name, usual_settings());
   throw std::invalid_argument(
       "WiredTiger refuses it (" + printable(*complaint) + ")" +
-      (complaint_about(similar, value) ? "" : "; did you mean " + quote(similar) + "?"));
+      (complaint_about(similar, value) ? "" : hint(name, {similar})));
 }
 
 }  // namespace deltaleaf::bench
