@@ -7,7 +7,7 @@ Usage: scripts/compare.sh [--full] [--device PATH [--erase]] [FLAGS OF deltaleaf
 
 Installs what is missing, builds the bench, and says which engine wears a compressing drive least,
 and which an ordinary one: deltaleaf, RocksDB (plain, compressed, tuned, universal) or WiredTiger.
-By default it overwrites 32 B records on the emulated drive.
+By default it overwrites 48 MiB of 32 B records on the emulated drive.
 
   --full            records of 128, 32 and 16 B, every engine and ablation, 256 MiB of data
   --values FILE     draw the values from a sample of your own data
@@ -105,10 +105,12 @@ add_full_defaults() {
 }
 
 # A job file's own choices stand, since a flag would override them.
-add_default_engines() {
+add_defaults() {
   ! given --engine && ! $job_file || return 0
   job_flags+=(--engine "deltaleaf,rocksdb,rocksdb-zstd,rocksdb-tuned,rocksdb-universal,wiredtiger")
   add_both_stores
+  # Seven runs of this size take under three minutes on two cores.
+  given --size --records --trace || job_flags+=(--size 48M)
 }
 
 run_in_one_go() {
@@ -217,7 +219,7 @@ run_on_block_device() {
 parse_arguments "$@"
 [[ $device == emu || -e $device ]] || die "--device: $device does not exist"
 if $full; then add_full_defaults; fi
-add_default_engines
+add_defaults
 build_bench "$root"
 if [[ $device != emu && -b $device ]]; then
   device=$(realpath -- "$device")
