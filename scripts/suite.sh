@@ -106,9 +106,10 @@ package_index() {
   local file=$output/debian-packages.txt
   if [[ ! -s $file ]]; then
     mkdir -p "$output"
-    apt-cache dumpavail >"$file" && [[ -s $file ]] ||
-      die "real-text needs Debian's package index: run apt-get update, or add: -- --values FILE"
+    apt-cache dumpavail >"$file" || rm -f "$file"
   fi
+  [[ -s $file ]] ||
+    die "real-text needs Debian's package index: run apt-get update, or add: -- --values FILE"
   echo "$file"
 }
 

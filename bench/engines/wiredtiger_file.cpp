@@ -66,7 +66,8 @@ int read_file(WT_FILE_HANDLE* handle, WT_SESSION* /*session*/, wt_off_t offset, 
               void* buffer) {
   return as_errno([&, &file = self(handle)] {
     require_whole_blocks(file, offset, size);
-    std::byte* const data = file.bypasses() ? aligned_memory(size) : static_cast<std::byte*>(buffer);
+    std::byte* const data =
+        file.bypasses() ? aligned_memory(size) : static_cast<std::byte*>(buffer);
     transfer(::pread, file, data, size, offset);
     if (data != buffer) std::memcpy(buffer, data, size);
     file.meter->read(static_cast<std::uint64_t>(offset), size);

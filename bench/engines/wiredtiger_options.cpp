@@ -116,9 +116,8 @@ void check_wiredtiger_option(const std::string& name, const std::string& value) 
   const std::optional<std::string> complaint = complaint_about(name, value);
   if (!complaint) return;
   const std::string similar = nearest(name, usual_settings());
-  throw std::invalid_argument(
-      "WiredTiger refuses it (" + printable(*complaint) + ")" +
-      (complaint_about(similar, value) ? "" : hint(name, {similar})));
+  throw std::invalid_argument("WiredTiger refuses it (" + printable(*complaint) + ")" +
+                              (complaint_about(similar, value) ? "" : hint(name, {similar})));
 }
 
 }  // namespace deltaleaf::bench

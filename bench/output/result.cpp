@@ -181,7 +181,8 @@ class ResultWriter {
     out_["space_allocated_mean"] = m_.mean_space.allocated;
     out_["space_physical_mean"] = or_null(mean_physical);
     out_["space_amp_logical"] = ratio(m_.mean_space.logical, real(m_.live_bytes));
-    out_["space_amp_physical"] = ratio(mean_physical ? mean_physical : physical, real(m_.live_bytes));
+    out_["space_amp_physical"] =
+        ratio(mean_physical ? mean_physical : physical, real(m_.live_bytes));
   }
 
   // Threads, allocator and meter take memory that no engine's budget covers.
@@ -202,16 +203,16 @@ class ResultWriter {
   }
 
   void add_window(double load_seconds) {
-    out_["window"] = {{"passes", ratio(user_bytes_, real(job_.engine.data_bytes))},
-                      {"checkpoints", m_.checkpoints},
-                      {"ended_by", m_.ended_by},
-                      {"warmup_ops", m_.warmup_ops},
-                      {"warmup_seconds", m_.warmup_seconds},
-                      {"warmup_steady", m_.warmup_steady ? Json(*m_.warmup_steady) : Json()},
-                      {"warmup_drive_fills",
-                       with_flash_ ? Json(drive_fills(job_, m_.start)) : Json()},
-                      {"steady", doubts_of_steadiness().empty()},
-                      {"load_seconds", load_seconds}};
+    out_["window"] = {
+        {"passes", ratio(user_bytes_, real(job_.engine.data_bytes))},
+        {"checkpoints", m_.checkpoints},
+        {"ended_by", m_.ended_by},
+        {"warmup_ops", m_.warmup_ops},
+        {"warmup_seconds", m_.warmup_seconds},
+        {"warmup_steady", m_.warmup_steady ? Json(*m_.warmup_steady) : Json()},
+        {"warmup_drive_fills", with_flash_ ? Json(drive_fills(job_, m_.start)) : Json()},
+        {"steady", doubts_of_steadiness().empty()},
+        {"load_seconds", load_seconds}};
   }
 
   void add_drive() {

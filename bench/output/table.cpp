@@ -156,8 +156,10 @@ void print_engines(std::ostream& out, const Jobs& jobs) {
     const std::string engine = text_of(job->at("engine"));
     const Json& options = job->at("engine_options");
     if (!job->at("error").is_null() || !printed.insert(engine + to_text(options)).second) continue;
-    const Json* first = first_of_library.emplace(engine.substr(0, engine.find('-')), job).first->second;
-    std::string text = engine + " " + text_of(job->at("engine_version")) + ": " + settings_of(options);
+    const Json* first =
+        first_of_library.emplace(engine.substr(0, engine.find('-')), job).first->second;
+    std::string text =
+        engine + " " + text_of(job->at("engine_version")) + ": " + settings_of(options);
     if (first != job) {
       const Json changes = changes_from(first->at("engine_options"), options);
       text = row_name(*job) + ": as " + row_name(*first) +

@@ -136,7 +136,8 @@ class Judge {
       return;
     }
     out_["winner"] = best.label;
-    say(best.label + " alone has a " + yardstick_.wear + " WA, of " + three_digits(wear(best)) + ".");
+    say(best.label + " alone has a " + yardstick_.wear + " WA, of " + three_digits(wear(best)) +
+        ".");
     qualify(best);
   }
 
@@ -163,7 +164,8 @@ class Judge {
       say(entrant.label + " used " + as_bytes(job.at("engine_peak_memory")) +
           " of memory, past the budget of " + as_bytes(job.at("options").at("memory")) + ".");
     }
-    if (field(job, "/window/steady") == false) say("The WA of " + entrant.label + " may not be steady.");
+    if (field(job, "/window/steady") == false)
+      say("The WA of " + entrant.label + " may not be steady.");
   }
 
   void name_those_left_out() {
@@ -173,7 +175,8 @@ class Judge {
       if (std::ranges::count(ranked_, &entrant) > 0) continue;
       (fits(entrant) ? unmeasured : too_large).push_back(entrant.label);
     }
-    if (!too_large.empty() && yardstick_.wear == "flash") say("These do not fit: " + join(too_large, ", ") + ".");
+    if (!too_large.empty() && yardstick_.wear == "flash")
+      say("These do not fit: " + join(too_large, ", ") + ".");
     if (!unmeasured.empty() && !ranked_.empty()) {
       say("These have no figure: " + join(unmeasured, ", ") + ".");
     }
@@ -185,9 +188,9 @@ class Judge {
   /// Those with a figure, from the least wear up.
   std::vector<const Entrant*> ranked_;
   std::vector<std::string> sentences_;
-  Json out_ = {{"name", contest_.name},  {"sweep", contest_.sweep}, {"drive", yardstick_.drive},
-               {"metric", metric_},      {"outcome", nullptr},      {"winner", nullptr},
-               {"rival", nullptr},       {"wear_ratio", nullptr},   {"space_ratio", nullptr},
+  Json out_ = {{"name", contest_.name}, {"sweep", contest_.sweep}, {"drive", yardstick_.drive},
+               {"metric", metric_},     {"outcome", nullptr},      {"winner", nullptr},
+               {"rival", nullptr},      {"wear_ratio", nullptr},   {"space_ratio", nullptr},
                {"speed_ratio", nullptr}};
 };
 

@@ -66,7 +66,8 @@ Rig::~Rig() {
 
 void Rig::begin(Stage stage, const AccessSpec& access) {
   phase_ = stage == Stage::window ? "window" : "warmup";
-  engine_->sync_commits(stage == Stage::window ? job_.engine.wal == Wal::sync : ages_with_syncs(job_));
+  engine_->sync_commits(stage == Stage::window ? job_.engine.wal == Wal::sync
+                                               : ages_with_syncs(job_));
   for (Worker& worker : workers_) worker.begin(stage, access);
 }
 

@@ -60,7 +60,9 @@ double early_stop_progress(const Job& job, const Sample& first, const Sample& no
   return std::min((now.seconds - first.seconds) / job.schedule.time_limit, work);
 }
 
-bool meters_flash(const Job& job) { return job.flash.size > 0 && family_of(job.engine.name).hooked; }
+bool meters_flash(const Job& job) {
+  return job.flash.size > 0 && family_of(job.engine.name).hooked;
+}
 
 double drive_fills(const Job& job, const Sample& now) {
   return real(now.io.physical_bytes_written) / real(job.flash.size);

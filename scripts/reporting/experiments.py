@@ -12,7 +12,15 @@ from .results import Job, ResultFile
 CATALOG = Path(__file__).resolve().parents[2] / "bench/jobs/experiments.json"
 # What a user's own results show, as far as they hold it.
 OWN_RESULTS = {
-    "metrics": ["wa_flash", "wa_physical", "wa_host", "speed", "p999", "space_amp_physical", "life"],
+    "metrics": [
+        "wa_flash",
+        "wa_physical",
+        "wa_host",
+        "speed",
+        "p999",
+        "space_amp_physical",
+        "life",
+    ],
     "details": ["timeline", "latency", "write-map"],
 }
 

@@ -41,7 +41,10 @@ class Job:
 
     @property
     def series(self) -> str:
-        details = [*["raw device"] * (self.get("options.store") == "raw"), *filter(None, [self.run])]
+        details = [
+            *["raw device"] * (self.get("options.store") == "raw"),
+            *filter(None, [self.run]),
+        ]
         return f"{self.engine} ({', '.join(details)})" if details else self.engine
 
     @property
@@ -71,7 +74,9 @@ class ResultFile:
     def verdicts(self) -> list[dict[str, Any]]:
         """The bench computes them. A file from before it did has none."""
         listed = self.header.get("verdicts")
-        return [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
+        return (
+            [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
+        )
 
 
 def _parse(path: Path) -> Any:

@@ -3,7 +3,6 @@
 from typing import Any
 
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
-
 from reporting.drawing import colour, finish, new_figure
 
 from .search import Result
@@ -22,10 +21,12 @@ STYLES: dict[str, dict[str, Any]] = {
 
 
 def _series(trial: Result) -> str:
-    ours, leveled, too_slow, tuned, universal = STYLES
+    ours, leveled, too_slow, tuned, universal = STYLES.keys()
     if trial["kind"] != "leveled":
         return ours if trial["kind"] == "deltaleaf" else universal
-    return {True: tuned, False: too_slow, None: leveled}[trial.get("chosen")]
+    if "chosen" not in trial:
+        return leveled
+    return tuned if trial["chosen"] else too_slow
 
 
 def _label(trial: Result) -> str:

@@ -29,7 +29,12 @@ def _read_speeds(setting: Leveled, share: Share, measure: Measure, device: str) 
 
     def latency(which: Leveled, mix: Flags) -> Result:
         place = {"record-size": RECORD_SIZE, "device": device, "counters": "off"}
-        work = {"threads": 1, "warmup": share.timed_ops, "ops": share.timed_ops, "latency-sample": 1}
+        work = {
+            "threads": 1,
+            "warmup": share.timed_ops,
+            "ops": share.timed_ops,
+            "latency-sample": 1,
+        }
         return dict(measure(which.flags(share) | place | work | mix)["read_latency_ns"])
 
     speeds = {}

@@ -63,9 +63,8 @@ TEST(Hooks, TheSameBytesCostTheSameThroughEachHookAndOnTheEmulatedDrive) {
     ASSERT_GT(expected.physical_bytes_written, 128 + 2048 + 4096U);
     ASSERT_LT(expected.physical_bytes_written, 2 * kBlockSize);
 
-    for (const auto write :
-         {write_through_deltaleaf, write_through_rocksdb, write_through_wiredtiger<false>,
-          write_through_wiredtiger<true>}) {
+    for (const auto write : {write_through_deltaleaf, write_through_rocksdb,
+                             write_through_wiredtiger<false>, write_through_wiredtiger<true>}) {
       const Scratch scratch;
       Meter meter(packing);
       write(meter, scratch.path() / "file", bytes);

@@ -131,7 +131,12 @@ class Flash(BenchTest):
     OURS = ["--engine=deltaleaf", "--size=4M", "--record-size=128", "--threads=1", "--passes=1"]
 
     def test_fuller_flash_collects_more_and_too_little_is_a_result(self) -> None:
-        flags = [*self.OURS, "--store=raw", "--flash-size=0.3x,1.6x,3x", f"--output={self.folder}/o"]
+        flags = [
+            *self.OURS,
+            "--store=raw",
+            "--flash-size=0.3x,1.6x,3x",
+            f"--output={self.folder}/o",
+        ]
         jobs = small, tight, roomy = self.jobs(*flags)
         self.assertEqual((small["fits"], small["wa_flash"]), (False, None))
         self.assertIn("does not fit", small["error"])
@@ -157,4 +162,6 @@ class Flash(BenchTest):
     def test_a_key_overrides_the_preset_wherever_it_stands(self) -> None:
         flags = ["--level=2", "--preset=polarcsd", "--flash-size=2x", "--dry-run"]
         options = self.jobs(*flags)[0]["options"]
-        self.assertEqual([options[key] for key in ("codec", "level", "flash_spare")], ["deflate", 2, 4])
+        self.assertEqual(
+            [options[key] for key in ("codec", "level", "flash_spare")], ["deflate", 2, 4]
+        )

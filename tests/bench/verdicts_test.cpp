@@ -10,9 +10,9 @@ namespace {
 
 Json job(const std::string& engine, const Json& physical, const Json& host,
          const Json& more = Json::object()) {
-  Json result = {{"name", "orders"},       {"sweep", Json::object()},
-                 {"engine", engine},       {"workload", "overwrite"},
-                 {"user_bytes", 1000},     {"options", {{"device", "emu"}, {"memory", 4096}}},
+  Json result = {{"name", "orders"},        {"sweep", Json::object()},
+                 {"engine", engine},        {"workload", "overwrite"},
+                 {"user_bytes", 1000},      {"options", {{"device", "emu"}, {"memory", 4096}}},
                  {"wa_physical", physical}, {"wa_host", host}};
   result.merge_patch(more);
   return result;

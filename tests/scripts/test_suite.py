@@ -22,7 +22,9 @@ class Suite(InFolder):
             sections = []
             for size in ("quick", "full"):
                 sample = ["--values", ROOT / "README.md"] * (name == "real-text")
-                done = run(BENCH, "run", JOBS / size / f"{name}.job", *sample, "--dry-run", "--json")
+                done = run(
+                    BENCH, "run", JOBS / size / f"{name}.job", *sample, "--dry-run", "--json"
+                )
                 self.assertEqual(done.returncode, 0, done.stderr)
                 plan = json.loads(done.stdout)
                 engines = {job["engine"] for job in plan["jobs"]} | set(plan["skipped"])
