@@ -21,7 +21,7 @@ STYLES: dict[str, dict[str, Any]] = {
 
 
 def _series(trial: Result) -> str:
-    ours, leveled, too_slow, tuned, universal = STYLES.keys()
+    ours, leveled, too_slow, tuned, universal = list(STYLES)
     if trial["kind"] != "leveled":
         return ours if trial["kind"] == "deltaleaf" else universal
     if "chosen" not in trial:

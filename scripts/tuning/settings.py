@@ -102,10 +102,10 @@ LEVELED = (
     *(Leveled(trigger, base, 16, "zstd") for trigger in (8, 14, 20, 32) for base in (16, 128)),
     Leveled(14, 16, 4, "none"),
     Leveled(14, 16, 16, "lz4"),
-    Leveled(14, 16, 4, "zstd"),
-    Leveled(14, 16, 64, "zstd"),
+    Leveled(14, 48, 16, "zstd"),
+    *(Leveled(trigger, 16, block, "zstd") for trigger in (14, 20) for block in (4, 64)),
 )
-UNIVERSAL = (Universal(12, 4, "none"), Universal(32, 16, "zstd"))
+UNIVERSAL = (Universal(12, 4, "none"), Universal(12, 16, "zstd"), Universal(32, 16, "zstd"))
 # By share of memory. At 1/500 each of these takes minutes.
 DELTALEAF = {
     32: (Deltaleaf(32, 8), Deltaleaf(32, 8, "raw"), Deltaleaf(32, 4), Deltaleaf(16, 8)),
