@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(deltaleaf VERSION 1.0.0 LANGUAGES C CXX
+project(deltaleaf VERSION 1.1.0 LANGUAGES C CXX
         DESCRIPTION "An embedded, ordered key-value store for SSDs that compress inside the drive")
 
 option(DELTALEAF_BUILD_TOOLS "Build the deltaleaf and deltaleaf-emu programs" ${PROJECT_IS_TOP_LEVEL})
@@ -19,6 +19,7 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(src)
 deltaleaf_publish_library(deltaleaf deltaleaf "${PROJECT_DESCRIPTION}")
+deltaleaf_keep_c_library(1)
 
 if(DELTALEAF_BUILD_TOOLS OR DELTALEAF_BUILD_BENCH)
   add_subdirectory(src/program)

@@ -1,5 +1,8 @@
 # Turns a static library into a published one: a shared twin, install rules and a pkg-config file.
 
+# It rises with each release in which a C++ struct or class changes its layout.
+set(DELTALEAF_SOVERSION 2)
+
 # deltaleaf_publish_library(TARGET EXPORT_NAME DESCRIPTION)
 # The twin is TARGET_shared, exported as deltaleaf::EXPORT_NAME_shared. It reuses the objects.
 function(deltaleaf_publish_library target export_name description)
@@ -10,7 +13,7 @@ function(deltaleaf_publish_library target export_name description)
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${export_name})
   set_target_properties(${shared} PROPERTIES
     EXPORT_NAME ${export_name}_shared OUTPUT_NAME ${target} LINKER_LANGUAGE CXX
-    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+    VERSION ${DELTALEAF_SOVERSION}.${PROJECT_VERSION} SOVERSION ${DELTALEAF_SOVERSION}
     LINK_DEPENDS "${symbols}" INSTALL_RPATH "$ORIGIN")
   target_compile_features(${shared} PUBLIC cxx_std_20)
   target_include_directories(${shared} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
@@ -52,6 +55,23 @@ function(deltaleaf_publish_library target export_name description)
     deltaleaf_install_pkg_config(${target} "${description}" "${siblings}"
                                  "${system_flags};${cxx_runtime}")
   endif()
+endfunction()
+
+# C programs that were linked against an earlier soname keep running. That library lacks the C++
+# symbols, so a C++ program of its time fails to start, and does not misread a struct.
+function(deltaleaf_keep_c_library soversion)
+  if(DELTALEAF_SANITIZE OR NOT DELTALEAF_INSTALL)
+    return()
+  endif()
+  set(library deltaleaf_c_${soversion})
+  set(symbols "${PROJECT_SOURCE_DIR}/cmake/c_symbols.map")
+  add_library(${library} SHARED $<TARGET_OBJECTS:deltaleaf>)
+  set_target_properties(${library} PROPERTIES
+    OUTPUT_NAME deltaleaf LINKER_LANGUAGE CXX SOVERSION ${soversion} LINK_DEPENDS "${symbols}"
+    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/c-${soversion}")
+  target_link_options(${library} PRIVATE "LINKER:--version-script=${symbols}")
+  target_link_libraries(${library} PRIVATE $<TARGET_PROPERTY:deltaleaf_shared,LINK_LIBRARIES>)
+  install(TARGETS ${library} LIBRARY COMPONENT runtime NAMELINK_SKIP)
 endfunction()
 
 function(deltaleaf_install_pkg_config library description requires private_flags)

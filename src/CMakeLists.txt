@@ -2,12 +2,19 @@ pkg_check_modules(DELTALEAF_URING REQUIRED IMPORTED_TARGET liburing)
 pkg_check_modules(DELTALEAF_XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 set(sources "")
-foreach(layer base io format store wal cache tree db)
+foreach(layer base io format memory space wal versions tree commit checkpoint runtime ops engine
+              api capi)
   file(GLOB_RECURSE layer_sources CONFIGURE_DEPENDS "${layer}/*.cpp")
   list(APPEND sources ${layer_sources})
   # A layer compiled as one unit builds several times faster, and is inlined across its files.
-  list(FILTER layer_sources EXCLUDE REGEX "/c_api|/db\\.cpp$")
-  set_source_files_properties(${layer_sources} PROPERTIES UNITY_GROUP ${layer})
+  set(group ${layer})
+  if(layer MATCHES "^(memory|space|wal|versions)$")
+    set(group storage)
+  elseif(layer MATCHES "^(commit|checkpoint|runtime|ops|engine|api)$")
+    set(group engine)
+  endif()
+  list(FILTER layer_sources EXCLUDE REGEX "/capi/")
+  set_source_files_properties(${layer_sources} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 
 add_library(deltaleaf STATIC ${sources})

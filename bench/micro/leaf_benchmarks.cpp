@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "cache/node.h"
 #include "format/extent.h"
 #include "format/page.h"
-#include "tree/leaf_decoder.h"
+#include "memory/node.h"
+#include "tree/node/leaf_decoder.h"
 
 namespace deltaleaf::internal {
 namespace {

@@ -286,8 +286,9 @@ typedef struct deltaleaf_stats {
   uint64_t memory_budget, memory_used, memory_peak, memory_deltas, memory_cache;
   uint64_t space_total, space_live, space_held_by_snapshots, space_held_by_checkpoint;
   uint64_t space_wal, space_reserve, space_free;
+  uint64_t deltas_skipped;
   /* Room for later counters. */
-  uint64_t reserved[32];
+  uint64_t reserved[31];
 } deltaleaf_stats;
 
 DELTALEAF_API deltaleaf_code deltaleaf_get_stats(const deltaleaf_db* db, deltaleaf_stats* stats);

@@ -28,7 +28,7 @@ namespace internal {
 class Engine;
 }
 
-/// The library's version, such as "1.0.0". The text is static and ends in a zero byte.
+/// The library's version, such as "1.1.0". The text is static and ends in a zero byte.
 DELTALEAF_API std::string_view version();
 
 /// An ordered key-value store in one file or device. Keys and values are any bytes, and keys sort

@@ -61,7 +61,7 @@ struct Stats {
   std::uint64_t log_appends = 0;
   std::uint64_t rebases = 0;
   std::uint64_t checkpoints = 0;
-  /// Times that long snapshots were turned into pinned roots.
+  /// Times that a flush passed open snapshots, and kept its old segment for them.
   std::uint64_t cuts = 0;
   /// Times that a writer waited for the flusher or for WAL room.
   std::uint64_t write_stalls = 0;
@@ -77,6 +77,9 @@ struct Stats {
 
   Memory memory;
   Space space;
+
+  /// Pending removes, and versions too new for their moment, that scans stepped over one by one.
+  std::uint64_t deltas_skipped = 0;
 };
 
 }  // namespace deltaleaf

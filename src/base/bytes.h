@@ -71,8 +71,9 @@ inline std::string_view view_of(std::span<const char> bytes) {
 /// Bytewise order: negative, zero or positive. Inline, as keys are too short to pay for a call.
 inline int compare(std::string_view a, std::string_view b) {
   const std::size_t n = common_prefix(a, b);
-  if (n == a.size() || n == b.size())
-    return static_cast<int>(a.size()) - static_cast<int>(b.size());
+  if (n == a.size() || n == b.size()) {
+    return static_cast<int>(a.size() > n) - static_cast<int>(b.size() > n);
+  }
   return static_cast<unsigned char>(a[n]) - static_cast<unsigned char>(b[n]);
 }
 

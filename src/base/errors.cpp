@@ -9,6 +9,13 @@ Error damage(std::string_view what, Address where, std::string_view problem) {
 
 Error closed_error() { return {ErrorCode::closed, "the store is closed"}; }
 
+Status out_of_memory() {
+  // Never destroyed, since a program may use a store while it exits.
+  static const Status* const failure =
+      new Status(Error(ErrorCode::out_of_memory, "the system refused to allocate memory"));
+  return *failure;
+}
+
 Error with_context(const Error& error, std::string_view context) {
   return {error.code(), std::string(context) + ": " + error.message()};
 }

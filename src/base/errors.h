@@ -1,5 +1,6 @@
 #pragma once
 
+#include <new>
 #include <string>
 #include <string_view>
 
@@ -29,7 +30,19 @@ inline bool failed_with(const Status& status, ErrorCode code) {
 /// Reads as "the <what> at block <n> <problem>".
 Error damage(std::string_view what, Address where, std::string_view problem);
 Error closed_error();
+/// Once it has been called, as every open does, it allocates nothing.
+Status out_of_memory();
 Error with_context(const Error& error, std::string_view context);
+
+/// Turns a failed allocation in `work` into its error, so that one path cleans up after both.
+template <class Work>
+auto catch_bad_alloc(Work work) -> decltype(work()) {
+  try {
+    return work();
+  } catch (const std::bad_alloc&) {
+    return out_of_memory();
+  }
+}
 
 /// Any bytes as short, quoted, printable text.
 std::string quoted(std::string_view bytes);

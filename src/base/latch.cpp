@@ -29,12 +29,11 @@ void Backoff::wait() {
   ++rounds_;
 }
 
-void Latch::lock_contended() {
+void take_contended(std::atomic<bool>& held) {
   Backoff backoff;
   do {
     backoff.wait();
-  } while (held_.load(std::memory_order_relaxed) ||
-           held_.exchange(true, std::memory_order_acquire));
+  } while (held.load(std::memory_order_relaxed) || held.exchange(true, std::memory_order_acquire));
 }
 
 }  // namespace deltaleaf::internal

@@ -20,6 +20,19 @@ constexpr Address operator+(Address a, std::uint64_t blocks) { return Address{nu
 constexpr Sequence operator+(Sequence s, std::uint64_t n) { return Sequence{number(s) + n}; }
 constexpr Sequence operator-(Sequence s, std::uint64_t n) { return Sequence{number(s) - n}; }
 
+/// The commits from `first` to `last`, both included.
+struct SequenceRange {
+  Sequence first = Sequence::none;
+  Sequence last = Sequence::none;
+
+  [[nodiscard]] bool contains(Sequence sequence) const {
+    return first <= sequence && sequence <= last;
+  }
+  [[nodiscard]] bool overlaps(SequenceRange other) const {
+    return first <= other.last && other.first <= last;
+  }
+};
+
 /// Adjacent blocks.
 struct Run {
   Address start = Address::none;

@@ -2,7 +2,7 @@
 
 #include <pthread.h>
 
-#include <system_error>
+#include <exception>
 #include <utility>
 
 #include "base/signals_blocked.h"
@@ -28,7 +28,7 @@ void WorkerPool::start_thread() {
   try {
     const SignalsBlocked blocked;
     pthread_setname_np(threads_.emplace_back([this] { work(); }).native_handle(), thread_name_);
-  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads will do.
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): fewer threads will do.
   }
 }
 

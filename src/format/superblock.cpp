@@ -24,6 +24,8 @@ void for_each_field(S& s, Visit visit) {
         s.wal.epoch);
 }
 
+}  // namespace
+
 bool is_consistent(const Superblock& s) {
   const auto inside = [&](Run run) {
     return run.empty() || (run.start != Address::none && number(run.start) < s.device_blocks &&
@@ -35,15 +37,14 @@ bool is_consistent(const Superblock& s) {
          s.root.node.bytes <= kBlockSize && s.device_blocks >= kMinStoreBlocks &&
          s.device_blocks <= kMaxBlocks && number(s.root.node.address) < s.device_blocks &&
          s.tree_blocks <= s.device_blocks && inside(s.free_map.run()) && inside(s.reserve) &&
-         s.complete <= s.newest && number(s.newest) < kMaxSequence &&
+         wal.runs.size() <= kMaxWalRuns && s.complete <= s.newest &&
+         number(s.newest) < kMaxSequence &&
          std::all_of(
              wal.runs.begin(), wal.runs.end(),
              [&](Run run) { return !run.empty() && inside(run); }) &&
          wal.base < kFarFromOverflow && wal.base <= wal.start && wal.start <= wal.durable &&
          wal.epoch_start <= wal.durable && wal.durable <= wal.end();
 }
-
-}  // namespace
 
 WalPosition WalLayout::end() const {
   WalPosition position = base;

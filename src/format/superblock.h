@@ -73,6 +73,8 @@ struct Superblock {
   WalLayout wal;
 };
 
+/// Whether its fields agree with each other, as decoding requires.
+bool is_consistent(const Superblock& superblock);
 /// Fills the block, zeros included.
 void encode_superblock(const Superblock& superblock, std::span<char> block);
 /// Fails with not_a_store, unsupported_format or corruption.

@@ -16,18 +16,25 @@ Wal::Wal(Disk& disk, Pool& pool, std::uint64_t store_id, WalLayout layout, Seque
     : disk_(disk),
       pool_(pool),
       store_id_(store_id),
-      buffer_size_(std::clamp(round_up(pool.capacity() / 96, kBlockSize), 16 * kKiB, kMiB)),
+      buffer_size_(pool.plan().wal_group),
       layout_(std::move(layout)),
       head_(layout_.durable),
       sealed_through_(last),
+      marks_(pool),
       appended_(last),
       room_(layout_.end() - head_),
-      durable_(last) {}
+      blocks_held_(layout_.end() - layout_.base),
+      durable_(last) {
+  layout_.runs.reserve(kMaxWalRuns);
+}
 
 Wal::Append Wal::append(Sequence sequence, std::string_view changes, bool names_large_values) {
   const std::lock_guard lock(latch_);
   const std::size_t group_size = kWalHeaderSize + open_.body_size + wal_commit_size(changes);
-  if (group_size > open_.buffer.size() && open_.body_size != 0) return Append::buffer_full;
+  // A group's commits are numbered without gaps, and an overhaul leaves one.
+  if (open_.body_size != 0 && (group_size > open_.buffer.size() || sequence != open_.last + 1)) {
+    return Append::buffer_full;
+  }
   if (blocks_for(group_size) > room_) {
     if (open_.body_size != 0) return Append::buffer_full;
     demand_ = std::max<std::uint64_t>(demand_, blocks_for(group_size));
@@ -63,9 +70,11 @@ Status Wal::lead(Sequence sequence, bool flush) {
   lock.unlock();
 
   // Only a leader seals, so the latch is not needed to read what sealing changes.
-  Status status =
-      !flush && sealed_through_ >= sequence && sealed_.body_size == 0 ? Status{} : write_all();
-  if (status && flush) status = disk_.flush();
+  const Status status = catch_bad_alloc([&] {
+    if (!flush && sealed_through_ >= sequence && sealed_.body_size == 0) return Status{};
+    DELTALEAF_TRY(write_all());
+    return flush ? disk_.flush() : Status{};
+  });
   if (status && flush) {
     const std::lock_guard layout_lock(latch_);
     layout_.durable = head_;
@@ -88,17 +97,18 @@ Status Wal::write_all() {
 void Wal::seal() {
   std::unique_lock lock(latch_);
   if (open_.body_size == 0) return;
+  const std::uint64_t stride = (layout_.end() - layout_.base) / kMarksPerWal;
+  if (marks_.empty() || head_ > marks_.back().position + stride) {
+    marks_.push_back({open_.first, head_});
+  }
   std::swap(open_, sealed_);
   sealed_.position = head_;
   sealed_through_ = sealed_.last;
   head_ += sealed_.blocks();
   room_ -= sealed_.blocks();
   blocks_written_ += sealed_.blocks();
+  largest_group_ = std::max<std::uint64_t>(largest_group_, sealed_.blocks());
   half_full_ = false;
-  const std::uint64_t stride = (layout_.end() - layout_.base) / kMarksPerWal;
-  if (marks_.empty() || sealed_.position > marks_.back().position + stride) {
-    marks_.push_back({sealed_.first, sealed_.position});
-  }
   const WalHeader header{
       .body_size = static_cast<std::uint32_t>(sealed_.body_size),
       .epoch = layout_.epoch,
@@ -159,13 +169,9 @@ void Wal::adopt(const WalLayout& layout) {
   layout_.start = layout.start;
   layout_.runs = layout.runs;
   room_ = layout_.end() - head_;
+  blocks_held_ = layout_.end() - layout_.base;
   if (room_ >= demand_) demand_ = 0;
   while (!marks_.empty() && marks_.front().position < layout_.start) marks_.pop_front();
-}
-
-std::uint64_t Wal::blocks_held() {
-  const std::lock_guard lock(latch_);
-  return layout_.end() - layout_.base;
 }
 
 }  // namespace deltaleaf::internal

@@ -6,9 +6,9 @@
 #include <string_view>
 
 #include "base/latch.h"
-#include "base/pool.h"
 #include "format/superblock.h"
-#include "store/disk.h"
+#include "memory/pool.h"
+#include "space/disk.h"
 
 namespace deltaleaf::internal {
 
@@ -38,6 +38,7 @@ class Wal {
 
   [[nodiscard]] bool half_full() const { return half_full_; }
   [[nodiscard]] bool has_unsynced() const { return durable_ < appended_; }
+  [[nodiscard]] Sequence appended() const { return appended_; }
   [[nodiscard]] Sequence durable() const { return durable_; }
   /// Free blocks ahead of the last sealed group.
   [[nodiscard]] std::uint64_t room() const { return room_; }
@@ -48,6 +49,8 @@ class Wal {
     const std::lock_guard lock(latch_);
     demand_ = 0;
   }
+  /// The blocks of the largest group so far.
+  [[nodiscard]] std::uint64_t largest_group() const { return largest_group_; }
   /// Blocks filled since the store was opened.
   [[nodiscard]] std::uint64_t blocks_written() const { return blocks_written_; }
 
@@ -56,9 +59,15 @@ class Wal {
   /// The layout, if replay started after `complete`, and the position of the next group.
   /// Requires sync_through(complete).
   std::pair<WalLayout, WalPosition> layout_after(Sequence complete);
-  /// Takes over the start and the runs of a layout that a checkpoint has made durable.
+  /// Takes over the start and the runs of a layout that a checkpoint has made durable. It allocates
+  /// nothing.
   void adopt(const WalLayout& layout);
-  std::uint64_t blocks_held();
+  [[nodiscard]] std::uint64_t blocks_held() const { return blocks_held_; }
+  /// Frees its buffers. Nobody may be using it, and nobody may afterwards.
+  void close() {
+    open_ = {};
+    sealed_ = {};
+  }
 
  private:
   struct Group {
@@ -88,18 +97,22 @@ class Wal {
   const std::uint64_t store_id_;
   const std::size_t buffer_size_;
 
-  Latch latch_;
+  Latch<Rank::wal> latch_;
+  // The latch guards these.
   WalLayout layout_;
   Group open_;
   WalPosition head_;
   Sequence sealed_through_;
-  std::deque<Mark> marks_;
+  std::deque<Mark, PoolAllocator<Mark>> marks_;
   Published<Sequence> appended_;
   Published<bool> half_full_;
   Published<std::uint64_t> room_;
   Published<std::uint64_t> demand_;
   Published<std::uint64_t> blocks_written_;
+  Published<std::uint64_t> blocks_held_;
+  Published<std::uint64_t> largest_group_;
 
+  // Held only to choose the leader, with no other lock taken under it.
   std::mutex leader_mutex_;
   std::condition_variable leader_done_;
   bool has_leader_ = false;

@@ -21,6 +21,16 @@ void drop_spent_runs(WalPlan& plan, bool drop_all) {
   if (drop_all) layout.base = layout.start;
 }
 
+void drop_spent_blocks(WalPlan& plan) {
+  WalLayout& layout = plan.layout;
+  if (layout.start == layout.base) return;
+  Run& first = layout.runs[0];
+  const std::uint64_t spent = layout.start - layout.base;
+  plan.dropped.push_back({first.start, spent});
+  first = {first.start + spent, first.blocks - spent};
+  layout.base = layout.start;
+}
+
 // A sync into blocks that a file has never held also waits for the file system's journal, so runs
 // of full size stay for the next round even if there is room enough for now.
 void keep_spent_runs(WalPlan& plan, std::uint64_t cap) {
@@ -35,7 +45,8 @@ void keep_spent_runs(WalPlan& plan, std::uint64_t cap) {
 }
 
 // Takes a smaller run where the device has no room for a whole one.
-Status add_run(WalPlan& plan, std::uint64_t blocks, std::uint64_t at_least, Space& space) {
+Status add_run(WalPlan& plan, std::uint64_t blocks, std::uint64_t at_least, bool may_use_headroom,
+               Space& space) {
   const auto reusable = std::ranges::find_if(
       plan.dropped, [&](Run run) { return run.blocks <= blocks && 2 * run.blocks > blocks; });
   if (reusable != plan.dropped.end()) {
@@ -44,7 +55,8 @@ Status add_run(WalPlan& plan, std::uint64_t blocks, std::uint64_t at_least, Spac
     return {};
   }
   while (true) {
-    const Result<Address> start = space.allocate(blocks);
+    const Result<Address> start =
+        may_use_headroom ? space.allocate(blocks) : space.allocate_beyond_headroom(blocks);
     if (start) {
       plan.added.push_back({*start, blocks});
       plan.layout.runs.push_back(plan.added.back());
@@ -73,11 +85,12 @@ WalPlan plan_wal(WalLayout layout, WalPosition head, const WalSizing& sizing, Sp
   WalLayout& next = plan.layout;
   const bool empty = next.start == head;
   drop_spent_runs(plan, empty && sizing.retire);
+  if (sizing.give_back_all_spent) drop_spent_blocks(plan);
   while (next.end() - head < sizing.room) {
     const std::uint64_t room = next.end() - head;
     const std::uint64_t lacking = sizing.demand - std::min(sizing.demand, room);
     if (next.runs.size() + (lacking == 0 ? kRunsKeptForDemand : 0) >= kMaxWalRuns) {
-      if (lacking != 0 && empty) {
+      if (lacking != 0 && (empty || sizing.may_pass_cap)) {
         plan.shortage = Error(ErrorCode::no_space, "the WAL is in too many pieces for this commit");
       }
       break;
@@ -85,9 +98,11 @@ WalPlan plan_wal(WalLayout layout, WalPosition head, const WalSizing& sizing, Sp
     const std::uint64_t blocks =
         std::max(lacking, std::min({sizing.cap / kRunsPerCap, sizing.room, kMaxRun}));
     // Only a commit that is too large for the cap may pass it.
-    if (next.end() - next.base + blocks > sizing.cap && !(empty && lacking != 0)) break;
+    const bool may_pass_cap = lacking != 0 && (empty || sizing.may_pass_cap);
+    if (next.end() - next.base + blocks > sizing.cap && !may_pass_cap) break;
     // Runs too small to matter would only use up the superblock's list.
-    const Status added = add_run(plan, blocks, lacking != 0 ? lacking : blocks, space);
+    const Status added =
+        add_run(plan, blocks, lacking != 0 ? lacking : blocks, sizing.may_pass_cap, space);
     if (!added) {
       if (lacking != 0) plan.shortage = added;
       break;

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "format/superblock.h"
-#include "store/space.h"
+#include "space/space.h"
 
 namespace deltaleaf::internal {
 
@@ -16,6 +16,10 @@ struct WalSizing {
   std::uint64_t demand = 0;
   /// Runs that replay no longer needs stay, within the cap, as room.
   bool keep_spent = false;
+  /// The device is full, so the spent part of the first run goes too.
+  bool give_back_all_spent = false;
+  /// The demand is met even past the cap, and from the headroom, for the store's own groups.
+  bool may_pass_cap = false;
   /// An empty WAL gives up all its space. Nobody may be appending to it.
   bool retire = false;
 

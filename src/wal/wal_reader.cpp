@@ -13,8 +13,7 @@ constexpr std::uint64_t kMaxFirstSequence = std::uint64_t{1} << 61;
 
 Result<std::string_view> WalReader::blocks_at(WalPosition position, std::uint64_t count) {
   if (position < window_start_ || position + count > window_end_) {
-    const std::uint64_t ahead =
-        std::clamp<std::uint64_t>(pool_.capacity() / 64 / kBlockSize, 4, kMiB / kBlockSize);
+    const std::uint64_t ahead = pool_.plan().transfer / kBlockSize;
     const std::uint64_t blocks = std::min(std::max(count, ahead), superblock_.wal.end() - position);
     if (window_.size() != blocks * kBlockSize) {
       window_ = {};

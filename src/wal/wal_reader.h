@@ -3,9 +3,9 @@
 #include <functional>
 #include <string_view>
 
-#include "base/pool.h"
 #include "format/superblock.h"
-#include "store/disk.h"
+#include "memory/pool.h"
+#include "space/disk.h"
 
 namespace deltaleaf::internal {
 

@@ -1,6 +1,12 @@
 deltaleaf_add_test(crash_tests
   SOURCES child_process.cpp recovery_check.cpp scenario.cpp simulator.cpp trace_audit.cpp
           damage_test.cpp no_space_test.cpp opening_test.cpp sigkill_test.cpp simulator_test.cpp
-          wal_test.cpp
+          wal_test.cpp damaged_range_test.cpp full_device_test.cpp throwing_device_test.cpp tour.cpp
   LIBRARIES deltaleaf_test_support
   THREADED "*_threads*:*BackgroundThreads*")
+
+# It replaces operator new, so it is a program of its own.
+deltaleaf_add_test(allocation_tests
+  SOURCES allocation_failure_test.cpp failing_new.cpp tour.cpp
+  LIBRARIES deltaleaf_test_support
+  THREADED "*_threads*")

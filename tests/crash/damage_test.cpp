@@ -41,16 +41,35 @@ class Damage : public StoreTest {
       const bool unreadable = finds_corruption([&] { require_contents(db.snapshot(), model_); });
       const Status verdict = db.verify();
       require(!unreadable || !verdict, "verify finds the damage that a scan finds");
-      // A flush must not seal damaged bytes under a fresh checksum (I4).
-      Model changed = model_;
-      for (const auto& [key, value] : model_.trees.at("")) {
-        const std::string neighbour = key.substr(0, key.size() - 1);
-        must(db.put(neighbour, changed.trees[""][neighbour] = "new", kUnsynced));
-      }
-      must(db.checkpoint());
-      require_contents(db.snapshot(), changed);
+      const bool refused = write_to_every_leaf(db);
+      require(!refused || !verdict, "only a store that fails verify refuses a write or a read");
       must(verdict);
     });
+  }
+
+  /// Goes on after each failure, and returns whether there was one.
+  bool write_to_every_leaf(Db& db) const {
+    bool failed = false;
+    Records expected = model_.trees.at("");
+    for (const auto& [key, value] : model_.trees.at("")) {
+      const std::string neighbour = key.substr(0, key.size() - 1);
+      failed |= finds_corruption([&] {
+        must(db.put(neighbour, "new", kUnsynced));
+        expected[neighbour] = "new";
+      });
+    }
+    const Status checkpointed = db.checkpoint();
+    require(
+        checkpointed.ok(),
+        checkpointed ? "" : "damage stops no checkpoint, but: " + checkpointed.error().message());
+    // A flush must not seal damaged bytes under a fresh checksum (I4).
+    for (const auto& record : expected) {
+      const std::string& key = record.first;
+      failed |= finds_corruption([&] { require_value(key, must(db.get(key)), expected); });
+    }
+    failed |= finds_corruption(
+        [&] { require(read_records(db.cursor()) == expected, "a scan shows the new values"); });
+    return failed;
   }
 
   Model model_;

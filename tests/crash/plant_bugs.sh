@@ -12,7 +12,7 @@ rm -rf src
 tar -C "$root" -c CMakeLists.txt CMakePresets.json LICENSE cmake emulator examples include src tests |
   tar -x
 # An earlier run may have left objects with a bug in them.
-touch src/store/*.cpp src/wal/*.cpp
+touch src/space/*.cpp src/wal/*.cpp
 cmake --preset release -DDELTALEAF_INSTALL=OFF -DDELTALEAF_BUILD_TOOLS=OFF -DDELTALEAF_BUILD_BENCH=OFF >/dev/null
 
 build() { cmake --build --preset release --parallel "${JOBS:-$(nproc)}" --target crash_tests >build.log; }
@@ -37,11 +37,11 @@ trial() {
 build
 simulate || { echo "The simulator fails without a bug, see $work/simulator.log" >&2 && exit 2; }
 
-trial "No flush before the superblock" src/store/superblocks.cpp \
+trial "No flush before the superblock" src/space/superblocks.cpp \
   'DELTALEAF_TRY(disk.flush());' ''
-trial "An extent is reused before the checkpoint" src/store/space.cpp \
+trial "An extent is reused before the checkpoint" src/space/space.cpp \
   'released_.add(run);' \
   'released_.add(run);
    if (run.blocks == opened_.geometry.extent_blocks()) { not_free_.remove(run); rewind_cursors(); }'
 trial "A commit is acknowledged before the flush" src/wal/wal.cpp \
-  'if (status && flush) status = disk_.flush();' ''
+  'return flush ? disk_.flush() : Status{};' 'return Status{};'

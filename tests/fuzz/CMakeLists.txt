@@ -18,7 +18,8 @@ if(DELTALEAF_FUZZ)
   file(GLOB decoder_sources CONFIGURE_DEPENDS "${src}/base/*.cpp" "${src}/format/*.cpp")
   list(REMOVE_ITEM decoder_sources "${src}/base/checksum.cpp")
   add_library(fuzz_decoders STATIC EXCLUDE_FROM_ALL ${decoder_sources}
-              "${src}/tree/leaf_decoder.cpp")
+              "${src}/tree/node/leaf_decoder.cpp" "${src}/memory/pool.cpp"
+              "${src}/memory/budget_plan.cpp")
   deltaleaf_fuzz_defaults(fuzz_decoders)
 endif()
 

@@ -2,7 +2,7 @@
 
 #include "format/page.h"
 #include "fuzz/fuzzer.h"
-#include "tree/leaf_decoder.h"
+#include "tree/node/leaf_decoder.h"
 
 namespace deltaleaf::internal {
 namespace {

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "support/store_fixture.h"
+#include "support/superblock_fields.h"
 
 namespace deltaleaf::test {
 namespace {
@@ -108,19 +109,63 @@ TEST_F(BlockCounts, RangeRemovalFreesLargeValues) {
   require_intact({});
 }
 
-TEST_F(BlockCounts, ABlindWriteReadsNothing) {
+/// Starts cold, with nothing but what opening the store has read.
+class BlindWrites : public BlockCounts {
+ protected:
+  /// Requires that `write` reads only the branches above its key, each for the first time.
+  void require_blind(const std::function<void()>& write) {
+    // The first write that needs space may also load the free map.
+    const std::set free_map{free_map_index(*drive_), first_free_map_page(*drive_)};
+    std::vector<std::uint64_t> blocks;
+    drive_->set_observer([&](const IoEvent& event) {
+      for (std::uint64_t at = 0; event.kind == IoKind::read && at < event.count; ++at) {
+        if (!free_map.contains(event.block + at)) blocks.push_back(event.block + at);
+      }
+    });
+    write();
+    drive_->set_observer({});
+    std::string levels;
+    for (const auto block : blocks)
+      levels += " " + std::to_string(stored_number(*drive_, block, 0, 1));
+    require(blocks.size() <= root_level(*drive_),
+            "a write reads no more than its branches, but it read levels" + levels);
+    for (std::size_t i = 0; i < blocks.size(); ++i) {
+      // An inner node starts with its level, and the lowest branches have level 1.
+      require(stored_number(*drive_, blocks[i], 0, 1) == blocks.size() - i,
+              "a write reads no twig and no leaf");
+      require(branches_read_.insert(blocks[i]).second, "a branch is read once");
+    }
+  }
+
+  std::set<std::uint64_t> branches_read_;
+};
+
+TEST_F(BlindWrites, ABlindWriteReadsNothing) {
   fill(db_, 40'000, 200);
   reopen();
-  must(db_.put(numbered_key(0), "The first write may load the upper nodes."));
-  const auto bytes = bytes_read_by([&] {
-    for (int i = 0; i < 50; ++i) {
-      must(db_.put(numbered_key(random_.below(40'000)), "value", kUnsynced));
+  for (int i = 0; i < 50; ++i) {
+    require_blind([&] { must(db_.put(numbered_key(random_.below(40'000)), "value", kUnsynced)); });
+    require_blind([&] {
       Transaction transaction = db_.begin_transaction();
       must(transaction.remove(numbered_key(random_.below(40'000))));
       must(transaction.commit(kUnsynced));
-    }
-  });
-  EXPECT_EQ(bytes, 0);
+    });
+  }
+  EXPECT_LE(branches_read_.size(), 1) << "this tree's only branch is its root";
+}
+
+TEST_F(BlindWrites, InADeepTreeReadOnlyTheBranchesAboveTheirKeys) {
+  options_ = {.memory_budget = 8 * kMiB, .page_size = 4 * kKiB, .flush_threads = 0};
+  recreate();
+  // Long separators make many levels.
+  const auto key = [](std::uint64_t index) { return std::string(1000, '.') + numbered_key(index); };
+  for (std::uint64_t i = 0; i < 2000; ++i) must(db_.put(key(i), random_.bytes(500), kUnsynced));
+  reopen();
+  ASSERT_GT(root_level(*drive_), 1);
+  for (int i = 0; i < 200; ++i) {
+    require_blind([&] { must(db_.put(key(random_.below(2000)), "value", kUnsynced)); });
+  }
+  EXPECT_GT(branches_read_.size(), 1);
 }
 
 TEST_F(BlockCounts, RecoveryReadsFollowTheWalAndNotTheStore) {

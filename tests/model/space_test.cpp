@@ -102,9 +102,35 @@ TEST_F(Space, ACrashFreesWhatSnapshotsHeld) {
 }
 
 TEST_F(Space, AShortSnapshotWritesNothing) {
-  fill(db_, 100, 100);
+  // The writer turns the buffer over many times, and a few of its puts fall in each cursor's life.
+  const auto host_bytes = [&](bool with_cursors) {
+    recreate();
+    Records records = fill(db_, 10'000, 100).trees.at("");
+    Random random(base_seed());
+    const std::uint64_t before = drive_->counters().host_bytes_written;
+    for (int round = 0; round < 3000; ++round) {
+      const std::string watched = numbered_key(random.below(10'000));
+      const std::string expected = records[watched];
+      std::optional<Cursor> cursor;
+      if (with_cursors) cursor = db_.cursor();
+      for (int i = 0; i < 10; ++i) {
+        const std::string key = i == 0 ? watched : numbered_key(random.below(10'000));
+        must(db_.put(key, records[key] = random.bytes(100), kUnsynced));
+      }
+      // Both runs read, since reads take memory from the buffer.
+      if (!cursor) cursor = db_.cursor();
+      cursor->seek(watched);
+      require(cursor->value() == (with_cursors ? expected : records[watched]),
+              "a cursor shows its own moment");
+    }
+    must(db_.checkpoint());
+    return drive_->counters().host_bytes_written - before;
+  };
+  const std::uint64_t alone = host_bytes(false);
+  EXPECT_LE(host_bytes(true), alone + alone / 20);
+
   const IoCounts before = drive_->io_counts();
-  for (int i = 0; i < 100; ++i) EXPECT_EQ(read_records(db_.cursor()).size(), 100);
+  for (int i = 0; i < 10; ++i) EXPECT_EQ(read_records(db_.cursor()).size(), 10'000);
   EXPECT_EQ(drive_->io_counts().writes, before.writes);
 }
 

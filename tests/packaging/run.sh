@@ -51,10 +51,14 @@ check_symbols() {
     fi
   done
 
-  exported=$(nm --dynamic --defined-only --format=just-symbols "$libdir/libdeltaleaf.so")
-  while read -r name; do
-    grep -qx "$name" <<<"$exported" || fail "c.h declares $name, which is not exported"
-  done < <(grep -oP 'DELTALEAF_API .*\b\Kdeltaleaf_\w+(?=\()' "$prefix/include/deltaleaf/c.h")
+  for library in "$libdir"/libdeltaleaf.so{,.1}; do
+    exported=$(nm --dynamic --defined-only --format=just-symbols "$library")
+    while read -r name; do
+      grep -qx "$name" <<<"$exported" || fail "c.h declares $name, which $library lacks"
+    done < <(grep -oP 'DELTALEAF_API .*\b\Kdeltaleaf_\w+(?=\()' "$prefix/include/deltaleaf/c.h")
+  done
+  if grep -v '^deltaleaf_' <<<"$exported"; then fail "the first soname exports more than C"; fi
+  gcc -I"$prefix/include" examples/queue.c "$libdir/libdeltaleaf.so.1" -o queue-first-soname
 }
 
 check_pkg_config() {
@@ -66,6 +70,7 @@ check_pkg_config() {
   pkg-config --static --cflags --libs deltaleaf | sed 's/-ldeltaleaf/-l:libdeltaleaf.a/' |
     xargs gcc -std=c99 -Wall -Wextra -Wpedantic -Werror examples/queue.c -o queue-static
   ./queue-static
+  LD_LIBRARY_PATH=$libdir ./queue-first-soname
 }
 
 check_project_in_c_alone() {

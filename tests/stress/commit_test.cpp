@@ -117,5 +117,28 @@ TEST_F(Commits, OtherThreadsWaitForABulkLoad) {
   EXPECT_TRUE(must(db_.get("key")) == "later");
 }
 
+TEST(Closing, UnderABulkLoadLeavesTheStoreAsItWas) {
+  constexpr std::uint64_t kKeys = 30'000;
+  const Options options{.memory_budget = 4 * kMiB};
+  const auto original = new_faulty_drive();
+  Db loaded = must(Db::open(original, options));
+  const Model model = load(loaded, kKeys, 200);
+  must(loaded.close());
+  Random random(base_seed());
+  for (auto rounds = workload_size("DELTALEAF_TEST_KILLS", 24); rounds > 0; --rounds) {
+    const auto drive = original->clone(1);
+    Db db = must(Db::open(drive, options));
+    BulkLoader loader = must(db.begin_bulk_load());
+    const std::uint64_t close_at = random.between(kKeys, 2 * kKeys);
+    std::future<Status> closed;
+    for (std::uint64_t i = 0; loader.put(numbered_key(i % kKeys), stamped_value(i + 1, 200)); ++i) {
+      if (i == close_at) closed = std::async(std::launch::async, [&] { return db.close(); });
+    }
+    must_fail(loader.commit(), ErrorCode::closed);
+    must(closed.get());
+    require_contents(must(Db::open(drive, options)).snapshot(), model);
+  }
+}
+
 }  // namespace
 }  // namespace deltaleaf::test

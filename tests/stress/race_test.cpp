@@ -1,7 +1,9 @@
 #include <gtest/gtest.h>
 
+#include <mutex>
 #include <thread>
 
+#include "stress/observations.h"
 #include "support/check.h"
 #include "support/data.h"
 #include "support/stores.h"
@@ -13,11 +15,42 @@ namespace {
 
 constexpr unsigned kThreads = 8;
 
-/// One thread's random operations on keys and trees that all threads share. Each value follows
-/// from its key and its size, so a reader can tell a right one.
+constexpr std::uint64_t kKeysOfEachShape = 1500;
+
+/// Every key that a thread may use, in order.
+const std::vector<std::string>& all_keys() {
+  static const std::vector<std::string> kKeys = [] {
+    std::vector<std::string> keys;
+    for (std::uint64_t i = 0; i < kKeysOfEachShape; ++i) {
+      for (const KeyShape shape : {KeyShape::small, KeyShape::deep}) {
+        keys.push_back(shaped_key(shape, i));
+      }
+    }
+    std::ranges::sort(keys);
+    return keys;
+  }();
+  return kKeys;
+}
+
+/// The index of the first key at or after `key`.
+std::size_t index_of(std::string_view key) {
+  return std::ranges::lower_bound(all_keys(), key) - all_keys().begin();
+}
+
+/// Returns what `call` does, and sets `when` to the ticks around it.
+template <class Call>
+auto timed(Interval& when, const Call& call) {
+  when.begin = Interval::tick();
+  auto result = call();
+  when.end = Interval::tick();
+  return result;
+}
+
+/// One thread's random operations on keys and trees that all threads share. It notes each value
+/// that it writes or reads, and each key that a scan passes over.
 class Racer {
  public:
-  Racer(Db& db, std::uint64_t seed) : db_(db), random_(seed) {}
+  Racer(Db& db, std::uint64_t seed, Observations& seen) : db_(db), random_(seed), seen_(seen) {}
 
   /// Returns false once the store has closed.
   bool step() {
@@ -39,64 +72,75 @@ class Racer {
   }
 
  private:
+  using Changes = std::map<std::string, std::optional<std::string>>;
+
   std::string key() {
     const KeyShape shape = random_.one_in(3) ? KeyShape::deep : KeyShape::small;
-    return shaped_key(shape, random_.below(1500));
+    return shaped_key(shape, random_.below(kKeysOfEachShape));
   }
 
-  static std::string value_for(std::string_view key, std::size_t size) {
-    return stamped_value(std::hash<std::string_view>()(key) + size, size);
-  }
-
-  std::string value(const std::string& key) {
-    return value_for(key, random_.below(random_.one_in(40) ? 20'000 : 300));
-  }
-
-  static void check(std::string_view key, const std::optional<std::string>& found) {
-    require(!found || found == value_for(key, found->size()), "a value belongs to its key");
-  }
+  std::string value() { return random_.bytes(random_.below(random_.one_in(40) ? 20'000 : 300)); }
 
   Tree tree() {
     named_ = random_.one_in(5);
     return named_ ? must(db_.create_tree("tree")) : Tree{};
   }
 
+  void commit(Tree target, const Changes& changes, const std::function<Status()>& call) {
+    Interval when;
+    const Status status = timed(when, call);
+    if (!status) when.end = Interval::kNever;
+    if (status || is_in_doubt(status.error())) {
+      for (const auto& [key, value] : changes) seen_.wrote(target, index_of(key), value, when);
+    }
+    must(status);
+  }
+
   void write() {
     const Tree target = tree();
     const WriteOptions options{.sync = random_.one_in(4)};
     const std::string first = key();
+    const std::string fresh = value();
+    Changes changes{{first, fresh}};
     switch (random_.below(4)) {
-      case 0: must(db_.put(target, first, value(first), options)); break;
-      case 1: must(db_.remove(target, first, options)); break;
+      case 0:
+        return commit(target, changes, [&] { return db_.put(target, first, fresh, options); });
+      case 1:
+        changes[first].reset();
+        return commit(target, changes, [&] { return db_.remove(target, first, options); });
       case 2: {
+        while (changes.size() < 20) changes[key()] = value();
         WriteBatch batch;
-        for (int i = 0; i < 20; ++i) {
-          const std::string next = key();
-          batch.put(target, next, value(next));
-        }
-        must(db_.write(batch, options));
-        break;
+        for (const auto& [next, bytes] : changes) batch.put(target, next, *bytes);
+        return commit(target, changes, [&] { return db_.write(batch, options); });
       }
       default: {
-        Transaction transaction = db_.begin_transaction();
-        scan(transaction.cursor({.tree = target}));
-        must(transaction.put(target, first, value(first)));
-        must(transaction.commit(options));
+        Interval when;
+        Transaction transaction = timed(when, [&] { return db_.begin_transaction(); });
+        scan(transaction.cursor({.tree = target}), target, when);
+        must(transaction.put(target, first, fresh));
+        commit(target, changes, [&] { return transaction.commit(options); });
       }
     }
   }
 
-  void scan(Cursor cursor) {
+  /// The cursor shows some moment of `when`.
+  void scan(Cursor cursor, Tree source, Interval when) {
     const bool forward = random_.one_in(2);
-    std::string previous;
-    cursor.seek(key());
-    for (int i = 0; i < 40 && cursor.valid(); ++i) {
-      require(i == 0 || (forward ? previous < cursor.key() : previous > cursor.key()),
-              "a scan keeps its direction");
-      previous = cursor.key();
-      const std::string found(cursor.value());
+    const std::vector<std::string>& keys = all_keys();
+    std::size_t at = index_of(key());
+    forward ? cursor.seek(keys[at]) : cursor.seek_for_prev(keys[at]);
+    for (int found = 0; found < 40 && at < keys.size(); forward ? ++at : --at) {
+      const std::string_view shown = cursor.value();
       must(cursor.status());
-      check(previous, found);
+      if (cursor.key() != keys[at]) {
+        require(!cursor.valid() || (cursor.key() > keys[at]) == forward,
+                "a scan keeps its direction, and shows only keys that were put");
+        seen_.read(source, at, std::nullopt, when);
+        continue;
+      }
+      seen_.read(source, at, shown, when);
+      ++found;
       forward ? cursor.next() : cursor.prev();
     }
     must(cursor.status());
@@ -104,33 +148,67 @@ class Racer {
 
   void read() {
     const std::vector<std::string> keys{key(), key(), key()};
+    const Tree source = tree();
+    Interval when;
     switch (random_.below(4)) {
-      case 0: check(keys[0], must(db_.get(tree(), keys[0]))); break;
-      case 1: scan(db_.cursor({.tree = tree()})); break;
+      case 0: {
+        const auto found = must(timed(when, [&] { return db_.get(source, keys[0]); }));
+        return seen_.read(source, index_of(keys[0]), found, when);
+      }
+      case 1: {
+        Cursor cursor = timed(when, [&] { return db_.cursor({.tree = source}); });
+        return scan(std::move(cursor), source, when);
+      }
       case 2: {
-        const auto values =
-            must(db_.multi_get(std::vector<std::string_view>(keys.begin(), keys.end())));
-        for (std::size_t i = 0; i < keys.size(); ++i) check(keys[i], values[i]);
-        break;
+        const std::vector<std::string_view> views(keys.begin(), keys.end());
+        const auto values = must(timed(when, [&] { return db_.multi_get(source, views); }));
+        for (std::size_t i = 0; i < keys.size(); ++i) {
+          seen_.read(source, index_of(keys[i]), values[i], when);
+        }
+        return;
       }
       default:
         if (!snapshot_ || random_.one_in(10)) {
-          snapshot_ = db_.snapshot();
+          snapshot_ = timed(snapshot_taken_, [&] { return db_.snapshot(); });
           watched_key_ = keys[0];
           watched_value_ = must(snapshot_->get(watched_key_));
+          seen_.read(Tree{}, index_of(watched_key_), watched_value_, snapshot_taken_);
         }
         require(must(snapshot_->get(watched_key_)) == watched_value_, "a snapshot holds still");
-        scan(snapshot_->cursor());
+        scan(snapshot_->cursor(), Tree{}, snapshot_taken_);
     }
   }
 
   void bulk_load() {
     BulkLoader loader = must(db_.begin_bulk_load());
+    Changes changes;
     for (std::uint64_t i = random_.below(1400), end = i + 100; i < end; ++i) {
       const std::string next = shaped_key(KeyShape::small, i);
-      must(loader.put(next, value(next)));
+      must(loader.put(next, changes[next].emplace(value())));
     }
-    if (!random_.one_in(3)) must(loader.commit());
+    if (!random_.one_in(3)) commit(Tree{}, changes, [&] { return loader.commit(); });
+  }
+
+  void remove_range() {
+    const Tree target = tree();
+    const std::uint64_t first = random_.below(kKeysOfEachShape);
+    const KeyRange range{shaped_key(KeyShape::deep, first), shaped_key(KeyShape::deep, first + 60)};
+    Changes changes;
+    for (std::size_t i = index_of(range.begin); i < index_of(*range.end); ++i) {
+      changes[all_keys()[i]].reset();
+    }
+    commit(target, changes, [&] { return db_.remove_range(target, range); });
+  }
+
+  void drop_tree() {
+    // Of two drops at once, neither would know which tree of that name it had dropped.
+    static std::mutex one_at_a_time;
+    const std::scoped_lock lock(one_at_a_time);
+    const Tree dropped = must(db_.open_tree("tree"));
+    const std::uint64_t begin = Interval::tick();
+    const Status status = db_.drop_tree("tree");
+    seen_.dropped(dropped, begin);
+    must(status);
   }
 
   void upkeep() {
@@ -143,15 +221,10 @@ class Racer {
       case 2: must(db_.shrink()); break;
       case 3: must(db_.verify()); break;
       case 4: must(db_.backup(new_drive())); break;
-      case 5: must(db_.drop_tree("tree")); break;
+      case 5: drop_tree(); break;
       case 6: must(db_.inspect(Tree{}, key())); break;
       case 7: bulk_load(); break;
-      case 8: {
-        const std::uint64_t first = random_.below(1500);
-        must(db_.remove_range(
-            tree(), {shaped_key(KeyShape::deep, first), shaped_key(KeyShape::deep, first + 60)}));
-        break;
-      }
+      case 8: remove_range(); break;
       default: {
         const Stats stats = db_.stats();
         require(stats.memory.peak <= stats.memory.budget + kThreads * 64 * kKiB,
@@ -162,9 +235,11 @@ class Racer {
 
   Db& db_;
   Random random_;
+  Observations& seen_;
   /// The last operation may have met a dropped tree.
   bool named_ = false;
   std::optional<Snapshot> snapshot_;
+  Interval snapshot_taken_;
   std::string watched_key_;
   std::optional<std::string> watched_value_;
 };
@@ -178,7 +253,7 @@ class Race : public testing::TestWithParam<Options> {
     const std::uint64_t seed = random_.next();
     std::atomic<bool> stop = false;
     const auto work = [&](unsigned thread) {
-      Racer racer(db, seed + thread);
+      Racer racer(db, seed + thread, seen_.at(thread));
       for (std::uint64_t step = 0; !stop && racer.step(); ++step) {
         if (thread == 0 && step == steps) must(db.close());
       }
@@ -187,11 +262,21 @@ class Race : public testing::TestWithParam<Options> {
   }
 
   void TearDown() override {
-    must(must(Db::open(device_, GetParam())).verify());
+    const Db db = must(Db::open(device_, GetParam()));
+    must(db.verify());
+    Observations all;
+    for (const Observations& seen : seen_) all.add(seen);
+    const Interval now{Interval::tick(), Interval::tick()};
+    const Records records = read_records(db.cursor());
+    for (std::size_t i = 0; i < all_keys().size(); ++i) {
+      all.read(Tree{}, i, lookup(records, all_keys()[i]), now);
+    }
+    all.require_no_stale_or_missing_value();
     device_->require_proper_use();
   }
 
   Random random_{base_seed()};
+  std::array<Observations, kThreads> seen_;
   std::shared_ptr<WatchedDevice> device_ = std::make_shared<WatchedDevice>(new_drive());
 };
 

@@ -66,6 +66,19 @@ Model fill(Db& db, std::uint64_t count, std::size_t value_size, std::uint64_t st
   return model;
 }
 
+Model load(Db& db, std::uint64_t count, std::size_t value_size, std::uint64_t stride) {
+  Model model;
+  Records& records = model.trees[""];
+  BulkLoader loader = must(db.begin_bulk_load());
+  for (std::uint64_t number = 0; number < count * stride; number += stride) {
+    const auto record = records.emplace_hint(records.end(), numbered_key(number),
+                                             stamped_value(number, value_size));
+    must(loader.put(record->first, record->second));
+  }
+  must(loader.commit());
+  return model;
+}
+
 std::uint64_t setting(const char* variable, std::uint64_t otherwise) {
   const char* text = std::getenv(variable);
   return text == nullptr ? otherwise : std::stoull(text);

@@ -39,6 +39,9 @@ void write_blocks(Device& device, std::uint64_t block, std::string_view bytes);
 /// Puts numbered keys from 0 on, unsynced, with values stamped `number + stamp`.
 Model fill(Db& db, std::uint64_t count, std::size_t value_size, std::uint64_t stamp = 0);
 
+/// Bulk loads the numbered keys 0, `stride`, 2 * `stride` and so on, each stamped with its number.
+Model load(Db& db, std::uint64_t count, std::size_t value_size, std::uint64_t stride = 1);
+
 /// The number in the environment variable, if it is set.
 [[nodiscard]] std::uint64_t setting(const char* variable, std::uint64_t otherwise);
 /// The same, but unless it is set, a build with a sanitizer does a quarter of the usual work.

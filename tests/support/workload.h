@@ -59,6 +59,8 @@ class Workload {
   /// A snapshot or a cursor that stays open while the store changes.
   struct Reader {
     Model model;
+    /// It ends after one use in this many.
+    std::uint64_t uses = 4;
     std::optional<Snapshot> snapshot{};
     std::optional<CheckedCursor> cursor{};
   };
@@ -80,6 +82,7 @@ class Workload {
   void put_large_value();
   void change_many();
   void remove_neighbours();
+  void work_off_a_queue();
   void remove_range();
   void create_tree();
   void drop_tree();
@@ -95,6 +98,7 @@ class Workload {
   void multi_get();
   void walk();
   void open_reader();
+  void hold_snapshots();
   void use_reader();
 
   // workload_upkeep.cpp

@@ -4,6 +4,11 @@
 #include "support/workload.h"
 
 namespace deltaleaf::test {
+namespace {
+
+constexpr std::size_t kMostReaders = 10;
+
+}  // namespace
 
 CursorOptions Workload::any_bounds(Tree tree, const Records& records) {
   CursorOptions options{.tree = tree};
@@ -78,12 +83,21 @@ void Workload::walk() {
 }
 
 void Workload::open_reader() {
-  if (readers_.size() == 4) return;
+  if (readers_.size() >= kMostReaders) return;
   Reader& reader = readers_.emplace_back(Reader{.model = model_});
   if (random_.one_in(2)) {
     reader.snapshot = db_->snapshot();
   } else {
     reader.cursor.emplace(db_->cursor(), CursorOptions{}, reader.model.trees.at(""));
+  }
+}
+
+// These last through many flushes, and differ from each other in a few keys.
+void Workload::hold_snapshots() {
+  for (auto count = random_.between(2, 4); count > 0 && readers_.size() < kMostReaders - 3;
+       --count) {
+    readers_.push_back({.model = model_, .uses = 12, .snapshot = db_->snapshot()});
+    change_batch();
   }
 }
 
@@ -96,7 +110,7 @@ void Workload::use_reader() {
   Reader& reader = in_use.front();
   if (reader.cursor) wander(*reader.cursor, reader.model.trees.at(""));
   if (reader.snapshot) read_some(*reader.snapshot, reader.model);
-  if (!random_.one_in(4)) {
+  if (!random_.one_in(reader.uses)) {
     readers_.splice(readers_.end(), in_use);
   } else if (reader.snapshot) {
     require_contents(*reader.snapshot, reader.model);

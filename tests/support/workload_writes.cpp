@@ -60,6 +60,23 @@ void Workload::remove_neighbours() {
   }
 }
 
+// Each pop seeks past the removes before it, and some new keys land among them.
+void Workload::work_off_a_queue() {
+  const std::string tree = any_tree();
+  const Records& records = model_.trees.at(tree);
+  const bool from_the_end = random_.one_in(2);
+  for (auto count = random_.below(shape_.burst); count > 0; --count) {
+    const CursorOptions options{.tree = handle(tree)};
+    CheckedCursor cursor(db_->cursor(options), options, records);
+    from_the_end ? cursor.last() : cursor.first();
+    if (!cursor.valid()) break;
+    const std::string head = from_the_end ? records.rbegin()->first : records.begin()->first;
+    write_one({Change::Kind::remove, tree, head}, {.sync = false});
+    const std::string key = random_.one_in(10) ? head : any_key();
+    write_one({Change::Kind::put, tree, key, shaped_value(shape_.keys, random_)}, {.sync = false});
+  }
+}
+
 void Workload::remove_range() {
   const std::string tree = any_tree();
   const Records& records = model_.trees.at(tree);

@@ -7,9 +7,9 @@
 #include "base/epochs.h"
 #include "base/head_search.h"
 #include "base/key_sort.h"
-#include "base/pool.h"
 #include "base/worker_pool.h"
-#include "store/bitmap.h"
+#include "memory/pool.h"
+#include "space/bitmap.h"
 
 namespace deltaleaf::internal {
 namespace {

@@ -3,11 +3,11 @@
 #include <map>
 #include <random>
 
-#include "cache/budget_split.h"
-#include "cache/node.h"
-#include "db/recent_writes.h"
-#include "tree/delta_index.h"
-#include "tree/rebase_policy.h"
+#include "base/range_set.h"
+#include "memory/budget_split.h"
+#include "memory/node.h"
+#include "tree/delta/delta_index.h"
+#include "tree/flush/rebase_policy.h"
 
 namespace deltaleaf::internal {
 namespace {
@@ -53,8 +53,8 @@ TEST(DeltaIndex, ShowsEachKeyAsOfASequenceInBothDirections) {
   }
   const auto scan = [&](bool upward) {
     Pairs seen;
-    index.scan("m", upward, kMoment, [&](const Record& delta) {
-      seen.emplace_back(delta.key, delta.value);
+    index.scan("m", upward, kMoment, [&](const Record& delta, bool visible) {
+      if (visible) seen.emplace_back(delta.key, delta.value);
       return true;
     });
     return seen;
@@ -62,6 +62,46 @@ TEST(DeltaIndex, ShowsEachKeyAsOfASequenceInBothDirections) {
   const auto middle = model.lower_bound("m");
   EXPECT_EQ(scan(true), Pairs(middle, model.end()));
   EXPECT_EQ(scan(false), Pairs(std::make_reverse_iterator(middle), model.rend()));
+}
+
+// A store that cannot flush, as when it is recovered read-only, has segments of any size.
+TEST(DeltaIndex, FindsDeltasPastTheFirstGibibyte) {
+  constexpr std::size_t kBytes = 1100 * kMiB;
+  Pool pool(2 * kBytes);
+  DeltaBuffer buffer;
+  const std::string value(kMaxInlineValueSize, 'v');
+  const auto key = [](std::uint64_t i) { return std::to_string(scatter(i)); };
+  std::uint64_t count = 0;
+  while (buffer.bytes() < kBytes) {
+    ++count;
+    buffer.append(pool, Sequence{count}, {key(count), value});
+  }
+  DeltaIndex index(pool, buffer);
+  for (std::uint64_t i = 1; i <= count; i += 97) {
+    ASSERT_EQ(index.find(key(i), Sequence{i}).value_or(Record{}).key, key(i));
+    ASSERT_FALSE(index.find(key(i), Sequence{i - 1}));
+  }
+}
+
+TEST(DeltaIndex, APutSplitsARunOfRemovedKeys) {
+  Pool pool(kMiB);
+  DeltaBuffer buffer;
+  DeltaIndex index(pool, buffer);
+  for (const char* key : {"a", "b", "c", "d", "e", "f"}) {
+    buffer.append(pool, Sequence{5}, {key, {}, Kind::remove});
+  }
+  const auto run_from = [&](std::string_view key, bool upward, std::uint64_t sequence) {
+    const auto run = index.next_removed_run(key, upward, Sequence{sequence});
+    return run ? std::string(run->first_key()).append(run->last_key()) : "none";
+  };
+  index.note_empty("a", "g", Sequence{5}, 100);
+  EXPECT_EQ(run_from("", true, 5), "af");
+  EXPECT_EQ(run_from("z", false, 9), "af");
+  EXPECT_EQ(run_from("", true, 4), "none");
+  buffer.append(pool, Sequence{6}, {"cc", "back"});
+  EXPECT_EQ(run_from("", true, 6), "ac");
+  EXPECT_EQ(run_from("cc", true, 6), "df");
+  EXPECT_EQ(run_from("cc", false, 6), "ac");
 }
 
 TEST(DeltaBuffer, TakesUnderSixBytesBeyondEachRecord) {
@@ -93,7 +133,8 @@ TEST(RebasePolicy, AppendsThenMovesOnThenRebases) {
 
 TEST(BudgetSplit, FollowsTheTraffic) {
   constexpr std::size_t kBudget = 64 * kMiB;
-  BudgetSplit split(kBudget);
+  const BudgetPlan plan(kBudget);
+  BudgetSplit split(plan);
   BudgetSplit::Traffic totals;
   for (int step = 0; step < 100; ++step) {
     totals.hits += 1000;
@@ -107,8 +148,8 @@ TEST(BudgetSplit, FollowsTheTraffic) {
   EXPECT_LT(split.cache_allowance(), kBudget / 100);
 }
 
-TEST(ReadSet, JoinsRangesAndLeavesTheGaps) {
-  ReadSet reads;
+TEST(RangeSet, JoinsRangesAndLeavesTheGaps) {
+  RangeSet reads;
   reads.add("b", "d");
   reads.add("f", "h");
   reads.add("c", "g");

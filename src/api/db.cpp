@@ -1,0 +1,236 @@
+// The public Db. Each call checks that the store is open, and hands over to the part that does it.
+
+#include "deltaleaf/db.h"
+
+#include "api/access.h"
+#include "api/cursor_state.h"
+#include "engine/copy.h"
+#include "engine/open.h"
+#include "format/stored_key.h"
+#include "ops/compact.h"
+#include "ops/inspect.h"
+#include "ops/range_removal.h"
+#include "ops/shrink.h"
+#include "ops/verify.h"
+#include "tree/read/catalog.h"
+
+namespace deltaleaf {
+namespace {
+
+using namespace internal;  // NOLINT(google-build-using-namespace)
+
+// Runs `call` so that close() waits for it.
+template <class Call>
+auto while_open(const std::shared_ptr<Engine>& engine, Call call) -> decltype(call()) {
+  if (!engine) return closed_error();
+  const Epochs::Guard entered = engine->state().enter();
+  DELTALEAF_TRY(engine->state().check_open());
+  return call();
+}
+
+Status take_checkpoint(Engine& engine) {
+  DELTALEAF_TRY(engine.state().check_writable());
+  Checkpointer& checkpointer = engine.maintenance().checkpointer;
+  return checkpointer.checkpoint(checkpointer.lock(), CheckpointDepth::full);
+}
+
+RangeRemoval range_removal(Engine& engine) {
+  return {engine.maintenance(), engine.writer(), engine.reader()};
+}
+
+Result<Tree> try_create_tree(const std::shared_ptr<Engine>& engine, std::string_view name) {
+  TransactionState transaction(engine);
+  const auto existing = transaction.get(tree_name_key(name));
+  DELTALEAF_TRY(existing);
+  if (*existing) return decode_tree(**existing);
+  const auto last_value = transaction.get(last_tree_key());
+  DELTALEAF_TRY(last_value);
+  const Result<Tree> last = *last_value ? decode_tree(**last_value) : Tree{};
+  DELTALEAF_TRY(last);
+  std::string changes;
+  Result<Tree> tree = add_tree(
+      name, {std::max<std::uint32_t>(last->id, engine->writer().last_loaded_tree)}, changes);
+  DELTALEAF_TRY(tree);
+  DELTALEAF_TRY(transaction.commit({}, std::move(changes)));
+  return tree;
+}
+
+}  // namespace
+
+std::string_view version() { return DELTALEAF_VERSION; }
+
+Result<Db> Db::open(const std::filesystem::path& path, const Options& options) {
+  Result<std::shared_ptr<Engine>> engine = open_engine(path, options);
+  DELTALEAF_TRY(engine);
+  return Db(std::move(*engine));
+}
+
+Result<Db> Db::open(std::shared_ptr<Device> device, const Options& options) {
+  Result<std::shared_ptr<Engine>> engine = open_engine(std::move(device), options);
+  DELTALEAF_TRY(engine);
+  return Db(std::move(*engine));
+}
+
+Db::Db(std::shared_ptr<Engine> engine) : engine_(std::move(engine)) {}
+Db::Db(Db&& other) noexcept = default;
+Db::~Db() { static_cast<void>(close()); }
+
+Db& Db::operator=(Db&& other) noexcept {
+  Db taken(std::move(other));
+  std::swap(engine_, taken.engine_);
+  return *this;
+}
+
+Status Db::put(Tree tree, std::string_view key, std::string_view value, WriteOptions options) {
+  return while_open(engine_, [&] {
+    return engine_->writer().write_one(tree, {key, value, Kind::put}, {.sync = options.sync});
+  });
+}
+
+Status Db::remove(Tree tree, std::string_view key, WriteOptions options) {
+  return while_open(engine_, [&] {
+    return engine_->writer().write_one(tree, {key, {}, Kind::remove}, {.sync = options.sync});
+  });
+}
+
+Status Db::write(const WriteBatch& batch, WriteOptions options) {
+  return while_open(engine_, [&] {
+    DELTALEAF_TRY(Access::refusal(batch));
+    const std::string_view changes = Access::changes(batch);
+    if (!changes.empty()) return engine_->writer().write_changes(changes, {.sync = options.sync});
+    return options.sync && engine_->options().wal ? sync() : engine_->state().check_writable();
+  });
+}
+
+std::size_t Db::max_batch_size() const { return engine_ ? engine_->writer().max_batch_size() : 0; }
+
+Status Db::remove_range(Tree tree, const KeyRange& range) {
+  return while_open(engine_, [&] { return range_removal(*engine_).remove_range(tree, range); });
+}
+
+Transaction Db::begin_transaction() {
+  return Access::make<Transaction>(engine_ ? std::make_shared<TransactionState>(engine_) : nullptr);
+}
+
+Result<BulkLoader> Db::begin_bulk_load() {
+  if (!engine_) return closed_error();
+  Result<std::unique_ptr<BulkLoad>> load = internal::begin_bulk_load(engine_);
+  DELTALEAF_TRY(load);
+  return Access::make<BulkLoader>(std::move(*load));
+}
+
+Result<std::optional<std::string>> Db::get(Tree tree, std::string_view key) const {
+  std::string value;
+  const Result<bool> found = get_into(tree, key, value);
+  DELTALEAF_TRY(found);
+  return *found ? std::optional(std::move(value)) : std::nullopt;
+}
+
+Result<bool> Db::get_into(Tree tree, std::string_view key, std::string& value) const {
+  if (!engine_) return closed_error();
+  const StoredKey stored(tree, key);
+  Timeline& timeline = engine_->timeline();
+  // One key needs no snapshot, unless a flush overtakes the read.
+  Result<Reader::Found> found =
+      engine_->reader().get(Moment(timeline.visible()), stored.view(), value);
+  if (found && *found == Reader::Found::too_late) [[unlikely]] {
+    found = engine_->reader().get(Timeline::Registration(timeline).moment(), stored.view(), value);
+  }
+  DELTALEAF_TRY(found);
+  return *found == Reader::Found::yes;
+}
+
+Cursor Db::cursor(const CursorOptions& options) const {
+  return Access::make<Cursor>(engine_ ? std::make_unique<CursorState>(engine_, options) : nullptr);
+}
+
+Snapshot Db::snapshot() const {
+  return Access::make<Snapshot>(engine_ ? std::make_shared<View>(engine_) : nullptr);
+}
+
+Result<Tree> Db::create_tree(std::string_view name) {
+  return while_open(engine_, [&]() -> Result<Tree> {
+    DELTALEAF_TRY(check_tree_name(name));
+    while (true) {
+      Result<Tree> tree = try_create_tree(engine_, name);
+      if (tree || tree.error().code() != ErrorCode::conflict) return tree;
+      DELTALEAF_TRY(engine_->maintenance().committer.await_synced_commits());
+    }
+  });
+}
+
+Status Db::drop_tree(std::string_view name) {
+  return while_open(engine_, [&] { return range_removal(*engine_).drop_tree(name); });
+}
+
+Status Db::sync() {
+  return while_open(engine_, [&] {
+    if (!engine_->options().wal) return take_checkpoint(*engine_);
+    DELTALEAF_TRY(engine_->state().check_writable());
+    DELTALEAF_TRY(engine_->maintenance().committer.make_durable(engine_->timeline().last()));
+    engine_->pacer().after_commit();
+    return Status{};
+  });
+}
+
+Status Db::checkpoint() {
+  return while_open(engine_, [&] { return take_checkpoint(*engine_); });
+}
+
+Status Db::backup(const std::filesystem::path& copy, const Progress& progress) const {
+  return while_open(engine_, [&] { return copy_store(*engine_, copy, nullptr, progress); });
+}
+
+Status Db::backup(std::shared_ptr<Device> copy, const Progress& progress) const {
+  return while_open(engine_,
+                    [&] { return copy_store(*engine_, std::move(copy), nullptr, progress); });
+}
+
+Status Db::compact(const Progress& progress) {
+  return while_open(engine_, [&] {
+    return internal::compact(engine_->maintenance(), engine_->pacer(), progress);
+  });
+}
+
+Status Db::shrink(const Progress& progress) {
+  return while_open(engine_, [&] { return internal::shrink(engine_->maintenance(), progress); });
+}
+
+Status Db::verify() const {
+  VerifyReport report;
+  return verify(report);
+}
+
+Status Db::verify(VerifyReport& report, const Progress& progress) const {
+  return while_open(engine_, [&] {
+    const MaintenanceParts& parts = engine_->maintenance();
+    return internal::verify(parts.tree, parts.checkpointer, engine_->reader().path().loader, report,
+                            progress);
+  });
+}
+
+Result<ExtentReport> Db::inspect(Tree tree, std::string_view key) const {
+  return while_open(engine_, [&] {
+    return internal::inspect(engine_->reader(),
+                             Timeline::Registration(engine_->timeline()).moment(), tree, key);
+  });
+}
+
+Stats Db::stats() const { return engine_ ? engine_->stats() : Stats{}; }
+
+Status Db::close() { return engine_ ? engine_->close() : Status{}; }
+
+Result<SalvageReport> salvage(const std::filesystem::path& store, const std::filesystem::path& copy,
+                              const Options& options, const Progress& progress) {
+  SalvageReport report;
+  const Options reading{.memory_budget = options.memory_budget,
+                        .read_only = true,
+                        .direct_io = options.direct_io,
+                        .io_uring = options.io_uring};
+  const auto engine = open_engine(store, reading, {.tolerated = &report.notes});
+  DELTALEAF_TRY(engine);
+  DELTALEAF_TRY(copy_store(**engine, copy, &report, progress));
+  return report;
+}
+
+}  // namespace deltaleaf

@@ -1,0 +1,40 @@
+#include "deltaleaf/snapshot.h"
+
+#include "api/access.h"
+#include "api/cursor_state.h"
+#include "format/stored_key.h"
+#include "tree/read/catalog.h"
+
+namespace deltaleaf {
+
+Result<std::optional<std::string>> Snapshot::get(Tree tree, std::string_view key) const {
+  if (!view_) return internal::closed_error();
+  return view_->get(internal::StoredKey(tree, key).view());
+}
+
+Result<std::vector<std::optional<std::string>>> Snapshot::multi_get(
+    Tree tree, std::span<const std::string_view> keys) const {
+  if (!view_) return internal::closed_error();
+  std::vector<std::string> stored;
+  stored.reserve(keys.size());
+  for (const std::string_view key : keys)
+    stored.emplace_back(internal::StoredKey(tree, key).view());
+  return view_->reader().multi_get(view_->moment(), stored);
+}
+
+Cursor Snapshot::cursor(const CursorOptions& options) const {
+  return internal::Access::make<Cursor>(
+      view_ ? std::make_unique<internal::CursorState>(view_, options) : nullptr);
+}
+
+Result<Tree> Snapshot::open_tree(std::string_view name) const {
+  if (!view_) return internal::closed_error();
+  return internal::find_tree(view_->reader(), view_->moment(), name);
+}
+
+Result<std::vector<std::string>> Snapshot::tree_names() const {
+  if (!view_) return internal::closed_error();
+  return internal::list_trees(view_->reader(), view_->moment());
+}
+
+}  // namespace deltaleaf

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "engine/engine.h"
+
+namespace deltaleaf::internal {
+
+/// An open snapshot. It keeps the engine's parts alive, though not its device or its budget.
+class View {
+ public:
+  explicit View(std::shared_ptr<Engine> engine) : engine_(std::move(engine)) {
+    // A lock that another thread held at the fork is held for good in the child.
+    if (!engine_->state().in_forked_child()) {
+      registration_ = new (&storage_) Timeline::Registration(engine_->timeline());
+    }
+  }
+  View(const View&) = delete;
+  View& operator=(const View&) = delete;
+  ~View() {
+    if (!engine_->state().in_forked_child()) registration_->~Registration();
+  }
+
+  [[nodiscard]] Reader& reader() const { return engine_->reader(); }
+  [[nodiscard]] const Moment& moment() const {
+    return registration_ != nullptr ? registration_->moment() : unreadable_;
+  }
+
+  /// `key` is a stored key.
+  Result<std::optional<std::string>> get(std::string_view key) const {
+    std::string value;
+    const Result<Reader::Found> found = reader().get(moment(), key, value);
+    DELTALEAF_TRY(found);
+    return *found == Reader::Found::yes ? std::optional(std::move(value)) : std::nullopt;
+  }
+
+ private:
+  std::shared_ptr<Engine> engine_;
+  const Moment unreadable_{Sequence::none};
+  Timeline::Registration* registration_ = nullptr;
+  alignas(Timeline::Registration) std::array<std::byte, sizeof(Timeline::Registration)> storage_;
+};
+
+}  // namespace deltaleaf::internal

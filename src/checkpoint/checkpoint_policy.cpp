@@ -1,0 +1,131 @@
+#include "checkpoint/checkpoint_policy.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace deltaleaf::internal {
+namespace {
+
+constexpr std::uint64_t kMinWalBlocks = 256 * kKiB / kBlockSize;
+constexpr std::uint64_t kMinAutoWal = 32 * kMiB;
+constexpr std::uint64_t kMaxAutoWal = 4096 * kMiB;
+constexpr std::uint64_t kMinGarbageBlocks = 4 * kMiB / kBlockSize;
+constexpr std::uint64_t kMinLargeValueBlocks = 16 * kMiB / kBlockSize;
+constexpr std::uint64_t kMaxWorkingBlocks = 64 * kMiB / kBlockSize;
+constexpr std::uint64_t kChangesPerLeaf = 32;
+
+std::uint64_t large_value_limit(const StoreGauges& store) {
+  return std::max(kMinLargeValueBlocks, store.tree / 4);
+}
+
+}  // namespace
+
+// A delta waits for about two buffers' worth of writes, and takes more room in the WAL than in
+// memory. A smaller WAL would force early flushes, which cost wear; a small store has few leaves to
+// flush, so it gets by with little.
+WalSizing CheckpointPolicy::wal_sizing(const StoreGauges& store) const {
+  std::uint64_t cap = wal_size_;
+  if (cap == 0) {
+    const std::uint64_t wanted =
+        std::max(8 * std::uint64_t{store.pending}, store.tree * kBlockSize / 4);
+    // Powers of two let runs be reused as they are.
+    cap = std::clamp(std::min(std::bit_ceil(wanted), std::bit_floor(8 * plan_.budget)), kMinAutoWal,
+                     kMaxAutoWal);
+  }
+  cap /= kBlockSize;
+  // The last of a device's space is for the tree.
+  if (store.cannot_grow) {
+    cap = std::min(cap, std::max(kMinWalBlocks, std::bit_floor((store.free + store.wal_held) / 3)));
+  }
+  WalSizing sizing = WalSizing::of(cap, store.wal_written, store.wal_demand);
+  if (store.full) {
+    // Only removes come now.
+    sizing.room =
+        std::max(sizing.demand, std::min(sizing.room, blocks_for(removes_when_full(store))));
+    sizing.keep_spent = false;
+    sizing.give_back_all_spent = true;
+    sizing.cap = std::max(sizing.cap, store.wal_held + sizing.room);
+  }
+  return sizing;
+}
+
+// On a drive whose flash has run out, it must take the WAL's groups that are still in memory, and
+// then the deltas of a part of the WAL at a time.
+std::uint64_t CheckpointPolicy::reserve_bytes(const StoreGauges& store) const {
+  if (reserve_size_ != 0) return reserve_size_;
+  const std::uint64_t data = store.tree / geometry_.extent_blocks() * geometry_.page_size;
+  const std::uint64_t wal = store.wal_held * kBlockSize;
+  const std::uint64_t wanted =
+      std::max({data / 128, wal / 32, std::uint64_t{kMiB}}) +
+      3 * std::min<std::uint64_t>(2 * store.largest_wal_group * kBlockSize, plan_.wal_group);
+  return std::min<std::uint64_t>(wanted, plan_.budget);
+}
+
+// A range has two edges, and a tree two records in the catalog. Each may split a leaf. The rest is
+// for the inner nodes and the free map.
+std::uint64_t CheckpointPolicy::ballast_bytes(const StoreGauges& store) const {
+  constexpr std::uint64_t kBlocksPerMapPage = 8 * kBlockSize;
+  return std::min(reserve_bytes(store) / 2, (32 + 8 * geometry_.extent_blocks()) * kBlockSize) +
+         4 * (store.tree / kBlocksPerMapPage) * kBlockSize;
+}
+
+// New pages are about two thirds full, and each comes with its log blocks. Leaves that were loaded
+// together also split together, so near a device's end it counts on several times as many.
+std::uint64_t CheckpointPolicy::headroom(const StoreGauges& store, std::size_t pending) const {
+  const std::uint64_t extents =
+      (store.cannot_grow ? 12 : 3) * pending / 2 / geometry_.page_size + 4;
+  return extents * geometry_.extent_blocks() + std::min(store.tree / 32, kMaxWorkingBlocks);
+}
+
+std::uint64_t CheckpointPolicy::kept_from_wal(const StoreGauges& store,
+                                              std::uint64_t secured) const {
+  return store.full ? ballast_bytes(store) / 4 / kBlockSize
+                    : std::min(secured, headroom(store, store.pending));
+}
+
+std::size_t CheckpointPolicy::deltas_that_fit(std::uint64_t blocks) const {
+  return blocks / geometry_.extent_blocks() * geometry_.page_size * 2 / 3;
+}
+
+std::size_t CheckpointPolicy::removes_when_full(const StoreGauges& store) const {
+  const std::uint64_t free = store.flash_ran_out ? 0 : store.free * kBlockSize;
+  return std::min<std::uint64_t>(std::max(reserve_bytes(store), free) / 4, plan_.largest_batch);
+}
+
+std::uint64_t CheckpointPolicy::garbage_limit(const StoreGauges& store) const {
+  const std::uint64_t usual = std::max(kMinGarbageBlocks, store.tree / 16);
+  if (use_wal_ || store.in_overhaul) return usual;
+  // Without a WAL a checkpoint flushes every buffer half full, at an I/O or two for each leaf. So
+  // let the buffers fill in between, and spread those I/Os over many changes.
+  const std::uint64_t leaves = store.tree / geometry_.extent_blocks();
+  const bool earned =
+      store.new_user_bytes >= 2 * plan_.budget && store.new_changes >= kChangesPerLeaf * leaves;
+  return std::max({usual, earned ? 0 : store.tree / 4, blocks_for(2 * store.pending)});
+}
+
+std::optional<CheckpointDepth> CheckpointPolicy::due(const StoreGauges& store) const {
+  using enum CheckpointDepth;
+  if (store.large_values > large_value_limit(store)) return full;
+  if (store.nodes > store.nodes_before + plan_.node_growth) {
+    return use_wal_ && store.nodes_before < plan_.nodes_after_checkpoint ? light : full;
+  }
+  if (store.garbage > garbage_limit(store)) return light;
+  if (store.in_overhaul) {
+    // No superblock is written now, so it is cheap to drop the segments that a load has passed.
+    const std::size_t allowed =
+        store.nodes_before + store.unwritten_twigs + plan_.node_growth_in_overhaul;
+    return store.nodes > allowed ? std::optional(light) : std::nullopt;
+  }
+  if (!use_wal_) return std::nullopt;
+  const std::uint64_t room = wal_sizing(store).room;
+  // The second test keeps a WAL that could not grow from asking again at once.
+  if (2 * store.wal_room < room && 4 * store.new_wal_blocks >= room) return light;
+  return std::nullopt;
+}
+
+bool CheckpointPolicy::overdue(const StoreGauges& store) const {
+  return store.large_values > 2 * large_value_limit(store) ||
+         store.nodes > store.nodes_before + plan_.node_growth_limit;
+}
+
+}  // namespace deltaleaf::internal

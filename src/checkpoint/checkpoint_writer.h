@@ -1,0 +1,82 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <optional>
+
+#include "checkpoint/checkpoint_policy.h"
+#include "commit/committer.h"
+#include "tree/flush/flush_scheduler.h"
+
+namespace deltaleaf::internal {
+
+/// What checkpoints work on.
+struct CheckpointParts {
+  LiveTree& tree;
+  Timeline& timeline;
+  FlushScheduler& scheduler;
+  Committer& committer;
+  Wal& wal;
+  Reserve& reserve;
+  FullDevice& full;
+};
+
+/// Makes the tree durable as it is, and frees what the last checkpoint held. It flushes nothing.
+/// But for gauges(), its caller holds the checkpoint lock.
+class CheckpointWriter {
+ public:
+  CheckpointWriter(const CheckpointParts& parts, const CheckpointPolicy& policy,
+                   Superblock superblock)
+      : parts_(parts),
+        storage_(parts.tree.storage()),
+        policy_(policy),
+        superblock_(std::move(superblock)) {}
+
+  /// With `retire_wal`, an empty WAL gives up its space. `hold` ends as soon as it may.
+  Status write(bool retire_wal, std::optional<Timeline::Hold>* hold = nullptr);
+  /// In an overhaul: drops inner nodes from memory, and with `free_garbage` also frees that.
+  Status recycle(bool free_garbage);
+  /// Damaged segments cannot be flushed. If one has deltas up to `through`, this logs them again.
+  Status carry_damaged_deltas(Sequence through);
+
+  [[nodiscard]] StoreGauges gauges() const;
+  [[nodiscard]] const Superblock& superblock() const { return superblock_; }
+  /// Whether the last checkpoint has every commit, and another would free nothing.
+  [[nodiscard]] bool is_current() const;
+  void mark_changed() { changed_ = true; }
+  /// Why the last checkpoint could not give the WAL the room that a commit waits for.
+  const Status& wal_shortage() const { return wal_shortage_; }
+  /// Checkpoints keep no larger reserve than this. With 0 they write none.
+  void limit_reserve(std::optional<std::uint64_t> bytes) { reserve_limit_ = bytes; }
+  Status keep_reserve();
+
+  [[nodiscard]] std::uint64_t checkpoints() const { return checkpoints_; }
+  /// The blocks of large values that may still be pending.
+  std::atomic<std::uint64_t> large_value_blocks{0};
+
+ private:
+  Status capture_tree(Superblock& next, std::optional<Timeline::Hold>* hold);
+  Status install(Superblock next, const WalPlan& plan, const Bitmap& garbage);
+  Status log(const std::function<Wal::Append()>& append);
+  Status extend_wal();
+  Status start_unlisted_wal_run(std::uint64_t blocks);
+
+  const CheckpointParts parts_;
+  const Storage& storage_;
+  const CheckpointPolicy& policy_;
+  Superblock superblock_;
+  bool changed_ = false;
+  // Garbage may be freed without a checkpoint only while the last attempt at one was a success.
+  bool last_succeeded_ = true;
+  Status wal_shortage_;
+  std::optional<std::uint64_t> reserve_limit_;
+  // Runs that the WAL has left, and that the superblock still lists.
+  std::vector<Run> abandoned_runs_;
+  Published<std::uint64_t> wal_blocks_at_last_;
+  Published<std::uint64_t> user_bytes_at_last_;
+  Published<std::uint64_t> changes_at_last_;
+  Published<std::size_t> node_bytes_at_last_;
+  Published<std::uint64_t> checkpoints_;
+};
+
+}  // namespace deltaleaf::internal

@@ -1,0 +1,139 @@
+#include "checkpoint/checkpointer.h"
+
+#include <chrono>
+#include <thread>
+
+#include "base/errors.h"
+#include "checkpoint/full_device_flush.h"
+
+namespace deltaleaf::internal {
+
+CheckpointLock Checkpointer::lock() {
+  ++waiting_;
+  CheckpointLock lock(mutex_);
+  --waiting_;
+  return lock;
+}
+
+CheckpointLock Checkpointer::lock_after_others() {
+  constexpr unsigned kPatience = 100;
+  for (unsigned i = 0; i < kPatience && waiting_ != 0; ++i) {
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+  }
+  return lock();
+}
+
+std::optional<CheckpointDepth> Checkpointer::due() const {
+  StoreGauges store = gauges();
+  if (store.in_overhaul && !overhaul_frees_garbage_) store.garbage = 0;
+  return policy_.due(store);
+}
+
+Status Checkpointer::checkpoint(const CheckpointLock&, CheckpointDepth depth) {
+  DELTALEAF_TRY(state_.check_device_writable());
+  return catch_bad_alloc([&] {
+    if (state_.in_overhaul()) return writer_.recycle(overhaul_frees_garbage_);
+    history_.sweep();
+    const bool wal_to_retire =
+        depth == CheckpointDepth::final && !writer_.superblock().wal.runs.empty();
+    if (depth != CheckpointDepth::light && writer_.is_current() && !wal_to_retire) return Status{};
+    if (!state_.is_full()) {
+      Status status = run(depth);
+      if (!failed_with(status, ErrorCode::no_space)) return status;
+      parts_.full.note();
+    }
+    return run_when_full(depth);
+  });
+}
+
+Status Checkpointer::run_when_full(CheckpointDepth depth) {
+  if (!policy_.uses_wal()) return run(depth);
+  FullDeviceFlush flush(parts_, policy_, writer_);
+  if (depth == CheckpointDepth::light) return flush.checkpoint();
+  const std::uint64_t large_values = writer_.large_value_blocks;
+  DELTALEAF_TRY(flush.run());
+  writer_.large_value_blocks -= large_values;
+  return depth == CheckpointDepth::final ? writer_.write(true) : Status{};
+}
+
+Status Checkpointer::run(CheckpointDepth depth) {
+  Timeline& timeline = parts_.timeline;
+  if (depth == CheckpointDepth::final) {
+    DELTALEAF_TRY(parts_.committer.make_durable(timeline.last()));
+  }
+  // Without a WAL to fill in the rest, the tree must hold one moment exactly.
+  std::optional<Timeline::Hold> hold;
+  if (!policy_.uses_wal()) hold.emplace(timeline);
+  if (depth == CheckpointDepth::light && !hold) {
+    DELTALEAF_TRY(flush_overdue());
+  } else {
+    const std::uint64_t large_values = writer_.large_value_blocks;
+    DELTALEAF_TRY(flush_through(hold ? hold->sequence() : timeline.visible()));
+    writer_.large_value_blocks -= large_values;
+  }
+  return writer_.write(depth == CheckpointDepth::final, &hold);
+}
+
+Status Checkpointer::flush_overdue() {
+  const std::uint64_t live_limit = policy_.wal_sizing(gauges()).live_limit();
+  const Sequence overdue = std::min(parts_.wal.overdue(live_limit), parts_.timeline.last());
+  if (overdue == Sequence::none) return {};
+  DELTALEAF_TRY(parts_.committer.make_durable(overdue));
+  return flush_through(overdue);
+}
+
+Status Checkpointer::flush_through(Sequence through) {
+  DELTALEAF_TRY(parts_.scheduler.drain(through));
+  return writer_.carry_damaged_deltas(through);
+}
+
+void Checkpointer::begin_overhaul(const CheckpointLock&) {
+  overhaul_frees_garbage_ = writer_.is_current();
+}
+
+Status Checkpointer::commit_overhaul(const CheckpointLock&) {
+  return parts_.full.attempt([&] { return catch_bad_alloc([&] { return writer_.write(false); }); });
+}
+
+// Each round does more to find the room: with the reserve released, and then with the WAL emptied.
+Status Checkpointer::meet_wal_demand(const CheckpointLock& lock) {
+  using enum CheckpointDepth;
+  for (const CheckpointDepth depth : {light, light, full, light}) {
+    writer_.mark_changed();
+    DELTALEAF_TRY(checkpoint(lock, depth));
+    if (parts_.wal.demand() == 0) return {};
+    if (failed_with(writer_.wal_shortage(), ErrorCode::no_space)) parts_.full.note();
+  }
+  // Without a shortage, other commits took the room, and this one may try again.
+  return writer_.wal_shortage();
+}
+
+Status Checkpointer::store_pending(const CheckpointLock& lock) {
+  if (state_.in_overhaul()) return Error(ErrorCode::no_space, "no room for the bulk load");
+  return checkpoint(lock, CheckpointDepth::full);
+}
+
+Status Checkpointer::resume_puts(const CheckpointLock& lock) {
+  if (!state_.is_full()) return {};
+  DELTALEAF_TRY(store_pending(lock));
+  const Storage& storage = parts_.tree.storage();
+  const Status room = catch_bad_alloc([&] {
+    const StoreGauges store = gauges();
+    const std::uint64_t headroom = policy_.headroom(store, store.pending);
+    // A little more than they need, so that the first put does not fill the device again.
+    DELTALEAF_TRY(storage.space.secure_headroom(headroom + headroom / 4 +
+                                                blocks_for(policy_.reserve_bytes(store))));
+    DELTALEAF_TRY(writer_.keep_reserve());
+    return storage.space.secure_headroom(headroom);
+  });
+  if (!room) {
+    parts_.full.note();
+    return room;
+  }
+  writer_.mark_changed();
+  storage.disk.note_free_flash();
+  state_.become_writable();
+  return {};
+}
+
+}  // namespace deltaleaf::internal

@@ -1,0 +1,182 @@
+#include "engine/copy.h"
+
+#include <map>
+
+#include "engine/open.h"
+#include "format/changes.h"
+#include "format/stored_key.h"
+#include "io/partial_file.h"
+#include "space/large_values.h"
+#include "tree/read/catalog.h"
+#include "tree/read/tree_cursor.h"
+
+namespace deltaleaf::internal {
+namespace {
+
+constexpr std::size_t kCopyBudget = kMiB;
+constexpr std::uint64_t kBytesPerProgress = kMiB;
+
+// What salvage learns on its way through the keys.
+class Losses {
+ public:
+  Losses(Reader& reader, const Moment& moment, SalvageReport& report)
+      : reader_(reader), moment_(moment), report_(report) {}
+
+  void lose(std::string_view begin, std::string_view end, const Error& cause) {
+    if (!ranges_.empty() && ranges_.back().end == begin) {
+      ranges_.back().end = end;
+    } else {
+      ranges_.push_back({std::string(begin), std::string(end), cause.message()});
+    }
+  }
+
+  void saw(const Record& record) {
+    if (const std::optional<UserKey> user = split_stored_key(record.key)) {
+      ++report_.records_copied;
+      if (user->tree != Tree{}) names_.try_emplace(user->tree.id);
+    } else if (const std::string any = tree_name_key({}); record.key.starts_with(any)) {
+      if (const Result<Tree> tree = decode_tree(record.value)) {
+        names_[tree->id] = after(record.key, any.size());
+      }
+    }
+  }
+
+  /// Makes the copy's catalog whole, and puts the lost ranges in the user's terms.
+  Status finish(BulkLoad& copy) {
+    if (!ranges_.empty() && ranges_.front().begin < kCatalogEnd) {
+      report_.notes.emplace_back(
+          "the list of named trees may be incomplete; a tree whose name was "
+          "lost is called tree-N");
+      DELTALEAF_TRY(rebuild_catalog(copy));
+    }
+    names_.try_emplace(0);
+    for (const Range& range : ranges_) {
+      for (const auto& [id, name] : names_) add_part(range, Tree{id}, name);
+    }
+    return {};
+  }
+
+ private:
+  struct Range {
+    std::string begin;
+    std::string end;
+    std::string cause;
+  };
+
+  Status rebuild_catalog(BulkLoad& copy) {
+    for (auto& [id, name] : names_) {
+      if (name.empty()) name = tree_label(reader_, moment_, Tree{id});
+      std::string changes;
+      DELTALEAF_TRY(add_tree(name, Tree{id - 1}, changes));
+      Record change;
+      for (ChangeReader reader(changes); reader.next(change);) {
+        DELTALEAF_TRY(copy.put_stored(change));
+      }
+    }
+    return {};
+  }
+
+  void add_part(const Range& range, Tree tree, const std::string& name) {
+    const TreePrefix prefix(tree);
+    if (range.end <= prefix.view() || range.begin >= prefix.end()) return;
+    const std::size_t skip = prefix.view().size();
+    LostRange& lost = report_.lost.emplace_back(LostRange{name, {}, range.cause});
+    if (range.begin.starts_with(prefix.view())) lost.keys.begin = range.begin.substr(skip);
+    if (range.end.starts_with(prefix.view())) lost.keys.end = range.end.substr(skip);
+  }
+
+  Reader& reader_;
+  const Moment& moment_;
+  SalvageReport& report_;
+  std::vector<Range> ranges_;
+  std::map<std::uint32_t, std::string> names_;
+};
+
+// With `losses` it passes over what it cannot read.
+Status copy_records(Engine& engine, const Moment& moment, const Storage& target, BulkLoad& load,
+                    Losses* losses, const Progress& progress) {
+  const Storage& source = engine.storage();
+  const TreeCursor::OnDamage on_damage = [&](auto&&... lost) { losses->lose(lost...); };
+  TreeCursor cursor(engine.reader(), moment, {}, std::string(kEndOfKeys));
+  if (losses != nullptr) cursor.skip_damage(on_damage);
+  const Stats stats = engine.stats();
+  const std::uint64_t in_extents = stats.leaves * source.geometry.extent_blocks() * kBlockSize;
+  const std::uint64_t total =
+      stats.page_bytes + stats.space.live - std::min(stats.space.live, in_extents);
+  std::uint64_t done = 0;
+  std::uint64_t told = 0;
+  for (bool valid = cursor.seek({}); valid; valid = cursor.next()) {
+    DELTALEAF_TRY(source.state.check_open());
+    Record record = cursor.record();
+    LargeValueRef large;
+    if (record.kind == Kind::put_large) {
+      large = LargeValueRef::decode(record.value);
+      if (const Status sound =
+              losses == nullptr ? Status{} : check_large_value(source.disk, source.pool, large);
+          !sound) {
+        if (failed_with(sound, ErrorCode::out_of_memory)) return sound;
+        on_damage(record.key, std::string(record.key) + '\0', sound.error());
+        continue;
+      }
+      const Result<LargeValueRef> moved =
+          copy_large_value(source.disk, large, target.disk, target.space, target.pool);
+      DELTALEAF_TRY(moved);
+      large = *moved;
+      record.value = large.encoded();
+    }
+    DELTALEAF_TRY(load.put_stored(record));
+    if (losses != nullptr) losses->saw(record);
+    done += record.key.size() + record.value.size() + large.size;
+    if (progress && done >= told + kBytesPerProgress) progress(told = done, std::max(done, total));
+  }
+  DELTALEAF_TRY(cursor.status());
+  if (progress) progress(done, done);
+  return losses != nullptr ? losses->finish(load) : Status{};
+}
+
+}  // namespace
+
+Status copy_store(Engine& source, std::shared_ptr<Device> copy, SalvageReport* report,
+                  const Progress& progress) {
+  const Timeline::Registration snapshot(source.timeline());
+  Options options = source.options();
+  options.memory_budget = std::min(options.memory_budget, kCopyBudget);
+  options.page_size = source.storage().geometry.page_size;
+  options.log_blocks = source.storage().geometry.log_blocks;
+  options.delta_buffer = options.create_if_missing = true;
+  options.wal = options.read_only = options.erase_device = false;
+  options.flush_threads = std::min(options.flush_threads, 1U);
+  const Result<std::shared_ptr<Engine>> target =
+      open_engine(std::move(copy), options, {.as_copy = true});
+  DELTALEAF_TRY(target);
+
+  const Status copied = [&]() -> Status {
+    const Result<std::unique_ptr<BulkLoad>> load = begin_bulk_load(*target);
+    DELTALEAF_TRY(load);
+    std::optional<Losses> losses;
+    if (report != nullptr) losses.emplace(source.reader(), snapshot.moment(), *report);
+    DELTALEAF_TRY(copy_records(source, snapshot.moment(), (*target)->storage(), **load,
+                               losses ? &*losses : nullptr, progress));
+    return (*load)->commit();
+  }();
+  const Status closed = (*target)->close();
+  return copied ? closed : copied;
+}
+
+Status copy_store(Engine& source, const std::filesystem::path& copy, SalvageReport* report,
+                  const Progress& progress) {
+  const Options& options = source.options();
+  std::uint32_t mode = options.file_mode;
+  if (!source.path.empty()) {
+    // If the source has lost its name, the safe guess is that it was private.
+    const Result<std::uint32_t> own = permissions_of(source.path);
+    mode = own ? *own : 0600;
+  }
+  Result<PartialFile> file = PartialFile::create(
+      copy, {.direct_io = options.direct_io, .io_uring = options.io_uring, .mode = mode});
+  DELTALEAF_TRY(file);
+  DELTALEAF_TRY(copy_store(source, file->device(), report, progress));
+  return file->publish();
+}
+
+}  // namespace deltaleaf::internal

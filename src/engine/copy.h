@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "deltaleaf/reports.h"
+#include "engine/engine.h"
+
+namespace deltaleaf::internal {
+
+// Backup and salvage both load one moment of a store into a new one. With a report, they pass over
+// what cannot be read, and note it there.
+
+/// The copy gets its source's permissions, and its name only when it is whole.
+Status copy_store(Engine& source, const std::filesystem::path& copy, SalvageReport* report,
+                  const Progress& progress);
+Status copy_store(Engine& source, std::shared_ptr<Device> copy, SalvageReport* report,
+                  const Progress& progress);
+
+}  // namespace deltaleaf::internal

@@ -1,0 +1,179 @@
+#include "engine/engine.h"
+
+#include "tree/node/census.h"
+
+namespace deltaleaf::internal {
+namespace {
+
+// A map of a few blocks is read at once, so that the first write need not.
+constexpr std::uint64_t kMapPagesReadAtOpen = 8;
+
+std::size_t flusher_count(const Options& options, const BudgetPlan& plan) {
+  if (options.read_only) return 0;
+  return std::clamp<std::size_t>(options.flush_threads, 1, plan.most_flushers);
+}
+
+bool has_workers(const Options& options) {
+  return !options.read_only && options.flush_threads != 0;
+}
+
+}  // namespace
+
+Engine::Engine(std::shared_ptr<Foundation> base, const Options& options,
+               const Superblock& superblock, Sequence last)
+    : base_(std::move(base)),
+      options_(options),
+      storage_{superblock.geometry, base_->state, base_->pool, base_->disk, space_,
+               reclaimer_,          cache_},
+      parts_{{tree_, timeline_, scheduler_, committer_, wal_, reserve_, full_},
+             checkpointer_,
+             history_},
+      cache_(base_->pool, reclaimer_),
+      split_(base_->pool.plan()),
+      space_(base_->disk, base_->pool, base_->state, superblock,
+             [this, root = superblock.root]() -> Result<Bitmap> {
+               Result<Census> census = take_census(storage_, root);
+               DELTALEAF_TRY(census);
+               return std::move(census->blocks);
+             }),
+      reserve_(base_->disk, space_, base_->pool, superblock.reserve, !superblock.wal.runs.empty()),
+      full_(base_->state, space_, reserve_),
+      wal_(base_->disk, base_->pool, superblock.store_id, superblock.wal, last),
+      timeline_(base_->state, superblock.complete),
+      tree_(storage_),
+      history_(storage_, timeline_),
+      reads_(tree_, history_, options.flush_threads != 0),
+      reader_(reads_),
+      limits_(tree_, split_, has_workers(options) ? flusher_count(options, base_->pool.plan()) : 0),
+      scheduler_(tree_, history_, timeline_, limits_, flusher_count(options, base_->pool.plan())),
+      committer_(tree_, timeline_, wal_, full_, options.wal),
+      policy_(options, superblock.geometry, base_->pool.plan()),
+      checkpointer_(parts_, history_, policy_, superblock),
+      pacer_(parts_, checkpointer_, limits_, split_, reads_, has_workers(options)),
+      driver_(parts_, pacer_, reader_, limits_, options.delta_buffer),
+      writer_(storage_, driver_, pacer_, checkpointer_),
+      workers_(parts_, checkpointer_, pacer_) {
+  reads_.on_demand([this] { pacer_.rebalance(); });
+}
+
+Status Engine::recover(const Superblock& superblock, const WalSurvey& survey,
+                       ToleratedDamage tolerated) {
+  if (const Status opened = tree_.open(superblock.root); !opened) {
+    // What the WAL holds can still be saved.
+    DELTALEAF_TRY(tolerate(opened, tolerated, "every key from before the last checkpoint is lost"));
+    DELTALEAF_TRY(tree_.open({}));
+  }
+  Replay replay(parts_, limits_, policy_.reserve_bytes(checkpointer_.gauges()));
+  DELTALEAF_TRY(replay.run(superblock, survey, tolerated));
+  if (replay.ran_out_of_space()) full_.note();
+  if (!options_.read_only && superblock.free_map.bytes <= kMapPagesReadAtOpen * kMapPageRefSize) {
+    // Reads need no map, and a write that does will hear of the failure.
+    static_cast<void>(space_.load());
+  }
+  return {};
+}
+
+Status Engine::start_workers() {
+  if (!has_workers(options_)) return {};
+  return workers_.start(flusher_count(options_, base_->pool.plan()),
+                        options_.wal ? std::optional(options_.sync_interval) : std::nullopt);
+}
+
+Status Engine::close() noexcept {
+  if (state().in_forked_child()) return {};
+  const std::lock_guard lock(close_mutex_);
+  if (!state().begin_closing()) return {};
+  committer_.exclusion().wake_waiters();
+  state().finish_closing();
+  reads_.close();
+  const auto save = [&] { return catch_bad_alloc([&] { return write_last_checkpoint(); }); };
+  Status status = options_.read_only ? Status{} : save();
+  // The caller has no second try.
+  if (failed_with(status, ErrorCode::out_of_memory)) status = save();
+  workers_.stop();
+
+  const std::lock_guard stats_lock(stats_mutex_);
+  final_stats_.emplace();
+  static_cast<void>(catch_bad_alloc([&] {
+    final_stats_ = read_stats();
+    return Status{};
+  }));
+  base_->disk.close();
+  free_memory();
+  return status;
+}
+
+Status Engine::write_last_checkpoint() {
+  // If the rest fails, the WAL should at least hold every commit.
+  DELTALEAF_TRY(committer_.make_durable(timeline_.last()));
+  const CheckpointLock lock = checkpointer_.lock();
+  // An open bulk load is undone by leaving the checkpoint that it began with.
+  if (state().in_overhaul()) return state().check_device_writable();
+  DELTALEAF_TRY(checkpointer_.checkpoint(lock, CheckpointDepth::final));
+  return space_.truncate(checkpointer_.writer(lock).superblock().device_blocks);
+}
+
+// What stays is the leaves that open cursors rest on.
+void Engine::free_memory() {
+  committer_.forget_recent_writes();
+  scheduler_.close();
+  wal_.close();
+  history_.close();
+  tree_.close();
+  space_.unload();
+  cache_.close();
+  Pool& pool = base_->pool;
+  pool.release_unused_pages();
+  final_stats_->memory = {.budget = pool.capacity(), .used = pool.used(), .peak = pool.peak()};
+}
+
+Stats Engine::stats() {
+  if (state().in_forked_child()) return {};
+  const std::lock_guard lock(stats_mutex_);
+  return final_stats_ ? *final_stats_ : read_stats();
+}
+
+Stats Engine::read_stats() {
+  const Pool& pool = base_->pool;
+  Stats stats;
+  stats.format_version = kFormatVersion;
+  stats.page_size = storage_.geometry.page_size;
+  stats.log_blocks = storage_.geometry.log_blocks;
+  stats.read_only = !state().check_device_writable();
+  stats.out_of_space = state().is_full();
+  stats.commits = committer_.commits();
+  stats.user_bytes = committer_.user_bytes();
+  base_->disk.report(stats);
+  stats.log_appends = scheduler_.counters().log_appends;
+  stats.rebases = scheduler_.counters().rebases;
+  stats.checkpoints = checkpointer_.checkpoints();
+  stats.cuts = history_.kept();
+  stats.write_stalls = pacer_.write_stalls();
+  stats.cache_hits = reads_.hits.total();
+  stats.cache_misses = reads_.misses();
+  stats.deltas_skipped = reads_.deltas_skipped.total();
+  stats.open_snapshots = timeline_.open_snapshots();
+  {
+    const std::lock_guard latch(tree_.latch());
+    const TreeRoot root = tree_.stored_root();
+    stats.leaves = root.leaves;
+    stats.page_bytes = root.page_bytes;
+    stats.memory.deltas =
+        tree_.queue().bytes() - std::min(tree_.queue().bytes(), tree_.queue().held_bytes());
+  }
+  stats.memory.budget = pool.capacity();
+  stats.memory.cache = cache_.bytes();
+  stats.memory.used = pool.used();
+  stats.memory.peak = pool.peak();
+  space_.report(stats.space);
+  stats.space.wal = wal_.blocks_held() * kBlockSize;
+  stats.space.reserve = reserve_.run().blocks * kBlockSize;
+  return stats;
+}
+
+Result<std::unique_ptr<BulkLoad>> begin_bulk_load(const std::shared_ptr<Engine>& engine) {
+  return BulkLoad::begin(engine, engine->maintenance(), engine->pacer(), engine->writer(),
+                         engine->reader());
+}
+
+}  // namespace deltaleaf::internal

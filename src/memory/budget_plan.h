@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstddef>
+
+namespace deltaleaf::internal {
+
+/// Every share of the memory budget, in bytes unless it is a count. Pending deltas and the cache
+/// have none: they divide what is left as BudgetSplit says.
+struct BudgetPlan {
+  explicit BudgetPlan(std::size_t bytes);
+
+  /// What is kept for as long as the store is in use, with this many flushers.
+  [[nodiscard]] std::size_t standing(std::size_t flushers) const;
+  /// The most that all open snapshots, cursors and transactions can hold besides.
+  [[nodiscard]] std::size_t held_for_readers() const;
+
+  const std::size_t budget;
+
+  // Writing.
+  /// Each of the WAL's two groups.
+  const std::size_t wal_group;
+  /// What a large value, the reserve or the WAL being read passes through.
+  const std::size_t transfer;
+  const std::size_t largest_batch;
+  /// A segment of this size is flushed however much memory is free.
+  const std::size_t segment_limit;
+  /// Deltas may always have this much, or memory that others hold would stop writes for good.
+  const std::size_t least_deltas;
+
+  // Flushing.
+  /// Each flusher's buffer for I/O, and each of the three arrays that it keeps for sorting.
+  const std::size_t flush_wave;
+  const std::size_t sort_array;
+  const std::size_t most_flushers;
+  /// Left free for what flushes and reads take in passing.
+  const std::size_t flush_slack;
+  /// Flushers start at most this long before writers would have to wait.
+  const std::size_t flush_lead;
+
+  // Branches and segments in memory, which only a checkpoint lets go.
+  const std::size_t unwritten_twigs;
+  /// While all branches take no more than this, they stay, so that no write reads one twice.
+  const std::size_t kept_branches;
+  /// They may grow by this much before a checkpoint is due, and by the next before writers wait.
+  const std::size_t node_growth;
+  const std::size_t node_growth_limit;
+  const std::size_t node_growth_in_overhaul;
+  /// If a checkpoint leaves more than this, the next one flushes all deltas.
+  const std::size_t nodes_after_checkpoint;
+  const std::size_t nodes_in_replay;
+
+  // The cache.
+  const std::size_t cache_buckets;
+  const std::size_t missed_leaves;
+  const std::size_t missed_records;
+  /// Left free for those who allocate under a latch or a guard, and cannot wait for an eviction.
+  const std::size_t cache_slack;
+  /// While this much is free, the cache admits whatever is read.
+  const std::size_t ample_room;
+  /// The cache's share at first, and one step by which it follows the traffic.
+  const std::size_t first_cache_share;
+  const std::size_t cache_share_step;
+
+  // Reading.
+  const std::size_t read_buffers;
+  const std::size_t read_batch;
+  /// The batches that all scans together may have read ahead.
+  static constexpr std::size_t kBatchesAhead = 5;
+  /// How many cursors may keep their leaf for as long as they like, and what the others share.
+  const std::size_t cursor_seats;
+  const std::size_t shelved_windows;
+
+  // Old snapshots and transactions.
+  /// Past segments and the list of them. What passes these goes to the device.
+  const std::size_t past_deltas;
+  const std::size_t past_directory;
+  const std::size_t snapshot_pins;
+  const std::size_t recent_writes;
+};
+
+}  // namespace deltaleaf::internal

@@ -1,0 +1,43 @@
+#include "memory/budget_split.h"
+
+#include <algorithm>
+#include <mutex>
+
+namespace deltaleaf::internal {
+namespace {
+
+constexpr double kFade = 0.9;
+constexpr double kMaxCacheShare = 0.9;
+// A miss costs a whole read, where a smaller buffer costs each write a fraction of one.
+constexpr double kReadWeight = 1.5;
+// A cache that hardly hits is worth keeping only for its inner nodes.
+constexpr double kPoorHitRate = 0.1;
+constexpr double kPoorCacheShare = 0.3;
+constexpr std::size_t kWarmUpSteps = 256;
+
+double fade(double& count, std::uint64_t total, std::uint64_t& seen) {
+  // Callers race, so a total may be older than the last.
+  count = count * kFade + static_cast<double>(total - std::min(total, seen));
+  seen = std::max(seen, total);
+  return count;
+}
+
+}  // namespace
+
+void BudgetSplit::observe(const Traffic& totals, std::size_t cached_bytes) {
+  const std::lock_guard lock(latch_);
+  const double writes = fade(writes_, totals.writes, seen_.writes);
+  const double hits = fade(hits_, totals.hits, seen_.hits);
+  const double reads = hits + fade(misses_, totals.misses, seen_.misses);
+  double share = std::min(kMaxCacheShare, kReadWeight * reads / (reads + writes + 1));
+  if (hits < kPoorHitRate * reads && writes > kPoorHitRate * reads) {
+    share = std::min(share, kPoorCacheShare);
+  }
+  const std::size_t step = plan_.cache_share_step;
+  held_back_ -= held_back_ / kWarmUpSteps;
+  cache_allowance_ = std::max(
+      held_back_, std::min({static_cast<std::size_t>(share * static_cast<double>(plan_.budget)),
+                            cached_bytes + 2 * step, cache_allowance_ + step}));
+}
+
+}  // namespace deltaleaf::internal

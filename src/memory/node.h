@@ -1,0 +1,105 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <string_view>
+
+#include "base/checksum.h"
+#include "base/head_search.h"
+#include "base/shared.h"
+#include "format/child_ref.h"
+#include "memory/pool.h"
+#include "memory/reclaimer.h"
+#include "memory/records.h"
+
+namespace deltaleaf::internal {
+
+/// The exact reference that a node was loaded by. A leaf with a longer log is another node.
+struct NodeId {
+  Address address = Address::none;
+  std::uint32_t checksum = 0;
+  std::uint32_t log_checksum = 0;
+
+  static NodeId of(const LeafRef& ref) {
+    return {ref.extent, ref.page_checksum, ref.open_checksum};
+  }
+  /// For one record of a leaf. No node has such an address, but another key's may be the same. The
+  /// id outlasts appends of other keys to the log, if the filter can tell.
+  static NodeId of(const LeafRef& ref, std::string_view key) {
+    const std::uint64_t mark = (checksum64(key) | 1) * kMaxBlocks;
+    return {ref.extent + mark, ref.page_checksum,
+            ref.log_keys.may_hold(key) ? ref.open_checksum : 0};
+  }
+  /// For the fact that the leaf lacks that record.
+  [[nodiscard]] NodeId absent() const { return {address, checksum, ~log_checksum}; }
+  static NodeId of(const NodeRef& ref) { return {ref.address, ref.checksum, ref.bytes}; }
+  friend bool operator==(const NodeId&, const NodeId&) = default;
+};
+
+/// A leaf with its log folded in, one record of a leaf, or an inner node, ready to be searched. It
+/// never changes. An inner node's values are its child references, and its first key is empty.
+///
+/// One allocation holds: this, the keys' common prefix, the last head of each group of heads, the
+/// heads (four bytes of each key past the prefix), the slots, and the records.
+class Node : public Pooled, public RefCounted, public Retirable {
+ public:
+  struct Position {
+    /// Of the first key that is not below the one sought.
+    std::size_t index;
+    bool exact;
+  };
+
+  static Shared<const Node> create(Pool& pool, const NodeId& id, const Records& records,
+                                   bool inner);
+
+  [[nodiscard]] const NodeId& id() const { return id_; }
+  [[nodiscard]] bool is_inner() const { return inner_; }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] Records records() const {
+    return {reinterpret_cast<const char*>(slots() + size_ + 1), slots(), size_};
+  }
+
+  [[nodiscard]] Position search(std::string_view key) const;
+
+  /// The child that `key` belongs to, or with `just_below`, the one that the keys below it do.
+  [[nodiscard]] std::size_t child_for(std::string_view key, bool just_below = false) const {
+    const Position position = search(key);
+    return position.index - (position.index == 0 || (position.exact && !just_below) ? 0 : 1);
+  }
+
+  template <class Ref>
+  [[nodiscard]] Ref child(std::size_t index) const {
+    return load<Ref>(records().data().data() + slots()[index + 1] - sizeof(Ref));
+  }
+
+ private:
+  friend class NodeCache;
+
+  Node(const NodeId& id, std::size_t size, std::size_t prefix_size, bool inner);
+
+  [[nodiscard]] std::size_t groups() const { return divide_up(size_, kHeadsPerGroup); }
+  [[nodiscard]] std::size_t hint_groups() const { return divide_up(groups(), kHeadsPerGroup); }
+  [[nodiscard]] const char* prefix() const { return reinterpret_cast<const char*>(this + 1); }
+  [[nodiscard]] const std::uint32_t* hints() const {
+    return reinterpret_cast<const std::uint32_t*>(prefix() + round_up(prefix_size_, 4));
+  }
+  [[nodiscard]] const std::uint32_t* heads() const {
+    return hints() + hint_groups() * kHeadsPerGroup;
+  }
+  [[nodiscard]] const std::uint16_t* slots() const {
+    return reinterpret_cast<const std::uint16_t*>(heads() + groups() * kHeadsPerGroup);
+  }
+  [[nodiscard]] std::size_t heads_below(std::uint32_t head) const;
+
+  std::uint16_t size_;
+  std::uint16_t prefix_size_;
+  NodeId id_;
+  CountBelow count_below_;
+  // The cache's.
+  mutable std::atomic<const Node*> next_{nullptr};
+  mutable std::atomic<std::uint8_t> lives_{0};
+  mutable std::atomic<bool> stays_while_held_{false};
+  bool inner_;
+};
+
+}  // namespace deltaleaf::internal

@@ -1,0 +1,62 @@
+#include "ops/inspect.h"
+
+#include <algorithm>
+
+#include "format/stored_key.h"
+#include "tree/read/catalog.h"
+
+namespace deltaleaf::internal {
+namespace {
+
+// Adds a block, in which `records` lie. Those of the catalog are not the user's, and are left out.
+template <class Label>
+Status add_block(ExtentReport::Part& part, std::string_view block, std::string_view records,
+                 Label label) {
+  const auto used = static_cast<std::size_t>(records.data() + records.size() - block.data());
+  part.size += block.size();
+  part.used_bytes += used;
+  part.zero_bytes += static_cast<std::uint64_t>(std::ranges::count(block.substr(used), '\0'));
+  KeyedRecordReader reader(records);
+  for (Record record; reader.next(record);) {
+    const std::optional<UserKey> user = split_stored_key(record.key);
+    if (!user) continue;
+    ExtentReport::Record& shown = part.records.emplace_back();
+    shown.tree = label(user->tree);
+    shown.key = user->key;
+    if (record.kind == Kind::put) shown.value = record.value;
+    if (record.kind == Kind::put_large) {
+      shown.large_value_size = LargeValueRef::decode(record.value).size;
+    }
+  }
+  if (!reader.ok()) return damage("extent", Address{part.block}, "holds a malformed record");
+  return {};
+}
+
+}  // namespace
+
+Result<ExtentReport> inspect(Reader& reader, const Moment& moment, Tree tree,
+                             std::string_view key) {
+  const Storage& storage = reader.path().storage;
+  const Result<Reader::LeafPlace> place = reader.find_leaf(moment, StoredKey(tree, key).view());
+  DELTALEAF_TRY(place);
+  const LeafRef& ref = place->ref;
+  if (!ref.exists())
+    return Error(ErrorCode::not_found, "no leaf has been written for that key yet");
+  const Buffer buffer = Buffer::of_blocks(storage.pool, ref.blocks_in_use());
+  DELTALEAF_TRY(storage.disk.read(ref.extent, buffer.span()));
+  const std::string_view bytes = view_of(buffer.span());
+  const Result<ExtentImage> image = open_extent(bytes, ExtentPart::whole(ref));
+  DELTALEAF_TRY(image);
+
+  const auto label = [&](Tree of) { return tree_label(reader, moment, of); };
+  ExtentReport report{.page = {.block = number(ref.extent)},
+                      .unused_log_blocks = storage.geometry.log_blocks - ref.log_blocks};
+  for (std::size_t i = 0; i < ref.blocks_in_use(); ++i) {
+    if (i >= ref.page_blocks) report.log.push_back({.block = number(ref.extent + i)});
+    DELTALEAF_TRY(add_block(report.log.empty() ? report.page : report.log.back(),
+                            bytes.substr(i * kBlockSize, kBlockSize), image->blocks[i], label));
+  }
+  return report;
+}
+
+}  // namespace deltaleaf::internal

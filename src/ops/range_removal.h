@@ -1,0 +1,36 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "deltaleaf/cursor.h"
+#include "ops/overhaul.h"
+#include "runtime/writer.h"
+
+namespace deltaleaf::internal {
+
+/// Removes a range of keys, or a whole tree, while other writers wait.
+class RangeRemoval {
+ public:
+  RangeRemoval(const MaintenanceParts& parts, Writer& writer, Reader& reader)
+      : parts_(parts), writer_(writer), reader_(reader) {}
+
+  Status remove_range(Tree tree, const KeyRange& range);
+  Status drop_tree(std::string_view name);
+
+ private:
+  Result<WriterExclusion::Hold> stop_writers();
+  /// Removes `range`, which lies in `tree`, and the single `keys`, as one commit.
+  Status remove(Tree tree, Fences range, std::span<const std::string> keys);
+  Result<std::optional<std::string>> as_removes(Fences range);
+  Status drop_leaves(Tree tree, Fences range, std::span<const std::string> keys);
+  std::pair<std::string, std::string> widen_over_unused_keys(const Moment& moment, Tree tree,
+                                                             Fences range);
+  Result<bool> has_keys(const Moment& moment, std::string_view lower, std::string_view upper);
+
+  const MaintenanceParts parts_;
+  Writer& writer_;
+  Reader& reader_;
+};
+
+}  // namespace deltaleaf::internal

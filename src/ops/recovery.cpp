@@ -1,0 +1,123 @@
+#include "ops/recovery.h"
+
+#include "base/errors.h"
+#include "format/changes.h"
+#include "space/superblocks.h"
+#include "tree/live/node_writer.h"
+#include "wal/wal_reader.h"
+
+namespace deltaleaf::internal {
+Status tolerate(Status status, ToleratedDamage tolerated, std::string_view loss) {
+  if (status || tolerated == nullptr || status.error().code() == ErrorCode::out_of_memory)
+    return status;
+  tolerated->push_back(std::string(loss) + ": " + status.error().message());
+  return {};
+}
+
+Result<WalSurvey> survey_wal(Disk& disk, Pool& pool, const Superblock& superblock,
+                             ToleratedDamage tolerated) {
+  WalSurvey survey{.last = superblock.complete, .large_values = Bitmap(pool)};
+  WalReader reader(disk, pool, superblock);
+  Status read = reader.read([&](Sequence sequence, std::string_view changes) -> Status {
+    survey.last = sequence;
+    survey.change_bytes += changes.size();
+    Record change;
+    for (ChangeReader in(changes); in.next(change);) {
+      if (change.kind != Kind::put_large) continue;
+      // One that a later commit replaced may lie in a part of the file that has been cut off.
+      const Run run = LargeValueRef::decode(change.value).run();
+      if (number(run.end()) <= disk.block_count()) survey.large_values.add(run);
+    }
+    return {};
+  });
+  if (read) read = reader.check_end();
+  DELTALEAF_TRY(tolerate(read, tolerated, "the newest commits may be lost"));
+  survey.end = reader.end();
+  survey.last = std::max(survey.last, superblock.newest);
+  return survey;
+}
+
+// The flush before the superblock makes what was recovered durable, as that will say it is.
+Status start_epoch(Disk& disk, Pool& pool, Superblock& superblock, const WalSurvey& survey) {
+  ++superblock.generation;
+  ++superblock.wal.epoch;
+  superblock.wal.epoch_start = superblock.wal.durable = survey.end;
+  // The reserve may have been released, and reused, since the checkpoint.
+  if (survey.large_values.intersects(superblock.reserve)) superblock.reserve = {};
+  Status written = write_superblock(disk, pool, superblock);
+  if (failed_with(written, ErrorCode::no_space) && !superblock.reserve.empty()) {
+    const Run reserve = std::exchange(superblock.reserve, {});
+    const BlockRange blocks{number(reserve.start), reserve.blocks};
+    disk.trim({&blocks, 1});
+    written = write_superblock(disk, pool, superblock);
+  }
+  return written;
+}
+
+// With a smaller budget than the last run had, replay must flush as it goes.
+Status Replay::keep_within_budget(const WalSurvey& survey) {
+  if (tree_.storage().state.mode() == StoreState::Mode::read_only) {
+    if (!limits_.exhausted()) return {};
+    const std::uint64_t needed = divide_up(2 * survey.change_bytes, kMiB) + 2;
+    return Error(ErrorCode::out_of_memory,
+                 "the store was not closed, and reading its WAL needs a memory_budget of " +
+                     std::to_string(needed) + " MiB; or open it once for writing, with any budget");
+  }
+  // On a full device the deltas stay in memory, past the budget, until room has been made.
+  if (ran_out_of_space_) return {};
+  Status flushed = flush_excess();
+  ran_out_of_space_ = failed_with(flushed, ErrorCode::no_space);
+  return ran_out_of_space_ ? Status{} : flushed;
+}
+
+// It may have been released before the store was left. Flushes must not take that room, which a
+// removal would need.
+Status Replay::secure_reserve() {
+  const Run held = reserve_.run();
+  return reserve_.keep(held.empty() ? reserve_bytes_ : held.blocks * kBlockSize);
+}
+
+Status Replay::flush_excess() {
+  while (limits_.must_wait()) {
+    DELTALEAF_TRY(secure_reserve());
+    const Result<bool> flushed = scheduler_.step({});
+    DELTALEAF_TRY(flushed);
+    if (!*flushed) break;
+  }
+  if (tree_.node_bytes() < nodes_left_ + tree_.storage().pool.plan().nodes_in_replay) return {};
+  DELTALEAF_TRY(scheduler_.drain(timeline_.last()));
+  DELTALEAF_TRY(write_inner_nodes(tree_));
+  nodes_left_ = tree_.node_bytes();
+  return {};
+}
+
+Status Replay::run(const Superblock& superblock, const WalSurvey& survey,
+                   ToleratedDamage tolerated) {
+  if (survey.last == superblock.complete) return {};
+  const Storage& storage = tree_.storage();
+  // A flush during replay must not be given the blocks of a value that is still to come.
+  const Space::Pin large_values(storage.space, survey.large_values);
+  if (reserve_.run().empty() && storage.state.check_device_writable()) {
+    ran_out_of_space_ = failed_with(secure_reserve(), ErrorCode::no_space);
+  }
+  Status stopped;
+  const Status read = WalReader(storage.disk, storage.pool, superblock)
+                          .read([&](Sequence sequence, std::string_view changes) {
+                            stopped = committer_.replay(sequence, changes);
+                            if (stopped) stopped = keep_within_budget(survey);
+                            return stopped;
+                          });
+  if (!stopped && stopped.error().code() != ErrorCode::out_of_memory) {
+    DELTALEAF_TRY(tolerate(stopped, tolerated, "the newest commits may be lost"));
+  } else if (!stopped || tolerated == nullptr) {
+    DELTALEAF_TRY(read);
+    if (timeline_.last() < survey.last && tolerated == nullptr) {
+      return Error(ErrorCode::corruption, "the WAL ends before the commits that the tree holds");
+    }
+  }
+  timeline_.set_last(survey.last);
+  timeline_.publish(survey.last);
+  return {};
+}
+
+}  // namespace deltaleaf::internal

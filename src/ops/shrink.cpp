@@ -1,0 +1,90 @@
+#include "ops/shrink.h"
+
+#include "base/errors.h"
+
+namespace deltaleaf::internal {
+namespace {
+
+// Its user keeps other writers out.
+class Shrinker {
+ public:
+  explicit Shrinker(const MaintenanceParts& parts)
+      : parts_(parts), space_(parts.tree.storage().space), disk_(parts.tree.storage().disk) {
+    // A backup has no reserve yet, and this is not the time to give it one.
+    parts.checkpointer.writer(parts.checkpointer.lock())
+        .limit_reserve(parts.reserve.run().blocks * kBlockSize);
+  }
+  Shrinker(const Shrinker&) = delete;
+  Shrinker& operator=(const Shrinker&) = delete;
+  ~Shrinker() {
+    parts_.checkpointer.writer(parts_.checkpointer.lock()).limit_reserve(std::nullopt);
+  }
+
+  // What one round moves makes gaps for the next.
+  Status run(const Progress& progress) {
+    constexpr int kRounds = 4;
+    DELTALEAF_TRY(space_.load());
+    DELTALEAF_TRY(cut_off_the_rest(false));
+    for (int round = 0; round < kRounds; ++round) {
+      const std::uint64_t size = disk_.block_count();
+      const std::uint64_t used = space_.blocks_in_use();
+      const Address limit{used + used / 32 + 4 * parts_.tree.storage().geometry.extent_blocks()};
+      if (size <= number(limit)) break;
+      DELTALEAF_TRY(move_to_front(limit, size, progress));
+      DELTALEAF_TRY(move_metadata(size));
+      if (disk_.block_count() + size / 64 >= size) break;
+    }
+    return {};
+  }
+
+ private:
+  Status move_to_front(Address limit, std::uint64_t size, const Progress& progress) {
+    const Result<std::unique_ptr<Overhaul>> overhaul =
+        Overhaul::begin(parts_, CheckpointDepth::final);
+    DELTALEAF_TRY(overhaul);
+    DELTALEAF_TRY((*overhaul)->rewrite({}, {.move_below = limit}, progress));
+    DELTALEAF_TRY((*overhaul)->write_nodes());
+    // If the new inner nodes found no gaps, it is undone.
+    return space_.tree_end() > size ? Status{} : (*overhaul)->commit();
+  }
+
+  // What was moved is free only after another checkpoint. Those after that can put the free map and
+  // the reserve in front too.
+  Status move_metadata(std::uint64_t size) {
+    constexpr int kMostCheckpoints = 5;
+    DELTALEAF_TRY(cut_off_the_rest(true));
+    const Run reserve = parts_.reserve.run();
+    if (!reserve.empty() && space_.fits_below(reserve.blocks, reserve.start))
+      parts_.reserve.release();
+    for (int done = 1; done < kMostCheckpoints && (done == 1 || disk_.block_count() > size);
+         ++done) {
+      DELTALEAF_TRY(cut_off_the_rest(true));
+    }
+    return {};
+  }
+
+  Status cut_off_the_rest(bool move_map) {
+    const CheckpointLock lock = parts_.checkpointer.lock();
+    CheckpointWriter& writer = parts_.checkpointer.writer(lock);
+    if (move_map) {
+      space_.rewrite_map();
+      writer.mark_changed();
+    }
+    DELTALEAF_TRY(parts_.checkpointer.checkpoint(lock, CheckpointDepth::final));
+    return space_.truncate(writer.superblock().device_blocks);
+  }
+
+  const MaintenanceParts& parts_;
+  Space& space_;
+  Disk& disk_;
+};
+
+}  // namespace
+
+Status shrink(const MaintenanceParts& parts, const Progress& progress) {
+  const Result<WriterExclusion::Hold> exclusion = parts.committer.exclusion().acquire();
+  DELTALEAF_TRY(exclusion);
+  return Shrinker(parts).run(progress);
+}
+
+}  // namespace deltaleaf::internal

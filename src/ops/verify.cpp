@@ -1,0 +1,217 @@
+#include "ops/verify.h"
+
+#include "format/stored_key.h"
+#include "space/large_values.h"
+#include "space/superblocks.h"
+
+namespace deltaleaf::internal {
+namespace {
+
+constexpr std::size_t kMaxFindings = 1000;
+
+// Walks one checkpoint on the device, past the cache. Damage goes into the report; the Status of
+// its functions is for failures that end the walk.
+class Verifier {
+ public:
+  Verifier(LiveTree& tree, LeafLoader& loader, VerifyReport& report, const Progress& progress)
+      : tree_(tree),
+        storage_(tree.storage()),
+        loader_(loader),
+        report_(report),
+        progress_(progress),
+        seen_(storage_.pool) {}
+
+  Status run(Checkpointer& checkpointer) {
+    Bitmap mapped(storage_.pool);
+    std::unique_ptr<Space::Pin> pin;
+    bool has_map = false;
+    {
+      const CheckpointLock lock = checkpointer.lock();
+      superblock_ = checkpointer.writer(lock).superblock();
+      DELTALEAF_TRY(check_superblocks());
+      const Result<MapLayout> map =
+          read_free_map(storage_.disk, storage_.pool, superblock_, mapped);
+      DELTALEAF_TRY(note(map.status(), ""));
+      has_map = map.ok();
+      mark_metadata(map ? map->runs() : std::vector<Run>{});
+      pin = std::make_unique<Space::Pin>(storage_.space, mapped);
+    }
+    const Bitmap metadata = seen_;
+    const std::size_t findings = report_.damage.size();
+    DELTALEAF_TRY(check_node(superblock_.root.node, superblock_.root.level, {}));
+    // What lies under a damaged node was not seen, and would look leaked.
+    if (has_map && report_.damage.size() == findings) {
+      seen_.remove(metadata);
+      check_map(mapped);
+    }
+    if (storage_.state.mode() != StoreState::Mode::read_only) return {};
+    std::vector<LargeValueRef> pending;
+    {
+      const std::lock_guard latch(tree_.latch());
+      tree_.for_each_pending_large_value(
+          [&](const LargeValueRef& value) { pending.push_back(value); });
+    }
+    for (const LargeValueRef& value : pending) {
+      DELTALEAF_TRY(
+          note(check_large_value(storage_.disk, storage_.pool, value), " (named by the WAL)"));
+    }
+    return {};
+  }
+
+ private:
+  void add(std::string finding) {
+    if (report_.damage.size() < kMaxFindings) report_.damage.push_back(std::move(finding));
+  }
+
+  Status note(const Status& status, const std::string& where) {
+    if (!failed_with(status, ErrorCode::corruption)) return status;
+    add(status.error().message() + where);
+    return {};
+  }
+
+  // False if the blocks were seen before, which also keeps a cycle from being followed.
+  bool mark(Run run, std::string_view what) {
+    if (number(run.end()) > superblock_.device_blocks) {
+      add(damage(what, run.start, "lies past the end of the store").message());
+      return false;
+    }
+    const bool fresh = !seen_.intersects(run);
+    if (!fresh) add(damage(what, run.start, "shares blocks with something else").message());
+    seen_.add(run);
+    done_ += run.blocks;
+    return fresh;
+  }
+
+  void mark_metadata(const std::vector<Run>& map) {
+    for (const Address address : kSuperblockAddresses) mark({address, 1}, "superblock");
+    for (const Run& run : map) mark(run, "free map");
+    for (const Run& run : superblock_.wal.runs) mark(run, "WAL");
+    mark(superblock_.reserve, "reserve");
+    done_ = 0;
+  }
+
+  Status check_superblocks() {
+    // A crash while the store was created may have left either unwritten.
+    if (superblock_.generation <= 1) return {};
+    const std::vector<Result<Superblock>> copies =
+        read_superblock_copies(storage_.disk, storage_.pool);
+    for (std::size_t i = 0; i < copies.size(); ++i) {
+      if (copies[i]) continue;
+      if (copies[i].error().code() == ErrorCode::io) return copies[i].status();
+      add(damage("superblock copy", kSuperblockAddresses[i], copies[i].error().message())
+              .message() +
+          "; opening the store for writing repairs it");
+    }
+    return {};
+  }
+
+  Status check_node(const NodeRef& ref, unsigned level, Fences fences) {
+    DELTALEAF_TRY(storage_.state.check_open());
+    if (!ref.exists() || !mark({ref.address, 1}, "inner node")) return {};
+    const Result<Shared<const Node>> read = read_inner_node(storage_, ref, level);
+    if (!read) return note(read.status(), describe(fences));
+    const Node& node = **read;
+    ++report_.inner_nodes;
+    const Records separators = node.records();
+    if (node.size() > 1 && (separators.key(1) <= fences.lower ||
+                            !fences.below_upper(separators.key(node.size() - 1)))) {
+      return note(damage("inner node", ref.address, "holds keys outside its parent's"),
+                  describe(fences));
+    }
+    if (level == 0) return check_leaves(node, fences);
+    for (std::size_t i = 0; i < node.size(); ++i) {
+      DELTALEAF_TRY(check_node(node.child<NodeRef>(i), level - 1, fences.of_child(node, i)));
+    }
+    return {};
+  }
+
+  Status check_leaves(const Node& twig, Fences fences) {
+    for (std::size_t first = 0; first < twig.size(); first += loader_.batch_limit()) {
+      std::vector<LeafRef> leaves;
+      for (std::size_t i = first; i < std::min(twig.size(), first + loader_.batch_limit()); ++i) {
+        leaves.push_back(twig.child<LeafRef>(i));
+      }
+      LeafLoader::Lease buffer = loader_.lease();
+      const bool together = buffer->read(leaves).ok();
+      for (std::size_t i = 0; i < leaves.size(); ++i) {
+        const Fences own = fences.of_child(twig, first + i);
+        Status status = together ? Status{} : buffer->read({&leaves[i], 1});
+        if (status) status = check_leaf(*buffer, together ? i : 0, leaves[i], own);
+        DELTALEAF_TRY(status ? status : note(status, describe(own)));
+      }
+      buffer.reset();
+      DELTALEAF_TRY(storage_.state.check_open());
+      if (progress_) {
+        progress_(done_ * kBlockSize, std::max(done_, superblock_.tree_blocks) * kBlockSize);
+      }
+    }
+    return {};
+  }
+
+  Status check_leaf(ReadBuffer& buffer, std::size_t index, const LeafRef& ref, Fences fences) {
+    if (!mark(ref.run(storage_.geometry), "extent")) return {};
+    const Result<Shared<const Node>> leaf = buffer.node(index, false);
+    DELTALEAF_TRY(leaf);
+    DELTALEAF_TRY(check_lookups(*buffer.image(index), ref));
+    ++report_.leaves;
+    const Records records = (*leaf)->records();
+    for (std::size_t i = 0; i < records.size(); ++i) {
+      const Record record = records[i];
+      if (!fences.contains(record.key)) {
+        return damage("extent", ref.extent, "holds keys outside its parent's");
+      }
+      if (!record.key.starts_with(kCatalogPrefix)) ++report_.records;
+      if (record.kind != Kind::put_large) continue;
+      if (!ref.may_own_large_values) {
+        return damage("extent", ref.extent, "owns a large value that its parent does not know of");
+      }
+      ++report_.large_values;
+      const LargeValueRef value = LargeValueRef::decode(record.value);
+      if (!mark(value.run(), "large value")) continue;
+      DELTALEAF_TRY(note(check_large_value(storage_.disk, storage_.pool, value),
+                         " (key " + describe_key(record.key) + ")"));
+    }
+    return {};
+  }
+
+  void check_map(const Bitmap& mapped) {
+    const auto list = [&](Bitmap blocks, const Bitmap& without, const std::string& problem) {
+      blocks.remove(without);
+      for (Run run = blocks.next_run(Address{0}); !run.empty(); run = blocks.next_run(run.end())) {
+        add(std::to_string(run.blocks) + " blocks from block " + std::to_string(number(run.start)) +
+            problem);
+      }
+    };
+    list(seen_, mapped, " are in use, and the free map has them as free");
+    list(mapped, seen_, " are neither in use nor free");
+  }
+
+  LiveTree& tree_;
+  const Storage& storage_;
+  LeafLoader& loader_;
+  VerifyReport& report_;
+  const Progress& progress_;
+  Superblock superblock_;
+  Bitmap seen_;
+  std::uint64_t done_ = 0;
+};
+
+}  // namespace
+
+Status verify(LiveTree& tree, Checkpointer& checkpointer, LeafLoader& loader, VerifyReport& report,
+              const Progress& progress) {
+  report = {};
+  if (tree.storage().state.check_writable()) {
+    // Damage or a full device may stop this. The last checkpoint is then the one to check.
+    const Status saved = checkpointer.checkpoint(checkpointer.lock(), CheckpointDepth::full);
+    if (failed_with(saved, ErrorCode::io) || failed_with(saved, ErrorCode::out_of_memory))
+      return saved;
+  }
+  DELTALEAF_TRY(Verifier(tree, loader, report, progress).run(checkpointer));
+  if (report.damage.empty()) return {};
+  const std::size_t more = report.damage.size() - 1;
+  return Error(ErrorCode::corruption,
+               report.damage[0] + (more == 0 ? "" : ", and " + std::to_string(more) + " more"));
+}
+
+}  // namespace deltaleaf::internal

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <span>
+
+#include "base/lock_order.h"
+#include "base/shards.h"
+#include "base/store_state.h"
+#include "base/types.h"
+#include "deltaleaf/device.h"
+#include "deltaleaf/stats.h"
+#include "memory/pool.h"
+
+namespace deltaleaf::internal {
+
+/// What a write holds, for the stats.
+enum class Content : std::uint8_t { log, page, large_value, wal, metadata };
+
+inline ReadRequest read_of(Address address, std::span<char> buffer) {
+  return {number(address), std::as_writable_bytes(buffer)};
+}
+inline WriteRequest write_of(Address address, std::span<const char> data) {
+  return {number(address), std::as_bytes(data)};
+}
+
+/// The store's one way to its Device. It counts the traffic, turns what the Device throws into
+/// errors, and lets no write through once the store has halted (I8).
+class Disk {
+ public:
+  Disk(std::shared_ptr<Device> device, StoreState& state)
+      : device_(std::move(device)), state_(state) {}
+
+  /// A request past the device's end is corruption, since only a bad reference leads there.
+  Status read(std::span<const ReadRequest> requests);
+  Status read(Address address, std::span<char> buffer);
+  /// The caller reports the bytes with count().
+  Status write(std::span<const WriteRequest> requests);
+  Status write(Address address, std::span<const char> data, Content content);
+  void count(Content content, std::uint64_t bytes);
+  Status flush();
+  /// Best effort: nothing depends on a trim (I7).
+  void trim(std::span<const BlockRange> ranges);
+
+  /// Asks the device, and if it cannot tell, gives the last answer.
+  [[nodiscard]] std::uint64_t block_count() const;
+  Result<std::uint64_t> measure() const;
+  Status resize(std::uint64_t blocks);
+
+  /// Whether a read that failed with `failure` met bad blocks, and not a device that is down.
+  bool is_local_damage(const Status& failure, Pool& pool);
+  /// Whether a write has failed for space, as on a compressing drive whose flash is used up.
+  [[nodiscard]] bool flash_ran_out() const { return flash_ran_out_; }
+  void note_free_flash() { flash_ran_out_ = false; }
+
+  /// Lets go of the device. Nobody may be using it.
+  void close() { device_.reset(); }
+  void report(Stats& stats) const;
+
+ private:
+  std::shared_ptr<Device> device_;
+  StoreState& state_;
+  // Linux reports a write-back error to one caller only, so flushes must not overlap.
+  Mutex<Rank::device_flush> flush_mutex_;
+  mutable std::atomic<std::uint64_t> last_block_count_{0};
+  std::atomic<bool> flash_ran_out_{false};
+
+  ShardedCounter reads_;
+  ShardedCounter bytes_read_;
+  std::array<std::atomic<std::uint64_t>, 5> written_{};
+  std::atomic<std::uint64_t> writes_{0};
+  std::atomic<std::uint64_t> flushes_{0};
+};
+
+}  // namespace deltaleaf::internal

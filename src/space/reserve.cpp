@@ -1,0 +1,67 @@
+#include "space/reserve.h"
+
+#include "base/bytes.h"
+#include "base/errors.h"
+
+namespace deltaleaf::internal {
+
+Status Reserve::keep(std::uint64_t bytes) {
+  const std::lock_guard lock(mutex_);
+  const std::uint64_t blocks = blocks_for(bytes);
+  if (blocks >= 2 * run_.blocks || run_.blocks > 2 * blocks) return replace(blocks);
+  if (maybe_hollow_) {
+    DELTALEAF_TRY(fill(run_));
+  }
+  maybe_hollow_ = false;
+  return {};
+}
+
+// Where there is room, but not in one piece, what the ballast lacks is kept free instead.
+Status Reserve::replace(std::uint64_t blocks) {
+  space_.keep_free(0);
+  std::uint64_t size = blocks;
+  Result<Address> start = space_.allocate(size);
+  const bool has_room = space_.free_blocks() + run_.blocks >= blocks;
+  while (failed_with(start.status(), ErrorCode::no_space) && has_room && size / 2 > run_.blocks) {
+    start = space_.allocate(size /= 2);
+  }
+  if (start) {
+    const Run fresh{*start, size};
+    const Status filled = catch_bad_alloc([&] { return fill(fresh); });
+    space_.discard(filled ? std::exchange(run_, fresh) : fresh);
+    DELTALEAF_TRY(filled);
+  } else if (start.error().code() != ErrorCode::no_space || !has_room || run_.empty()) {
+    return start.status();
+  }
+  space_.keep_free(blocks - std::min(blocks, run_.blocks));
+  return {};
+}
+
+Status Reserve::fill(Run run) {
+  const std::uint64_t step = pool_.plan().transfer / kBlockSize;
+  const Buffer buffer = Buffer::of_blocks(pool_, std::min(step, run.blocks));
+  std::uint64_t counter = number(run.start) * kBlockSize;
+  for (std::uint64_t done = 0; done < run.blocks; done += step) {
+    const auto piece = buffer.span().first(std::min(step, run.blocks - done) * kBlockSize);
+    for (char* to = piece.data(); to != piece.data() + piece.size();) {
+      to = store(to, scatter(++counter));
+    }
+    DELTALEAF_TRY(disk_.write(run.start + done, piece, Content::metadata));
+  }
+  return {};
+}
+
+void Reserve::release() {
+  const std::lock_guard lock(mutex_);
+  space_.keep_free(0);
+  const Run held = std::exchange(run_, {});
+  space_.discard(held);
+  if (!held.empty()) releases_ += 1;
+}
+
+Run Reserve::run() {
+  const std::lock_guard lock(mutex_);
+  return run_;
+}
+
+}  // namespace deltaleaf::internal

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "base/key_sort.h"
+#include "memory/pool.h"
+#include "tree/delta/delta_buffer.h"
+
+namespace deltaleaf::internal {
+
+/// Deltas in key order, one for each key. They point into their DeltaBuffer.
+class DeltaSpan {
+ public:
+  DeltaSpan() = default;
+  explicit DeltaSpan(std::span<const char* const> deltas) : deltas_(deltas) {}
+
+  [[nodiscard]] std::size_t size() const { return deltas_.size(); }
+  [[nodiscard]] bool empty() const { return deltas_.empty(); }
+  Record operator[](std::size_t i) const { return DeltaBuffer::record_at(deltas_[i]); }
+
+  [[nodiscard]] std::size_t count_below(std::string_view key) const;
+  /// Splits off the deltas below `key`.
+  DeltaSpan take_below(std::string_view key);
+
+ private:
+  std::span<const char* const> deltas_;
+};
+
+/// What one flush takes from a buffer.
+struct SortedDeltas {
+  DeltaSpan newest;
+  /// They are all the deltas up to this commit.
+  Sequence through = Sequence::none;
+  /// Whether the last to arrive has a lower key than the first.
+  bool descending = false;
+  /// The blocks of all their large values, and of those that a newer delta replaced.
+  std::vector<Run> large_values;
+  std::vector<Run> replaced_large_values;
+};
+
+/// Sorts deltas in memory that it keeps from one flush to the next, since a pool that is full of
+/// small chunks has no hole to take it from each time.
+class DeltaSorter {
+ public:
+  explicit DeltaSorter(Pool& pool) : pool_(pool), deltas_(pool), entries_(pool), spare_(pool) {}
+
+  /// Takes the deltas up to `through`, or stops earlier, between two commits, after `enough`.
+  /// The result lasts until the next call of either function.
+  SortedDeltas sort(const DeltaBuffer& buffer, std::size_t expected, Sequence through,
+                    std::size_t enough);
+  /// Leaves the deltas from the index `begin` up to `end` out of the last result, as if they had
+  /// been replaced.
+  void erase(SortedDeltas& sorted, std::size_t begin, std::size_t end);
+  /// Gives the memory back if it is a real share of the budget.
+  void trim();
+
+ private:
+  void keep_newest(SortedDeltas& sorted);
+
+  Pool& pool_;
+  PoolVector<const char*> deltas_;
+  PoolVector<SortEntry> entries_;
+  PoolVector<SortEntry> spare_;
+};
+
+}  // namespace deltaleaf::internal

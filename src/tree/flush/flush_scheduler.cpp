@@ -1,0 +1,223 @@
+#include "tree/flush/flush_scheduler.h"
+
+#include "base/errors.h"
+#include "tree/flush/twig_joiner.h"
+
+namespace deltaleaf::internal {
+
+using namespace std::chrono_literals;
+
+FlushScheduler::Pause::Pause(FlushScheduler& scheduler) : scheduler_(scheduler) {
+  while (true) {
+    const Signal::Ticket ticket = scheduler.progress_.ticket();
+    {
+      const std::lock_guard lock(scheduler.mutex_);
+      scheduler.paused_ = true;
+      if (scheduler.running_ == 0) return;
+    }
+    scheduler.progress_.wait(ticket, 1s);
+  }
+}
+
+FlushScheduler::Pause::~Pause() {
+  {
+    const std::lock_guard lock(scheduler_.mutex_);
+    scheduler_.paused_ = false;
+  }
+  scheduler_.progress_.notify();
+  scheduler_.work_.notify();
+}
+
+Result<SegmentClaim> FlushScheduler::Pause::claim(std::string_view key) const {
+  LiveTree& tree = scheduler_.tree_;
+  // Only the holder of the pause drops branches from memory.
+  DELTALEAF_TRY(tree.load_path(key));
+  const std::lock_guard latch(tree.latch());
+  return SegmentClaim(tree, *tree.segment_for(key));
+}
+
+Result<FlushScheduler::Pause::Rewritten> FlushScheduler::Pause::rewrite(
+    std::string_view key, const Rewrite& rewrite) const {
+  const FlushOrder order{scheduler_.timeline_.flush_limit(), true, rewrite};
+  while (true) {
+    Result<SegmentClaim> segment = claim(key);
+    DELTALEAF_TRY(segment);
+    std::string upper((*segment)->fences().upper);
+    const FlushOutcome outcome = flusher().flush(std::move(*segment), order);
+    if (outcome.isolated_damage) continue;
+    DELTALEAF_TRY(outcome.status);
+    if (outcome.left_a_small_twig && !rewrite.move_below) {
+      // A neighbour's deltas may be among those that are still to be erased.
+      TwigJoiner(scheduler_.tree_, scheduler_.installer_, rewrite.erase ? nullptr : &flusher())
+          .join_around(key, order.through);
+    }
+    // What fails to leave memory now is tried again after the next flush.
+    static_cast<void>(scheduler_.tidy_history());
+    return Rewritten{std::move(upper), outcome.lost_track_of_blocks};
+  }
+}
+
+Status FlushScheduler::Pause::flush_alone(std::string_view key, Sequence through) const {
+  Result<SegmentClaim> segment = claim(key);
+  DELTALEAF_TRY(segment);
+  const FlushOutcome outcome = flusher().flush(std::move(*segment), {through, true});
+  static_cast<void>(scheduler_.tidy_history());
+  return outcome.isolated_damage ? Status{} : outcome.status;
+}
+
+Result<bool> FlushScheduler::Pause::halve(std::string_view key) const {
+  Result<SegmentClaim> segment = claim(key);
+  DELTALEAF_TRY(segment);
+  return scheduler_.installer_.halve(std::move(*segment));
+}
+
+Status FlushScheduler::Pause::narrow(std::string_view key, Fences range) const {
+  while (true) {
+    Result<SegmentClaim> segment = claim(key);
+    DELTALEAF_TRY(segment);
+    const Fences fences = (*segment)->fences();
+    if (range.covers(fences)) return {};
+    const Result<bool> parted = scheduler_.installer_.set_apart(
+        *segment, fences.lower < range.lower ? range.lower : range.upper);
+    if (!parted || !*parted) return parted.status();
+  }
+}
+
+void FlushScheduler::Pause::join_twigs(std::string_view key) const {
+  if (!catch_bad_alloc([&] { return scheduler_.tree_.load_path(key); })) return;
+  TwigJoiner(scheduler_.tree_, scheduler_.installer_, &flusher())
+      .join_around(key, scheduler_.timeline_.flush_limit());
+}
+
+FlushScheduler::FlushScheduler(LiveTree& tree, History& history, Timeline& timeline,
+                               const MemoryLimits& limits, std::size_t flushers)
+    : tree_(tree),
+      history_(history),
+      timeline_(timeline),
+      limits_(limits),
+      installer_(tree, history) {
+  for (std::size_t i = 0; i < flushers; ++i) {
+    idle_.push_back(std::make_unique<Flusher>(tree, installer_, counters_));
+  }
+}
+
+Result<bool> FlushScheduler::flush_one(const Pick& pick) {
+  SegmentClaim segment;
+  std::unique_lock lock(mutex_);
+  if (paused_ || idle_.empty()) return false;
+  FlushOrder order{timeline_.flush_limit()};
+  {
+    const std::lock_guard latch(tree_.latch());
+    Segment* picked = pick(order.through);
+    if (picked == nullptr) return false;
+    // Undoing an overhaul takes its flushes back, so none may end at a commit that readers see.
+    order.take_all = tree_.storage().state.in_overhaul() && !picked->deltas.empty() &&
+                     picked->deltas.oldest() <= timeline_.visible();
+    order.through = std::max(order.through, picked->flushed());
+    segment = SegmentClaim(tree_, *picked);
+  }
+  std::unique_ptr<Flusher> flusher = std::move(idle_.back());
+  idle_.pop_back();
+  ++running_;
+  lock.unlock();
+
+  const Status flushed =
+      catch_bad_alloc([&] { return flush_and_join(*flusher, std::move(segment), order); });
+
+  lock.lock();
+  idle_.push_back(std::move(flusher));
+  --running_;
+  lock.unlock();
+  progress_.notify();
+  DELTALEAF_TRY(flushed);
+  return true;
+}
+
+Status FlushScheduler::flush_and_join(Flusher& flusher, SegmentClaim segment,
+                                      const FlushOrder& order) {
+  const std::string lower(segment->fences().lower);
+  const FlushOutcome outcome = flusher.flush(std::move(segment), order);
+  if (outcome.isolated_damage) return {};
+  DELTALEAF_TRY(outcome.status);
+  if (outcome.left_a_small_twig)
+    TwigJoiner(tree_, installer_, &flusher).join_around(lower, order.through);
+  return tidy_history();
+}
+
+Status FlushScheduler::tidy_history() {
+  return catch_bad_alloc([&] {
+    history_.sweep();
+    Status paged = history_.page_out();
+    // A reader that was preempted keeps all that flushes retire, so it is waited for when that
+    // shows.
+    tree_.storage().reclaimer.collect();
+    tree_.storage().cache.make_room(0);
+    return paged;
+  });
+}
+
+Segment* FlushScheduler::pick_for(Shortage shortage, Sequence& through) {
+  const FlushQueue& queue = tree_.queue();
+  const StoreState& state = tree_.storage().state;
+  if (state.is_full()) return nullptr;
+  if (Segment* overdue = queue.oldest(std::min<Sequence>(drain_through_, through))) return overdue;
+  if (tree_.has_emptied_segment.exchange(false)) {
+    if (Segment* emptied = queue.emptied(through)) {
+      tree_.has_emptied_segment = true;
+      return emptied;
+    }
+  }
+  Segment* fullest =
+      shortage.headroom || limits_.wants_flush(shortage.incoming) ? queue.fullest() : nullptr;
+  if (fullest == nullptr || fullest->deltas.oldest() > through) return nullptr;
+  // Stopping just short of a recent snapshot loses little, and then nothing has to be kept for it.
+  const Sequence snapshot = timeline_.oldest_unpassed();
+  const DeltaBuffer& deltas = fullest->deltas;
+  if (snapshot < through && !state.in_overhaul() &&
+      8 * deltas.bytes_through(snapshot) >= 7 * deltas.bytes()) {
+    through = snapshot;
+  }
+  return fullest;
+}
+
+Result<bool> FlushScheduler::step(Shortage shortage) {
+  const auto pick = [&](Sequence& through) { return pick_for(shortage, through); };
+  return flush_one(std::cref(pick));
+}
+
+Status FlushScheduler::drain(Sequence through) {
+  const auto pick = [&](Sequence& limit) { return tree_.queue().oldest(std::min(through, limit)); };
+  drain_through_ = through;
+  Status status;
+  while (status) {
+    const Signal::Ticket ticket = progress_.ticket();
+    {
+      const std::lock_guard latch(tree_.latch());
+      if (tree_.queue().oldest_flushable() > through) break;
+    }
+    work_.notify();
+    const Result<bool> flushed = flush_one(std::cref(pick));
+    status = flushed ? tree_.storage().state.check_device_writable() : flushed.status();
+    if (status && !*flushed) progress_.wait(ticket, 10ms);
+  }
+  drain_through_ = Sequence::none;
+  return status;
+}
+
+Status FlushScheduler::retry_damaged(std::string_view key) {
+  bool is_damaged = true;
+  const auto pick = [&](Sequence&) {
+    Segment* segment = tree_.segment_for(key);
+    is_damaged = segment != nullptr && segment->damaged;
+    return is_damaged && !segment->claimed ? segment : nullptr;
+  };
+  while (true) {
+    const Signal::Ticket ticket = progress_.ticket();
+    const Result<bool> flushed = flush_one(std::cref(pick));
+    if (!flushed || *flushed || !is_damaged) return flushed.status();
+    DELTALEAF_TRY(tree_.storage().state.check_device_writable());
+    progress_.wait(ticket, 10ms);
+  }
+}
+
+}  // namespace deltaleaf::internal

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "base/signal.h"
+#include "tree/flush/flusher.h"
+#include "tree/flush/memory_limits.h"
+#include "versions/timeline.h"
+
+namespace deltaleaf::internal {
+
+/// Picks the segment to flush next. It has no threads: workers, writers that would otherwise wait,
+/// and checkpoints all call it, and each hears of its own failure.
+class FlushScheduler {
+ public:
+  /// While it lives, no flush runs but those made through it. It is for the checkpoint lock's
+  /// holder.
+  class Pause {
+   public:
+    struct Rewritten {
+      /// Where the next segment starts. Empty after the last.
+      std::string upper;
+      bool lost_track_of_blocks = false;
+    };
+
+    explicit Pause(FlushScheduler& scheduler);
+    Pause(const Pause&) = delete;
+    Pause& operator=(const Pause&) = delete;
+    ~Pause();
+
+    /// Flushes the segment that `key` belongs to.
+    Result<Rewritten> rewrite(std::string_view key, const Rewrite& rewrite) const;
+    /// The same up to a commit, without joining twigs, for a device with little room.
+    Status flush_alone(std::string_view key, Sequence through) const;
+    /// Parts that segment in two without writing. False if it has one leaf.
+    Result<bool> halve(std::string_view key) const;
+    /// Parts that segment, without writing, until it lies within `range` or has one leaf.
+    Status narrow(std::string_view key, Fences range) const;
+    /// Joins that segment's twig with its neighbours, if it is small.
+    void join_twigs(std::string_view key) const;
+
+   private:
+    Result<SegmentClaim> claim(std::string_view key) const;
+    [[nodiscard]] Flusher& flusher() const { return *scheduler_.idle_.front(); }
+
+    FlushScheduler& scheduler_;
+  };
+
+  /// What a writer lacks, and a flush can give.
+  struct Shortage {
+    /// Bytes that it is about to add.
+    std::size_t incoming = 0;
+    /// The device has no room for more pending deltas.
+    bool headroom = false;
+  };
+
+  FlushScheduler(LiveTree& tree, History& history, Timeline& timeline, const MemoryLimits& limits,
+                 std::size_t flushers);
+
+  /// Whether step() would find something to do, as far as that shows without a lock.
+  [[nodiscard]] bool has_work() const { return limits_.wants_flush() || tree_.has_emptied_segment; }
+  /// Flushes one segment if anything calls for it. False if not, or if others are doing it. On a
+  /// full device it does nothing.
+  Result<bool> step(Shortage shortage);
+  /// Returns when every commit up to `through`, which the flush limit has reached, is in its leaf,
+  /// but for those of damaged segments. One thread at a time.
+  Status drain(Sequence through);
+  /// Tries to flush the segment of `key` if it is marked as damaged. It fails if it still is.
+  Status retry_damaged(std::string_view key);
+
+  /// Frees the flushers. No flush may be under way, and none starts afterwards.
+  void close() { idle_.clear(); }
+
+  /// Notified when there may be work, and whenever a flush or a pause ends.
+  Signal& work() { return work_; }
+  Signal& progress() { return progress_; }
+  [[nodiscard]] const FlushCounters& counters() const { return counters_; }
+
+ private:
+  /// Runs under the commit latch. It may lower the commit up to which the segment is flushed.
+  using Pick = std::function<Segment*(Sequence& through)>;
+
+  Result<bool> flush_one(const Pick& pick);
+  Status flush_and_join(Flusher& flusher, SegmentClaim segment, const FlushOrder& order);
+  Segment* pick_for(Shortage shortage, Sequence& through);
+  Status tidy_history();
+
+  LiveTree& tree_;
+  History& history_;
+  Timeline& timeline_;
+  const MemoryLimits& limits_;
+  Installer installer_;
+  FlushCounters counters_;
+  Signal work_;
+  Signal progress_;
+  Published<Sequence> drain_through_;
+
+  Mutex<Rank::flush_scheduler> mutex_;
+  // Guarded by the mutex.
+  std::vector<std::unique_ptr<Flusher>> idle_;
+  std::size_t running_ = 0;
+  bool paused_ = false;
+};
+
+}  // namespace deltaleaf::internal

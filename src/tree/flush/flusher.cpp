@@ -1,0 +1,182 @@
+#include "tree/flush/flusher.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "base/errors.h"
+
+namespace deltaleaf::internal {
+namespace {
+
+// A twig whose flush wrote fewer blocks than this waits in memory for more flushes, if it may.
+constexpr std::size_t kLeavesWorthATwig = 24;
+// Sorting takes 24 B for each delta, which is more than small ones take themselves.
+constexpr std::size_t kLimitBytesPerDelta = 32;
+
+// A wave holds at least one leaf that is read whole, with a page's worth of deltas for its log.
+std::size_t wave_bytes(const Storage& storage) {
+  return std::max(storage.pool.plan().flush_wave,
+                  (storage.geometry.extent_blocks() + 1) * kBlockSize);
+}
+
+// Deltas that were logged again come twice after a crash, and then seem to replace their own value.
+void spare_kept_values(const DeltaSpan& deltas, LeafUpdate& update) {
+  if (update.large_values.empty() || update.released.empty()) return;
+  std::vector<Address> kept;
+  for (std::size_t i = 0; i < deltas.size(); ++i) {
+    if (deltas[i].kind == Kind::put_large)
+      kept.push_back(LargeValueRef::decode(deltas[i].value).address);
+  }
+  std::ranges::sort(kept);
+  std::erase_if(update.released,
+                [&](Run run) { return std::ranges::binary_search(kept, run.start); });
+}
+
+}  // namespace
+
+Flusher::Flusher(LiveTree& tree, Installer& installer, FlushCounters& counters)
+    : tree_(tree),
+      storage_(tree.storage()),
+      installer_(installer),
+      counters_(counters),
+      workspace_(storage_.disk, storage_.pool, wave_bytes(storage_), storage_.geometry.page_size),
+      decoder_(storage_.pool),
+      sorter_(storage_.pool) {}
+
+FlushOutcome Flusher::flush(SegmentClaim segment, const FlushOrder& order) {
+  try {
+    return attempt(std::move(segment), order);
+  } catch (const std::bad_alloc&) {
+    return {out_of_memory()};
+  }
+}
+
+FlushOutcome Flusher::attempt(SegmentClaim segment, const FlushOrder& order) {
+  Job job{std::move(segment), order};
+  const Status status = catch_bad_alloc([&] { return run(job); });
+  sorter_.trim();
+  if (status) {
+    counters_.log_appends += job.update.log_appends;
+    counters_.rebases += job.update.rebases;
+    return {.left_a_small_twig = job.left_a_small_twig,
+            .lost_track_of_blocks = job.update.lost_track_of_blocks};
+  }
+  if (!job.segment) return {status};
+  storage_.space.discard(job.update.added);
+  if (!job.twig_is_damaged && !job.update.damaged_leaf) return {status};
+  if (job.segment->damaged) {
+    return {Error(status.error().code(),
+                  status.error().message() + describe(job.segment->fences()) +
+                      "; remove a range that has all those keys, or salvage the store")};
+  }
+  const Status isolated = installer_.isolate(std::move(job.segment), job.update.damaged_leaf);
+  return {isolated ? status : isolated, isolated.ok()};
+}
+
+Status Flusher::run(Job& job) {
+  const Segment& segment = *job.segment;
+  const Rewrite& rewrite = job.order.rewrite;
+  LeafUpdate& update = job.update;
+  std::unique_lock lock(tree_.latch());
+  const std::size_t count = segment.deltas.count();
+  const std::size_t bytes = segment.deltas.bytes();
+  lock.unlock();
+
+  DELTALEAF_TRY(storage_.state.check_device_writable());
+  DELTALEAF_TRY(storage_.space.load());
+  const Result<Installer::Twig> twig = read_twig(job);
+  DELTALEAF_TRY(twig);
+  std::vector<Entry<LeafRef>> leaves;
+  if (twig->node) leaves = entries_of<LeafRef>(*twig->node, segment.fences().lower);
+  SortedDeltas sorted = sort(segment, job.order, count);
+  if (!storage_.state.require(sorted.through >= segment.flushed(), "a flush went back in time")) {
+    return storage_.state.check_device_writable();
+  }
+  DELTALEAF_TRY(update_leaves(job, leaves, sorted, bytes));
+  if (rewrite.move_below && count == 0 && update.added.empty() &&
+      !has_nodes_past(segment, *rewrite.move_below)) {
+    return {};
+  }
+
+  const auto parts = split_into_nodes<LeafRef>(update.entries);
+  // A sequential fill never returns to the twigs that it splits off, so they must not pile up.
+  const bool splits = parts.size() > 1;
+  const bool write_now = splits || update.log_appends + update.added.size() >= kLeavesWorthATwig ||
+                         rewrite.move_below || storage_.state.is_full() ||
+                         tree_.unwritten_twig_bytes() > storage_.pool.plan().unwritten_twigs;
+  using enum Installer::Twigs;
+  const Result<Installer::Segments> fresh =
+      installer_.make_segments(parts, segment.fences(), sorted.through,
+                               !write_now                       ? stay_in_memory
+                               : twig->was_in_memory && !splits ? are_written_and_cached
+                                                                : are_written,
+                               update);
+  DELTALEAF_TRY(fresh);
+  job.left_a_small_twig = !splits && node_size<LeafRef>(update.entries) < kInnerNodeCapacity / 4;
+
+  update.large_values = std::move(sorted.large_values);
+  update.released.insert(update.released.end(), sorted.replaced_large_values.begin(),
+                         sorted.replaced_large_values.end());
+  spare_kept_values(sorted.newest, update);
+  installer_.install({&job.segment, 1}, *fresh, update);
+  return {};
+}
+
+Result<Installer::Twig> Flusher::read_twig(Job& job) {
+  Result<Installer::Twig> twig = installer_.twig_of(*job.segment);
+  // One failed read does not show that the block is bad.
+  if (failed_with(twig.status(), ErrorCode::io)) twig = installer_.twig_of(*job.segment);
+  if (twig || !storage_.disk.is_local_damage(twig.status(), storage_.pool)) return twig;
+  if (!job.order.rewrite.may_drop_unread(job.segment->fences())) {
+    job.twig_is_damaged = true;
+    return twig;
+  }
+  job.update.lost_track_of_blocks = true;
+  return Installer::Twig{};
+}
+
+SortedDeltas Flusher::sort(const Segment& segment, const FlushOrder& order, std::size_t count) {
+  const std::size_t enough = order.take_all ? std::numeric_limits<std::size_t>::max()
+                                            : tree_.queue().segment_limit() / kLimitBytesPerDelta;
+  SortedDeltas sorted = sorter_.sort(segment.deltas, count, order.through, enough);
+  if (const std::optional<Fences>& erase = order.rewrite.erase) {
+    const auto count_below = [&](std::string_view key) {
+      if (key.starts_with(segment.prefix()))
+        return sorted.newest.count_below(after(key, segment.prefix().size()));
+      return key < segment.prefix() ? 0 : sorted.newest.size();
+    };
+    sorter_.erase(sorted, count_below(erase->lower), count_below(erase->upper));
+  }
+  return sorted;
+}
+
+Status Flusher::update_leaves(Job& job, std::span<const Entry<LeafRef>> leaves,
+                              const SortedDeltas& sorted, std::size_t delta_bytes) {
+  // A sequential fill has one flusher at work and memory to spare, so it gets deeper batches.
+  std::optional<Workspace> wider;
+  if (const std::size_t size = round_up(std::min(delta_bytes, kMiB), kBlockSize);
+      size > 2 * workspace_.size() && storage_.cache.has_room(3 * size)) {
+    wider.emplace(storage_.disk, storage_.pool, size, storage_.geometry.page_size);
+  }
+  return LeafUpdater(storage_, wider ? *wider : workspace_, decoder_, job.segment->fences(),
+                     job.segment->prefix(), job.order.rewrite, thrift(), job.update)
+      .run(leaves, sorted);
+}
+
+Thrift Flusher::thrift() const {
+  const Space& space = storage_.space;
+  const bool full = storage_.state.is_full();
+  return {.pack = full || (space.cannot_grow() && space.free_blocks() < space.tree_blocks() / 16),
+          .fold_removes = full && storage_.disk.flash_ran_out(),
+          .stop_when_full = !full};
+}
+
+bool Flusher::has_nodes_past(const Segment& segment, Address limit) {
+  const std::lock_guard lock(tree_.latch());
+  return segment.ref.address >= limit ||
+         std::ranges::any_of(
+             tree_.path_to(segment.fences().lower),
+             [&](const LiveTree::Step& step) { return step.branch->ref.address >= limit; });
+}
+
+}  // namespace deltaleaf::internal

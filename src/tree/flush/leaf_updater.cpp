@@ -1,0 +1,318 @@
+#include "tree/flush/leaf_updater.h"
+
+#include "base/errors.h"
+
+namespace deltaleaf::internal {
+namespace {
+
+constexpr std::size_t kMaxWaveLeaves = 256;
+
+// About the most that the leaf's records can take of a page.
+std::size_t share_of(const LeafRef& leaf, std::size_t page_size) {
+  const std::size_t skipped = (leaf.page_blocks - 1U) * kBlockSize;
+  const std::size_t bytes = std::max<std::size_t>(leaf.page_bytes, skipped);
+  return leaf.log_blocks == 0 ? PageShare(page_size)(bytes, leaf.weight)
+                              : std::max<std::size_t>(bytes, leaf.weight);
+}
+
+// Stops early where there is too much for any log.
+LeafChange measure(DeltaSpan deltas, std::string_view prefix) {
+  LeafChange change;
+  LogSizer sizer(prefix);
+  for (std::size_t i = 0; i < deltas.size() && sizer.bytes() < kMaxPageSize; ++i) {
+    const Record delta = deltas[i];
+    sizer.add(delta);
+    change.weight += prefix.size() + delta.weight();
+    if (delta.kind == Kind::remove) ++change.removes;
+  }
+  change.bytes = sizer.bytes();
+  change.blocks = sizer.blocks();
+  return change;
+}
+
+}  // namespace
+
+Status LeafUpdater::run(std::span<const Entry<LeafRef>> leaves, const SortedDeltas& sorted) {
+  descending_ = sorted.descending;
+  const Entry<LeafRef> no_leaf{fences_.lower, {}};
+  if (leaves.empty()) leaves = {&no_leaf, 1};
+  update_.entries.reserve(leaves.size());
+  DeltaSpan rest = sorted.newest;
+  std::vector<Task> wave;
+  workspace_.stop_when_full(thrift_.stop_when_full ? &storage_.state : nullptr);
+  workspace_.start_wave();
+  for (std::size_t i = 0; i < leaves.size(); ++i) {
+    const bool last = i + 1 == leaves.size();
+    const Fences fences{leaves[i].separator, last ? fences_.upper : leaves[i + 1].separator};
+    if (!last && !fences.upper.starts_with(prefix_)) {
+      return damage("extent", leaves[i + 1].ref.extent, "lies outside its parent's keys");
+    }
+    Task task =
+        plan(leaves[i], fences, last ? rest : rest.take_below(after(fences.upper, prefix_.size())));
+    if (wave.size() == kMaxWaveLeaves ||
+        !workspace_.has_room(extent_bytes(task) + task.log_blocks * kBlockSize)) {
+      DELTALEAF_TRY(run_wave(wave));
+    }
+    reserve(task);
+    wave.push_back(std::move(task));
+  }
+  DELTALEAF_TRY(run_wave(wave));
+  // A move must not claim blocks of its own choosing.
+  const bool may_merge = !rewrite_.move_below &&
+                         (rebaser_.made_a_small_leaf() || (thrift_.pack && update_.rebases != 0));
+  return may_merge ? merge_small_leaves() : Status{};
+}
+
+LeafUpdater::Task LeafUpdater::plan(const Entry<LeafRef>& leaf, Fences fences,
+                                    DeltaSpan deltas) const {
+  Task task{.leaf = leaf, .fences = fences, .deltas = deltas};
+  const LeafRef& ref = leaf.ref;
+  if (ref.exists() && rewrite_.erase && rewrite_.erase->overlaps(fences)) {
+    task.work = rewrite_.erase->covers(fences) ? Work::drop : Work::rebase;
+  } else if (rewrite_.fold_logs && (ref.log_blocks != 0 || !deltas.empty())) {
+    task.work = Work::rebase;
+  } else if (deltas.empty()) {
+    if (must_move(ref) || (rewrite_.move_below && ref.may_own_large_values)) task.work = Work::move;
+  } else {
+    const LeafChange change = measure(deltas, prefix_);
+    const LeafAction action = thrift_.fold_removes && change.removes != 0
+                                  ? LeafAction::rebase
+                                  : choose_action(ref, change, storage_.geometry);
+    task.work = action == LeafAction::append       ? Work::append
+                : action == LeafAction::next_block ? Work::next_block
+                                                   : Work::rebase;
+    task.log_blocks = action == LeafAction::append       ? 1
+                      : action == LeafAction::next_block ? change.blocks
+                                                         : 0;
+  }
+  if (task.work == Work::keep || !ref.exists()) return task;
+  // The blocks of a large value can be freed only by someone who has seen its reference.
+  task.needs_records =
+      task.work == Work::rebase || task.work == Work::move || ref.may_own_large_values;
+  if (task.work != Work::move) task.cached = storage_.cache.hold(NodeId::of(ref));
+  return task;
+}
+
+bool LeafUpdater::must_move(const LeafRef& leaf) const {
+  return leaf.exists() && rewrite_.move_below &&
+         leaf.run(storage_.geometry).end() > *rewrite_.move_below;
+}
+
+// For a rebase at least a page, so that it can write its first one over what it read.
+std::size_t LeafUpdater::extent_bytes(const Task& task) const {
+  const bool reads = task.needs_records && !task.cached;
+  const bool may_rebase = task.work == Work::rebase || task.work == Work::move;
+  return std::max<std::size_t>(reads ? task.leaf.ref.blocks_in_use() * kBlockSize : 0,
+                               may_rebase ? storage_.geometry.page_size : 0);
+}
+
+void LeafUpdater::reserve(Task& task) {
+  const LeafRef& ref = task.leaf.ref;
+  task.extent = workspace_.take(extent_bytes(task));
+  task.log = workspace_.take(task.log_blocks * kBlockSize);
+  task.first_read = workspace_.reads().size();
+  if (task.needs_records && !task.cached) {
+    workspace_.queue_read(ref.extent, task.extent.first(ref.blocks_in_use() * kBlockSize));
+  }
+  if (task.work == Work::append) {
+    workspace_.queue_read(ref.log_block(ref.log_blocks - 1U), task.log);
+  }
+  task.reads = workspace_.reads().size() - task.first_read;
+}
+
+// A batch fails as a whole, so it takes a second try, leaf by leaf, to learn which one is damaged.
+Status LeafUpdater::read_wave(std::span<Task> wave) {
+  Status together = workspace_.read_queued();
+  if (together || !storage_.disk.is_local_damage(together, storage_.pool)) return together;
+  for (Task& task : wave)
+    task.read = storage_.disk.read(workspace_.reads().subspan(task.first_read, task.reads));
+  return {};
+}
+
+Status LeafUpdater::run_wave(std::vector<Task>& wave) {
+  DELTALEAF_TRY(read_wave(wave));
+  for (const Task& task : wave) {
+    DELTALEAF_TRY(perform(task));
+  }
+  DELTALEAF_TRY(workspace_.write_queued());
+  wave.clear();
+  workspace_.start_wave();
+  return {};
+}
+
+Result<Records> LeafUpdater::records_of(const Task& task) {
+  DELTALEAF_TRY(task.read);
+  if (!task.cached && !task.needs_records) return Records{};
+  Result<Records> records =
+      task.cached ? task.cached->records() : decoder_.decode(view_of(task.extent), task.leaf.ref);
+  if (records && !records->empty() &&
+      !(fences_.contains(records->key(0)) && fences_.contains(records->key(records->size() - 1)))) {
+    return damage("extent", task.leaf.ref.extent, "holds keys outside its parent's");
+  }
+  return records;
+}
+
+Status LeafUpdater::blame(const Task& task, Status failure) {
+  if (storage_.disk.is_local_damage(failure, storage_.pool))
+    update_.damaged_leaf = task.leaf.separator;
+  return failure;
+}
+
+Status LeafUpdater::perform(const Task& task) {
+  if (task.work == Work::keep) {
+    if (task.leaf.ref.exists()) update_.entries.push_back(task.leaf);
+    return {};
+  }
+  Result<Records> records = records_of(task);
+  if (!records) {
+    if (!rewrite_.may_drop_unread(task.fences) ||
+        !storage_.disk.is_local_damage(records.status(), storage_.pool)) {
+      return blame(task, records.status());
+    }
+    update_.lost_track_of_blocks |= task.leaf.ref.may_own_large_values;
+    records = Records{};
+  }
+  const LeafMerge merge{*records, prefix_.size(), task.deltas, rewrite_.erase};
+  if (task.leaf.ref.may_own_large_values) {
+    merge.for_each([](const Record&) { return true; },
+                   [&](const Record& record) { drop_record(record); });
+  }
+  if (task.cached) update_.outdated.push_back(task.cached->id());
+  if (task.work == Work::append || task.work == Work::next_block) return append(task, merge);
+  if (task.work == Work::move) return move(task, merge);
+  if (task.work == Work::rebase) return rebase(task, merge);
+  drop_leaf(task.leaf.ref);
+  return {};
+}
+
+Status LeafUpdater::rebase(const Task& task, const LeafMerge& merge) {
+  drop_leaf(task.leaf.ref);
+  ++update_.rebases;
+  const std::span<char> page = task.extent.first(storage_.geometry.page_size);
+  if ((thrift_.pack && !rewrite_.fold_logs) || task.work == Work::move) {
+    const Result<bool> written = rebaser_.write_one_extent(merge, task.leaf.separator, page);
+    if (!written || *written) return written.status();
+  }
+  return rebaser_.write_pages({&merge, 1}, task.leaf.separator,
+                              rebaser_.fill_for(merge, descending_), page,
+                              static_cast<bool>(task.cached));
+}
+
+// The extent is copied as it is, since folding its log could split it. Only a leaf whose large
+// values move needs new records.
+Status LeafUpdater::move(const Task& task, const LeafMerge& merge) {
+  Space& space = storage_.space;
+  LeafRef ref = task.leaf.ref;
+  const auto stays = [&](const Record& record) {
+    return record.kind != Kind::put_large ||
+           !rebaser_.should_move(LargeValueRef::decode(record.value));
+  };
+  if (ref.may_own_large_values && !merge.for_each(stays, [](const Record&) {}) &&
+      space.extent_fits_below(std::max(ref.extent, *rewrite_.move_below))) {
+    return rebase(task, merge);
+  }
+  if (must_move(ref) && space.extent_fits_below(ref.extent)) {
+    const Result<Address> extent = space.allocate_extent();
+    DELTALEAF_TRY(extent);
+    update_.released.push_back(ref.run(storage_.geometry));
+    ref.extent = *extent;
+    update_.added.push_back(ref.run(storage_.geometry));
+    const std::span<char> blocks = task.extent.first(ref.blocks_in_use() * kBlockSize);
+    // A crash may have left a part of an append in the open block (I5).
+    if (ref.log_blocks != 0) std::ranges::fill(blocks.last(kBlockSize - ref.open_bytes), 0);
+    workspace_.queue_write(ref.extent, blocks, Content::page);
+  }
+  update_.entries.push_back({task.leaf.separator, ref});
+  return {};
+}
+
+Status LeafUpdater::append(const Task& task, const LeafMerge& merge) {
+  const LeafRef& old = task.leaf.ref;
+  const bool continues = task.work == Work::append;
+  if (continues) {
+    if (Status sound = check_open_block(view_of(task.log), old); !sound) return blame(task, sound);
+  }
+  LogAppender appender(old, task.log, continues, prefix_);
+  for (std::size_t i = 0; i < task.deltas.size(); ++i) appender.add(task.deltas[i]);
+  const LeafRef ref = appender.finish();
+  const std::size_t first = old.log_blocks - (continues ? 1U : 0U);
+  workspace_.queue_write(old.log_block(first),
+                         task.log.first((ref.log_blocks - first) * kBlockSize), Content::log);
+  update_.entries.push_back({task.leaf.separator, ref});
+  ++update_.log_appends;
+
+  // A leaf that readers use stays in the cache across the change.
+  if (task.cached) {
+    storage_.cache.make_room(2 * std::size_t{ref.weight});
+    RecordsBuilder::Draft draft = decoder_.builder().start(ref.weight);
+    if (merge.for_each([&](const Record& record) { return draft.add(prefix_, record); },
+                       [](const Record&) {})) {
+      storage_.cache.insert(Node::create(storage_.pool, NodeId::of(ref), draft.finish(), false));
+    }
+  }
+  return {};
+}
+
+void LeafUpdater::drop_leaf(const LeafRef& leaf) {
+  if (!leaf.exists()) return;
+  update_.released.push_back(leaf.run(storage_.geometry));
+  update_.leaf_change -= 1;
+  update_.page_byte_change -= leaf.page_bytes;
+}
+
+void LeafUpdater::drop_record(const Record& record) {
+  if (record.kind == Kind::put_large) {
+    update_.released.push_back(LargeValueRef::decode(record.value).run());
+  }
+}
+
+// Joins neighbours, if one is nearly empty and together they still leave their page room to grow.
+Status LeafUpdater::merge_small_leaves() {
+  const std::size_t page_size = storage_.geometry.page_size;
+  const std::vector<Entry<LeafRef>> all = std::exchange(update_.entries, {});
+  for (std::span<const Entry<LeafRef>> rest = all; !rest.empty();) {
+    std::size_t count = 1;
+    std::size_t total = share_of(rest[0].ref, page_size);
+    for (; count < rest.size(); ++count) {
+      const std::size_t next = share_of(rest[count].ref, page_size);
+      const bool one_is_small = thrift_.pack || std::min(total, next) < page_size / 4;
+      if (!one_is_small || total + next > page_size * 3 / 4) break;
+      total += next;
+    }
+    if (count == 1) {
+      update_.entries.push_back(rest[0]);
+    } else {
+      DELTALEAF_TRY(merge_leaves(rest.first(count)));
+    }
+    rest = rest.subspan(count);
+  }
+  return {};
+}
+
+Status LeafUpdater::merge_leaves(std::span<const Entry<LeafRef>> leaves) {
+  std::vector<Shared<const Node>> nodes;
+  std::vector<LeafMerge> sources;
+  bool any_cached = false;
+  for (const Entry<LeafRef>& leaf : leaves) {
+    Task task{.leaf = leaf,
+              .work = Work::rebase,
+              .needs_records = true,
+              .cached = storage_.cache.hold(NodeId::of(leaf.ref))};
+    workspace_.start_wave();
+    reserve(task);
+    DELTALEAF_TRY(read_wave({&task, 1}));
+    const Result<Records> records = records_of(task);
+    if (!records) return blame(task, records.status());
+    nodes.push_back(Node::create(storage_.pool, {}, *records, false));
+    sources.push_back({nodes.back()->records(), prefix_.size()});
+    if (task.cached) update_.outdated.push_back(task.cached->id());
+    any_cached = any_cached || task.cached;
+    drop_leaf(leaf.ref);
+  }
+  ++update_.rebases;
+  workspace_.start_wave();
+  DELTALEAF_TRY(rebaser_.write_pages(sources, leaves[0].separator, Fill::even, {}, any_cached));
+  return workspace_.write_queued();
+}
+
+}  // namespace deltaleaf::internal

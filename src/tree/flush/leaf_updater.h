@@ -1,0 +1,81 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "tree/flush/rebase_policy.h"
+#include "tree/flush/rebaser.h"
+
+namespace deltaleaf::internal {
+
+/// Writes one twig's deltas to its leaves, in waves of batched I/O. It changes only bytes that
+/// nothing refers to yet, so a failure leaves the tree as it was.
+class LeafUpdater {
+ public:
+  /// `fences` and `prefix` are the segment's.
+  LeafUpdater(const Storage& storage, Workspace& workspace, LeafDecoder& decoder, Fences fences,
+              std::string_view prefix, const Rewrite& rewrite, Thrift thrift, LeafUpdate& update)
+      : storage_(storage),
+        workspace_(workspace),
+        decoder_(decoder),
+        fences_(fences),
+        prefix_(prefix),
+        rewrite_(rewrite),
+        thrift_(thrift),
+        update_(update),
+        rebaser_(storage, workspace, decoder, prefix, rewrite, update) {}
+
+  /// `leaves` are the twig's, the first with its lower fence.
+  Status run(std::span<const Entry<LeafRef>> leaves, const SortedDeltas& sorted);
+
+ private:
+  enum class Work : std::uint8_t { keep, drop, append, next_block, rebase, move };
+
+  struct Task {
+    Entry<LeafRef> leaf;
+    Fences fences;
+    DeltaSpan deltas;
+    Work work = Work::keep;
+    /// The log blocks that it writes.
+    std::size_t log_blocks = 0;
+    /// Whether it needs the leaf's records, and whether the cache has them.
+    bool needs_records = false;
+    Shared<const Node> cached;
+    std::span<char> extent;
+    std::span<char> log;
+    /// Its reads are those of the wave from this one on, and how they went.
+    std::size_t first_read = 0;
+    std::size_t reads = 0;
+    Status read;
+  };
+
+  Task plan(const Entry<LeafRef>& leaf, Fences fences, DeltaSpan deltas) const;
+  [[nodiscard]] bool must_move(const LeafRef& leaf) const;
+  [[nodiscard]] std::size_t extent_bytes(const Task& task) const;
+  void reserve(Task& task);
+  Status read_wave(std::span<Task> wave);
+  Status run_wave(std::vector<Task>& wave);
+  Status perform(const Task& task);
+  Result<Records> records_of(const Task& task);
+  Status blame(const Task& task, Status failure);
+  Status append(const Task& task, const LeafMerge& merge);
+  Status rebase(const Task& task, const LeafMerge& merge);
+  Status move(const Task& task, const LeafMerge& merge);
+  void drop_leaf(const LeafRef& leaf);
+  void drop_record(const Record& record);
+  Status merge_small_leaves();
+  Status merge_leaves(std::span<const Entry<LeafRef>> leaves);
+
+  const Storage& storage_;
+  Workspace& workspace_;
+  LeafDecoder& decoder_;
+  const Fences fences_;
+  const std::string_view prefix_;
+  const Rewrite& rewrite_;
+  const Thrift thrift_;
+  LeafUpdate& update_;
+  Rebaser rebaser_;
+  bool descending_ = false;
+};
+
+}  // namespace deltaleaf::internal

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <algorithm>
+
+#include "memory/budget_split.h"
+#include "tree/live/live_tree.h"
+
+namespace deltaleaf::internal {
+
+/// When memory calls for a flush, and when writers must wait for one. It reads only totals that are
+/// published without a lock.
+class MemoryLimits {
+ public:
+  MemoryLimits(const LiveTree& tree, const BudgetSplit& split, std::size_t flushers)
+      : pool_(tree.storage().pool),
+        cache_(tree.storage().cache),
+        queue_(tree.queue()),
+        split_(split),
+        flushers_(flushers),
+        plan_(pool_.plan()) {}
+
+  /// `incoming` bytes are about to be added.
+  [[nodiscard]] bool wants_flush(std::size_t incoming = 0) const {
+    const std::size_t fullest = queue_.fullest_bytes();
+    if (fullest == 0) return false;
+    if (fullest >= queue_.segment_limit()) return true;
+    // Starting this early keeps every flusher busy before a writer has to wait.
+    const std::size_t lead = std::min(flushers_ * fullest, plan_.flush_lead);
+    return passes_limit(incoming, lead + split_.cache_allowance(), queue_.claimed_bytes());
+  }
+
+  [[nodiscard]] bool must_wait(std::size_t incoming = 0) const {
+    // The cache lends part of its share, so that flushers, and not writers, restore the split.
+    return queue_.has_overfull() || passes_limit(incoming, split_.cache_allowance() / 4 * 3, 0);
+  }
+
+  /// For a store that cannot flush: whether the deltas leave too little to read with.
+  [[nodiscard]] bool exhausted() const {
+    return kept_bytes() + 2 * plan_.flush_slack > pool_.capacity();
+  }
+
+ private:
+  // What no eviction can free.
+  [[nodiscard]] std::size_t kept_bytes() const {
+    const std::size_t used = pool_.used() + queue_.held_bytes();
+    return used - std::min(used, cache_.bytes());
+  }
+
+  [[nodiscard]] bool passes_limit(std::size_t incoming, std::size_t set_aside,
+                                  std::size_t leaving) const {
+    const std::size_t pending = queue_.bytes();
+    if (pending <= leaving || pending + incoming < leaving + plan_.least_deltas) return false;
+    return kept_bytes() + incoming + set_aside + plan_.flush_slack > pool_.capacity() + leaving;
+  }
+
+  const Pool& pool_;
+  const NodeCache& cache_;
+  const FlushQueue& queue_;
+  const BudgetSplit& split_;
+  const std::size_t flushers_;
+  const BudgetPlan& plan_;
+};
+
+}  // namespace deltaleaf::internal

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "format/page.h"
+#include "tree/flush/leaf_merge.h"
+#include "tree/flush/leaf_update.h"
+#include "tree/flush/page_cutter.h"
+#include "tree/flush/workspace.h"
+#include "tree/node/leaf_decoder.h"
+
+namespace deltaleaf::internal {
+
+/// Writes records to fresh extents. Leaves split here.
+class Rebaser {
+ public:
+  /// The keys that it is given lack `prefix`.
+  Rebaser(const Storage& storage, Workspace& workspace, LeafDecoder& decoder,
+          std::string_view prefix, const Rewrite& rewrite, LeafUpdate& update)
+      : storage_(storage),
+        workspace_(workspace),
+        decoder_(decoder),
+        prefix_(prefix),
+        rewrite_(rewrite),
+        update_(update) {}
+
+  /// Where the free room should go. `descending` is the order in which the deltas came.
+  [[nodiscard]] Fill fill_for(const LeafMerge& merge, bool descending) const;
+  /// `spare` is memory that the first page may take, or empty.
+  Status write_pages(std::span<const LeafMerge> sources, std::string_view separator, Fill fill,
+                     std::span<char> spare, bool cache_them);
+  /// Writes one extent, with what its page cannot take in its log. False if that is too much.
+  Result<bool> write_one_extent(const LeafMerge& source, std::string_view separator,
+                                std::span<char> page);
+  /// Whether the rewrite wants this large value moved, and there is a place for it.
+  [[nodiscard]] bool should_move(const LargeValueRef& value) const;
+
+  [[nodiscard]] bool made_a_small_leaf() const { return made_a_small_leaf_; }
+
+ private:
+  /// The pages of one rebase, as they are written.
+  struct Pages {
+    PageCutter cutter;
+    std::string_view separator;
+    std::span<char> spare;
+    bool cache_them = false;
+    std::optional<PageWriter> open;
+    std::size_t target = 0;
+  };
+
+  Status start_page(Pages& pages, const Record& first);
+  Status finish_page(Pages& pages);
+  Result<LeafRef> place_page(PageWriter& page, std::string_view separator);
+  Status move_large_value(Record& record, LargeValueRef& moved);
+
+  const Storage& storage_;
+  Workspace& workspace_;
+  LeafDecoder& decoder_;
+  const std::string_view prefix_;
+  const Rewrite& rewrite_;
+  LeafUpdate& update_;
+  bool made_a_small_leaf_ = false;
+};
+
+}  // namespace deltaleaf::internal

@@ -1,0 +1,151 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "base/latch.h"
+#include "format/superblock.h"
+#include "tree/live/flush_queue.h"
+#include "tree/live/live_nodes.h"
+
+namespace deltaleaf::internal {
+
+using CommitLatch = Latch<Rank::commit>;
+
+/// The tree as it is now: the stored nodes, and over them the branches and segments that writers
+/// have touched. Readers walk it without a lock. Every change is made under the commit latch.
+class LiveTree {
+ public:
+  /// A branch on the way to a key, the child that the way takes, and the branch's own fences.
+  struct Step {
+    Branch* branch;
+    std::size_t index;
+    Fences fences;
+  };
+  /// The segment on one side of another, under the same branch.
+  struct Siblings {
+    Segment* left = nullptr;
+    Segment* right = nullptr;
+  };
+  /// The tree at one moment, pending deltas included, for an overhaul to go back to.
+  struct Saved {
+    /// Copies, the root first.
+    std::vector<std::unique_ptr<Branch>> branches;
+    std::vector<Segment*> segments;
+    TreeRoot root;
+    Sequence newest_flushed = Sequence::none;
+  };
+
+  explicit LiveTree(const Storage& storage) : storage_(storage), queue_(storage.pool) {}
+  LiveTree(const LiveTree&) = delete;
+  LiveTree& operator=(const LiveTree&) = delete;
+  ~LiveTree() { close(); }
+
+  [[nodiscard]] const Storage& storage() const { return storage_; }
+  /// For readers, under a memory guard.
+  [[nodiscard]] const Branch& root() const { return *root_.load(std::memory_order_acquire); }
+  /// The memory of the branches and segments, without their deltas, and the twigs' part of that.
+  [[nodiscard]] std::size_t node_bytes() const { return node_bytes_; }
+  [[nodiscard]] std::size_t unwritten_twig_bytes() const { return unwritten_twig_bytes_; }
+
+  [[nodiscard]] std::size_t branch_bytes() const { return branch_bytes_; }
+  CommitLatch& latch() { return latch_; }
+  FlushQueue& queue() { return queue_; }
+  [[nodiscard]] const FlushQueue& queue() const { return queue_; }
+
+  /// Set by a reader that has marked a segment as emptied, and cleared by whoever finds none.
+  std::atomic<bool> has_emptied_segment{false};
+
+  // The caller does not hold the latch.
+
+  Status open(const TreeRoot& root);
+  /// Frees everything. Nobody may be using the tree.
+  void close();
+  /// Reads the branches above `key` that are not in memory.
+  Status load_path(std::string_view key);
+  /// The same for the branches beside those, so that one that has become small can join them.
+  void load_neighbours(std::string_view key);
+
+  /// No flush may be under way for these, and nothing may be appended to a saved segment.
+  Saved save();
+  void restore(Saved saved);
+  void forget(const Saved& saved);
+
+  // The caller holds the latch.
+
+  /// Null if load_path() must come first.
+  Segment* segment_for(std::string_view key) {
+    Branch* branch = root_.load(std::memory_order_relaxed);
+    while (branch != nullptr && branch->level() > 1) {
+      branch = static_cast<Branch*>(branch->child(branch->node().child_for(key)));
+    }
+    if (branch == nullptr) return nullptr;
+    const std::size_t index = branch->node().child_for(key);
+    if (LiveNode* segment = branch->child(index)) [[likely]] {
+      return static_cast<Segment*>(segment);
+    }
+    return &segment_at(path_to(key).back(), index);
+  }
+  Siblings siblings_of(const Segment& segment);
+  /// As far down as the branches are in memory.
+  [[nodiscard]] std::vector<Step> path_to(std::string_view key) const;
+
+  /// `key` is the whole stored key. True if the queue's totals changed.
+  bool append(Segment& segment, Sequence sequence, Record delta) {
+    delta.key = after(delta.key, segment.prefix().size());
+    if (delta.kind == Kind::remove) ++segment.removes;
+    if (segment.deltas.append(storage_.pool, sequence, delta) == 0) return false;
+    queue_.update(segment);
+    return true;
+  }
+  /// Keeps a changed leaf in memory until its segment is flushed.
+  void hold_leaf(Segment& segment, Shared<const Node> leaf);
+  template <class Visit>
+  void for_each_pending_large_value(Visit visit) const {
+    queue_.for_each([&](const Segment& segment) {
+      DeltaBuffer::Reader reader(segment.deltas);
+      for (DeltaBuffer::Delta delta; reader.peek(delta); reader.advance(delta)) {
+        if (delta.record.kind == Kind::put_large) visit(LargeValueRef::decode(delta.record.value));
+      }
+    });
+  }
+
+  /// Counts the leaves that a flush made and dropped.
+  void count_leaves(std::int64_t leaves, std::int64_t page_bytes);
+  /// The newest commit that any leaf holds.
+  [[nodiscard]] Sequence newest_flushed() const { return newest_flushed_; }
+  [[nodiscard]] TreeRoot stored_root() const;
+
+  // For those who change its shape, under the latch. A node is adopted as it enters the tree, and
+  // retired once it has left.
+
+  Branch& changeable_root() { return *root_.load(std::memory_order_acquire); }
+  void set_root(Branch* root) { root_.store(root, std::memory_order_release); }
+  Branch* adopt(std::unique_ptr<Branch> branch);
+  Segment* adopt(Shared<Segment> segment);
+  void retire(Branch& branch);
+  void retire(Segment& segment);
+  void twig_written(Segment& segment, const NodeRef& ref);
+
+ private:
+  Segment& segment_at(const Step& step, std::size_t index);
+  Branch* copy_into(Saved& saved, const Branch& branch);
+  void enter(Segment& segment);
+  void retire_subtree(Branch& branch);
+
+  const Storage storage_;
+  alignas(kCacheLine) std::atomic<Branch*> root_{nullptr};
+  alignas(kCacheLine) CommitLatch latch_;
+  // The latch guards the rest.
+  alignas(kCacheLine) FlushQueue queue_;
+  Sequence newest_flushed_ = Sequence::none;
+  std::uint64_t leaves_ = 0;
+  std::uint64_t page_bytes_ = 0;
+  Published<std::size_t> node_bytes_;
+  Published<std::size_t> unwritten_twig_bytes_;
+  Published<std::size_t> branch_bytes_;
+};
+
+}  // namespace deltaleaf::internal

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "tree/node/leaf_decoder.h"
+#include "tree/node/nodes.h"
+
+namespace deltaleaf::internal {
+
+/// The memory for one batch of leaves on their way from the device to a reader.
+class ReadBuffer {
+ public:
+  explicit ReadBuffer(const Storage& storage);
+
+  /// Reads the leaves in one batch.
+  Status read(std::span<const LeafRef> leaves);
+  Status read(std::span<const ExtentPart> parts);
+  /// The checked bytes of the leaf with this index. They last until the next read().
+  [[nodiscard]] Result<ExtentImage> image(std::size_t index) const;
+  /// Decodes that leaf, which was read whole.
+  Result<Shared<const Node>> node(std::size_t index, bool cache_it);
+  /// Puts one record of that leaf in the cache.
+  void cache_record(const NodeId& id, const Record& record);
+  /// Gives back all but the memory for one leaf.
+  void shrink() { buffers_.resize(std::min<std::size_t>(buffers_.size(), 1)); }
+
+ private:
+  Status read_parts();
+
+  const Storage& storage_;
+  // The first stays from one use to the next. One for each leaf fits the pool's holes where one for
+  // all would not.
+  std::vector<Buffer> buffers_;
+  LeafDecoder decoder_;
+  std::vector<ExtentPart> parts_;
+  std::vector<ReadRequest> requests_;
+};
+
+}  // namespace deltaleaf::internal

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+
+#include "base/worker_pool.h"
+#include "tree/history/history.h"
+#include "tree/live/live_tree.h"
+#include "tree/read/leaf_loader.h"
+#include "tree/read/window_shelf.h"
+
+namespace deltaleaf::internal {
+
+/// What all readers of one store share.
+class ReadPath {
+ public:
+  /// With `use_threads`, long scans read ahead in the background.
+  ReadPath(LiveTree& live_tree, History& past, bool use_threads)
+      : tree(live_tree),
+        history(past),
+        storage(live_tree.storage()),
+        loader(storage),
+        shelf(storage.pool.plan()),
+        scan_workers("deltaleaf-scan", use_threads ? BudgetPlan::kBatchesAhead : 0) {}
+
+  /// Called when reads have left work for the flushers: after every few misses, so that the cache
+  /// can claim memory from the deltas, and when one has found an emptied segment.
+  void on_demand(std::function<void()> callback) { on_demand_ = std::move(callback); }
+  /// The caller holds a guard on the blocks, so that the store cannot finish closing.
+  void demand() const {
+    if (on_demand_) on_demand_();
+  }
+  void count_miss(std::size_t count = 1) {
+    constexpr std::uint64_t kMissesPerDemand = 32;
+    const std::uint64_t before = misses_.fetch_add(count, std::memory_order_relaxed);
+    if (before / kMissesPerDemand != (before + count) / kMissesPerDemand) demand();
+  }
+  [[nodiscard]] std::uint64_t misses() const { return misses_.load(std::memory_order_relaxed); }
+
+  /// Waits for the reads under way, once the store refuses new ones, and frees what it can.
+  void close() {
+    storage.reclaimer.wait_for_readers();
+    scan_workers.stop();
+    shelf.clear();
+    loader.drop_idle_buffers();
+  }
+
+  LiveTree& tree;
+  History& history;
+  const Storage& storage;
+  LeafLoader loader;
+  WindowShelf shelf;
+  WorkerPool scan_workers;
+  ShardedCounter hits;
+  /// The pending removes, and the deltas too new to be seen, that scans have stepped over.
+  ShardedCounter deltas_skipped;
+
+ private:
+  std::function<void()> on_demand_;
+  std::atomic<std::uint64_t> misses_{0};
+};
+
+}  // namespace deltaleaf::internal

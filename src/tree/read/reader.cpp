@@ -1,0 +1,225 @@
+#include "tree/read/reader.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "format/resolver.h"
+#include "space/large_values.h"
+#include "tree/read/descent.h"
+
+namespace deltaleaf::internal {
+namespace {
+
+// What the cache knows of one key of a leaf. A key that the leaf lacks comes as a remove.
+std::optional<Record> find_lone(const NodeCache& cache, const NodeId& id, std::string_view key) {
+  const auto holds_key = [&](const Node* node) {
+    return node != nullptr && node->records().key(0) == key;
+  };
+  if (const Node* node = cache.find(id); holds_key(node)) {
+    return node->records()[0];
+  }
+  if (holds_key(cache.find(id.absent()))) return Record{key, {}, Kind::remove};
+  return std::nullopt;
+}
+
+}  // namespace
+
+// What is left of a lookup once memory has said all that it can.
+struct Reader::Lookup {
+  LeafRef leaf;
+  NodeId record_id;
+  Admission admission = Admission::nothing;
+  std::optional<LargeValueRef> large;
+  Epochs::Guard blocks;
+
+  /// `newest` is the key's newest delta, or else its record.
+  Found take(const std::optional<Record>& newest, std::string& value) {
+    const std::optional<Record> record = newest ? resolve(*newest) : std::nullopt;
+    if (!record) return Found::no;
+    if (record->kind == Kind::put_large) {
+      large = LargeValueRef::decode(record->value);
+    } else if (value.size() == record->value.size()) {
+      copy_bytes(value.data(), record->value);
+    } else {
+      value.assign(record->value);
+    }
+    return Found::yes;
+  }
+};
+
+inline Result<Reader::Found> Reader::look_up(const Moment& moment, std::string_view key,
+                                             std::string& value, Lookup& rest) {
+  Found found = Found::no;
+  const auto take = [&](const std::optional<Record>& record) {
+    found = rest.take(record, value);
+    if (rest.large) rest.blocks = storage_.reclaimer.protect_blocks();
+    path_.hits.add();
+  };
+  const auto at_segment = [&](const Descent::Place& place) {
+    const Segment& segment = *place.segment;
+    if (segment.deltas.empty()) return false;
+    const std::optional<Record> delta =
+        segment.index(storage_.pool).find(after(key, segment.prefix().size()), moment.sequence);
+    if (delta) take(delta);
+    return delta.has_value();
+  };
+  const auto at_leaf = [&](const Descent::Place& place) {
+    if (!place.leaf.exists()) return;
+    if (const Node* leaf = storage_.cache.find(NodeId::of(place.leaf))) [[likely]] {
+      const Node::Position position = leaf->search(key);
+      return take(position.exact ? std::optional(leaf->records()[position.index]) : std::nullopt);
+    }
+    rest.record_id = NodeId::of(place.leaf, key);
+    if (const std::optional<Record> lone = find_lone(storage_.cache, rest.record_id, key)) {
+      take(lone);
+    } else {
+      rest.leaf = place.leaf;
+      rest.blocks = storage_.reclaimer.protect_blocks();
+    }
+  };
+  Descent descent(path_, moment, key);
+  const Result<bool> in_time = descent.run<false>(at_segment, at_leaf, Descent::kPass);
+  DELTALEAF_TRY(in_time);
+  if (descent.stored_deltas().exists()) [[unlikely]] {
+    return apply_stored_delta(descent.stored_deltas(), moment, key, found, value, rest);
+  }
+  return *in_time ? found : Found::too_late;
+}
+
+Result<Reader::Found> Reader::apply_stored_delta(ScratchRef deltas, const Moment& moment,
+                                                 std::string_view key, Found found,
+                                                 std::string& value, Lookup& rest) {
+  ScratchReader reader(storage_, deltas);
+  const Result<std::optional<Record>> delta = reader.find(key, moment.sequence);
+  DELTALEAF_TRY(delta);
+  if (!*delta) return found;
+  rest = {.blocks = storage_.reclaimer.protect_blocks()};
+  return rest.take(*delta, value);
+}
+
+// A leaf that is not worth caching is read only in part, and searched without being decoded.
+ExtentPart Reader::plan_read(std::string_view key, Lookup& rest) {
+  rest.admission = storage_.cache.admits(rest.leaf, rest.record_id);
+  return rest.admission == Admission::leaf ? ExtentPart::whole(rest.leaf)
+                                           : ExtentPart::with_key(rest.leaf, key);
+}
+
+Result<Reader::Found> Reader::finish_lookup(ReadBuffer& buffer, std::size_t index,
+                                            std::string_view key, std::string& value,
+                                            Lookup& rest) {
+  if (rest.admission == Admission::leaf) {
+    const Result<Shared<const Node>> node = buffer.node(index, true);
+    DELTALEAF_TRY(node);
+    const Node::Position position = (*node)->search(key);
+    return position.exact ? rest.take((*node)->records()[position.index], value) : Found::no;
+  }
+  const Result<ExtentImage> image = buffer.image(index);
+  DELTALEAF_TRY(image);
+  const Result<std::optional<Record>> record = find_in_extent(*image, key);
+  DELTALEAF_TRY(record);
+  if (rest.admission == Admission::record) {
+    if (*record && resolve(**record)) {
+      buffer.cache_record(rest.record_id, **record);
+    } else {
+      buffer.cache_record(rest.record_id.absent(), {key, {}, Kind::put});
+    }
+  }
+  return rest.take(*record, value);
+}
+
+Result<Reader::Found> Reader::get(const Moment& moment, std::string_view key, std::string& value) {
+  Lookup rest;
+  Result<Found> found = look_up(moment, key, value, rest);
+  if (rest.leaf.exists()) [[unlikely]] {
+    path_.count_miss();
+    const ExtentPart part = plan_read(key, rest);
+    const LeafLoader::Lease buffer = path_.loader.lease();
+    DELTALEAF_TRY(buffer->read({&part, 1}));
+    found = finish_lookup(*buffer, 0, key, value, rest);
+  }
+  if (rest.large) [[unlikely]] {
+    DELTALEAF_TRY(read_large_value(storage_.disk, storage_.pool, *rest.large, value));
+  }
+  return found;
+}
+
+Result<std::vector<std::optional<std::string>>> Reader::multi_get(
+    const Moment& moment, std::span<const std::string> keys) {
+  if (storage_.state.refuses_reads()) return storage_.state.why_closed();
+  std::vector<std::optional<std::string>> values(keys.size());
+  // In key order, the keys of one leaf come together and share its read.
+  std::vector<std::size_t> order(keys.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, [&](std::size_t a, std::size_t b) { return keys[a] < keys[b]; });
+
+  struct Unfinished {
+    std::size_t key;
+    std::size_t leaf;
+    Lookup rest;
+  };
+  for (auto next = order.begin(); next != order.end();) {
+    std::vector<ExtentPart> leaves;
+    std::vector<Unfinished> unfinished;
+    for (; next != order.end(); ++next) {
+      Lookup rest;
+      const Result<Found> found = look_up(moment, keys[*next], values[*next].emplace(), rest);
+      DELTALEAF_TRY(found);
+      if (rest.leaf.exists()) {
+        if (!leaves.empty() && NodeId::of(leaves.back().leaf) == NodeId::of(rest.leaf)) {
+          leaves.back().include(ExtentPart::with_key(rest.leaf, keys[*next]));
+        } else if (leaves.size() < path_.loader.batch_limit()) {
+          leaves.push_back(plan_read(keys[*next], rest));
+        } else {
+          break;
+        }
+      }
+      if (rest.leaf.exists() || rest.large) {
+        unfinished.push_back({*next, leaves.size() - 1, std::move(rest)});
+      } else if (*found == Found::no) {
+        values[*next].reset();
+      }
+    }
+    if (unfinished.empty()) continue;
+
+    path_.count_miss(leaves.size());
+    const LeafLoader::Lease buffer = path_.loader.lease();
+    DELTALEAF_TRY(buffer->read(leaves));
+    for (auto& [key, leaf, rest] : unfinished) {
+      std::optional<std::string>& value = values[key];
+      if (rest.leaf.exists()) {
+        const Result<Found> found = finish_lookup(*buffer, leaf, keys[key], *value, rest);
+        DELTALEAF_TRY(found);
+        if (*found == Found::no) value.reset();
+      }
+      if (rest.large) {
+        DELTALEAF_TRY(read_large_value(storage_.disk, storage_.pool, *rest.large, *value));
+      }
+    }
+  }
+  return values;
+}
+
+Status Reader::read_large(const LargeValueRef& ref, std::string& value) {
+  const Epochs::Guard blocks = storage_.reclaimer.protect_blocks();
+  if (storage_.state.refuses_reads()) return storage_.state.why_closed();
+  return read_large_value(storage_.disk, storage_.pool, ref, value);
+}
+
+Result<Reader::LeafPlace> Reader::find_leaf(const Moment& moment, std::string_view key) {
+  LeafPlace found;
+  const auto at_leaf = [&](const Descent::Place& place) {
+    found = {place.leaf, std::string(place.fences.upper), storage_.reclaimer.protect_blocks()};
+  };
+  DELTALEAF_TRY(Descent(path_, moment, key).run<true>(Descent::kPass, at_leaf, Descent::kPass));
+  return found;
+}
+
+Result<Shared<const Node>> Reader::load_leaf(const Moment& moment, std::string_view key) {
+  const Result<LeafPlace> place = find_leaf(moment, key);
+  DELTALEAF_TRY(place);
+  Shared<const Node> leaf = storage_.cache.hold(NodeId::of(place->ref));
+  if (leaf || !place->ref.exists()) return leaf;
+  return path_.loader.read_leaf(place->ref, true);
+}
+
+}  // namespace deltaleaf::internal

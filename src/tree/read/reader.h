@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "tree/read/read_path.h"
+
+namespace deltaleaf::internal {
+
+/// Looks up single keys. A read of cached data takes no lock but its own segment's index's.
+class Reader {
+ public:
+  enum class Found : std::uint8_t {
+    no,
+    yes,
+    /// The leaves are already past a moment that is not a snapshot's.
+    too_late,
+  };
+
+  explicit Reader(ReadPath& path) : path_(path), storage_(path.storage) {}
+
+  [[nodiscard]] ReadPath& path() const { return path_; }
+
+  Result<Found> get(const Moment& moment, std::string_view key, std::string& value);
+
+  // These need a snapshot's moment.
+
+  Result<std::vector<std::optional<std::string>>> multi_get(const Moment& moment,
+                                                            std::span<const std::string> keys);
+  Status read_large(const LargeValueRef& ref, std::string& value);
+
+  struct LeafPlace {
+    LeafRef ref;
+    /// Empty for the last leaf.
+    std::string upper;
+    /// While it lives, the leaf's blocks are not reused.
+    Epochs::Guard blocks;
+  };
+  /// Finds the leaf that `key` belongs to, without reading it.
+  Result<LeafPlace> find_leaf(const Moment& moment, std::string_view key);
+  /// Brings that leaf into the cache. Null if there is none.
+  Result<Shared<const Node>> load_leaf(const Moment& moment, std::string_view key);
+
+ private:
+  struct Lookup;
+
+  Result<Found> look_up(const Moment& moment, std::string_view key, std::string& value,
+                        Lookup& rest);
+  Result<Found> apply_stored_delta(ScratchRef deltas, const Moment& moment, std::string_view key,
+                                   Found found, std::string& value, Lookup& rest);
+  ExtentPart plan_read(std::string_view key, Lookup& rest);
+  static Result<Found> finish_lookup(ReadBuffer& buffer, std::size_t index, std::string_view key,
+                                     std::string& value, Lookup& rest);
+
+  ReadPath& path_;
+  const Storage& storage_;
+};
+
+}  // namespace deltaleaf::internal

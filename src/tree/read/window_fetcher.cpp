@@ -1,0 +1,229 @@
+#include "tree/read/window_fetcher.h"
+
+#include <algorithm>
+
+namespace deltaleaf::internal {
+namespace {
+
+// A seek copies few deltas, and a scan more each time.
+constexpr std::size_t kFirstDeltaLimit = 2;
+constexpr std::size_t kSecondDeltaLimit = 32;
+constexpr std::size_t kLastDeltaLimit = 512;
+constexpr std::size_t kMaxDeltaBytes = 12 * kKiB;
+// A shorter scan gains less from another thread than the hand-over costs.
+constexpr std::size_t kMissesBeforeOverlap = 8;
+
+}  // namespace
+
+// Visits the deltas in the window, and pulls its edge in if there are too many.
+class WindowFetcher::DeltaCopier {
+ public:
+  DeltaCopier(Window& window, std::string_view prefix, bool upward)
+      : window_(window), prefix_(prefix), upward_(upward) {
+    std::size_t& limit = window.delta_limit;
+    limit =
+        limit == 0 ? kFirstDeltaLimit : std::clamp(2 * limit, kSecondDeltaLimit, kLastDeltaLimit);
+  }
+
+  bool operator()(const Record& delta, bool visible) {
+    if ((compare(delta.key, after(window_.edge, prefix_.size())) >= 0) == upward_) return false;
+    if (puts_ == window_.delta_limit || keys_ == std::max(window_.delta_limit, kSecondDeltaLimit) ||
+        window_.deltas.bytes() > kMaxDeltaBytes) {
+      window_.edge.assign(prefix_).append(delta.key).append(upward_ ? 0 : 1, '\0');
+      window_.resume.clear();
+      return false;
+    }
+    ++keys_;
+    if (!visible) {
+      ++window_.unseen_deltas;
+      return true;
+    }
+    if (delta.kind != Kind::remove) ++puts_;
+    window_.deltas.add(prefix_, delta);
+    return puts_ < window_.delta_limit || end_after(delta.key);
+  }
+
+ private:
+  // This spares a seek the look at the next delta.
+  bool end_after(std::string_view key) {
+    if (window_.delta_limit != kFirstDeltaLimit) return true;
+    window_.edge.assign(prefix_).append(key).append(upward_ ? 1 : 0, '\0');
+    window_.resume.clear();
+    return false;
+  }
+
+  Window& window_;
+  const std::string_view prefix_;
+  const bool upward_;
+  std::size_t keys_ = 0;
+  std::size_t puts_ = 0;
+};
+
+// The end of `fences` in the direction of travel, or the limit if that comes first.
+std::string_view WindowFetcher::edge_of(Fences fences) const {
+  if (upward_) return fences.below_upper(limit_) ? limit_ : fences.upper;
+  return compare(fences.lower, limit_) < 0 ? limit_ : fences.lower;
+}
+
+Status WindowFetcher::fetch(std::string_view from) {
+  Shared<const Node> previous = std::move(window_.leaf);
+  window_.deltas.clear();
+  window_.resume.clear();
+  window_.unseen_deltas = 0;
+  window_.whole_leaf = false;
+  LeafRef missing;
+  Epochs::Guard blocks;
+
+  const auto at_gap = [&](Fences fences) { window_.edge.assign(edge_of(fences)); };
+  const auto at_leaf = [&](const Descent::Place& place) {
+    at_gap(place.fences);
+    if (place.segment != nullptr && !place.segment->deltas.empty())
+      take_deltas(*place.segment, from);
+    if (!place.leaf.exists() || window_.edge == from) return;
+    window_.whole_leaf = window_.edge == (upward_ ? place.fences.upper : place.fences.lower);
+    const NodeId id = NodeId::of(place.leaf);
+    if (previous && previous->id() == id) {
+      window_.leaf = std::move(previous);
+    } else if (const Node* cached =
+                   window_.ahead.has(id) ? nullptr : path_.storage.cache.find(id)) {
+      window_.leaf = Shared<const Node>(cached);
+      path_.hits.add();
+    } else {
+      missing = place.leaf;
+      blocks = path_.storage.reclaimer.protect_blocks();
+    }
+  };
+  Descent descent(path_, moment_, from, !upward_);
+  DELTALEAF_TRY(descent.run<true>(Descent::kPass, at_leaf, at_gap));
+  previous = {};
+  if (descent.stored_deltas().exists()) [[unlikely]] {
+    window_.whole_leaf = false;
+    DELTALEAF_TRY(ScratchReader(path_.storage, descent.stored_deltas())
+                      .scan(from, upward_, moment_.sequence, DeltaCopier(window_, {}, upward_)));
+  }
+  return missing.exists() ? load(missing, from) : Status{};
+}
+
+void WindowFetcher::take_deltas(const Segment& segment, std::string_view from) {
+  DeltaIndex& index = segment.index(path_.storage.pool);
+  end_at_removed_run(segment, index, from);
+  if (window_.edge == from) return;
+  index.scan(after(from, segment.prefix().size()), upward_, moment_.sequence,
+             DeltaCopier(window_, segment.prefix(), upward_));
+}
+
+void WindowFetcher::end_at_removed_run(const Segment& segment, DeltaIndex& index,
+                                       std::string_view from) {
+  const std::string_view prefix = segment.prefix();
+  const std::optional<RemovedRuns::Run> run =
+      index.next_removed_run(after(from, prefix.size()), upward_, moment_.sequence);
+  if (!run) return;
+  const std::string_view edge = after(window_.edge, prefix.size());
+  if (upward_ ? run->first_key() >= edge : run->last_key() < edge) return;
+  (upward_ ? window_.edge : window_.resume).assign(prefix).append(run->first_key());
+  (upward_ ? window_.resume : window_.edge).assign(prefix).append(run->last_key()) += '\0';
+  if (upward_ ? window_.edge < from : window_.edge > from) window_.edge.assign(from);
+  if (upward_ ? window_.resume > limit_ : window_.resume < limit_) window_.resume.assign(limit_);
+}
+
+// `from` lies in `leaf`, which the cache lacks.
+Status WindowFetcher::load(const LeafRef& leaf, std::string_view from) {
+  const NodeId id = NodeId::of(leaf);
+  // A scan that has come far is likely to go on, so it reads ahead by as much as it has used.
+  const std::size_t used = window_.misses++;
+  batch_ = std::min(std::max<std::size_t>(used / 2, 2), path_.loader.scan_batch_limit());
+  WorkerPool* workers = used >= kMissesBeforeOverlap && path_.scan_workers.may_have_threads()
+                            ? &path_.scan_workers
+                            : nullptr;
+  path_.count_miss();
+  if (!window_.ahead.has(id)) {
+    window_.ahead.clear();
+    window_.frontier.assign(from);
+    if (used != 0 && batch_ > 1) read_ahead(workers);
+  }
+  while (workers != nullptr && batch_ > 1 && window_.ahead.batches() < BudgetPlan::kBatchesAhead &&
+         window_.ahead.leaves() + batch_ <= used && read_ahead(workers)) {
+  }
+  if (window_.ahead.has(id)) window_.leaf = window_.ahead.take(id);
+  if (window_.leaf) return {};
+  Result<Shared<const Node>> read = path_.loader.read_leaf(leaf, path_.storage.cache.admits(leaf));
+  DELTALEAF_TRY(read);
+  window_.leaf = std::move(*read);
+  return {};
+}
+
+// False if it found nothing to read. A failure is the scan's to meet, if it gets that far.
+bool WindowFetcher::read_ahead(WorkerPool* workers) {
+  if (window_.frontier == limit_) return false;
+  const std::string from = window_.frontier;
+  ReadAhead::Request request{.quota = LeafLoader::Quota(path_.loader)};
+  const auto at_leaf = [&](const Descent::Place& place) { collect(place, request); };
+  const Result<bool> found =
+      Descent(path_, moment_, from, !upward_).run<true>(Descent::kPass, at_leaf, Descent::kPass);
+  if (!found) window_.frontier.assign(limit_);
+  if (request.leaves.empty()) return false;
+  window_.ahead.add(path_.loader, std::move(request), workers);
+  return true;
+}
+
+// Takes the twig's next uncached leaves, and moves the frontier past them.
+void WindowFetcher::collect(const Descent::Place& place, ReadAhead::Request& request) {
+  if (place.twig == nullptr) {
+    window_.frontier.assign(edge_of(place.fences));
+    return;
+  }
+  request.blocks = path_.storage.reclaimer.protect_blocks();
+  // Past either end of the twig, the index is at least its size.
+  for (std::size_t index = place.index;
+       index < place.twig->size() && request.leaves.size() < batch_ && window_.frontier != limit_;
+       index = upward_ ? index + 1 : index - 1) {
+    const auto leaf = place.twig->child<LeafRef>(index);
+    if (path_.storage.cache.find(NodeId::of(leaf)) == nullptr) {
+      if (!request.quota.add(leaf)) return;
+      request.leaves.push_back(leaf);
+    }
+    window_.frontier.assign(edge_of(place.twig_fences.of_child(*place.twig, index)));
+  }
+}
+
+void note_empty_range(ReadPath& path, const Moment& moment, std::string_view begin,
+                      std::string_view end, std::size_t effort) {
+  constexpr std::size_t kChecksPerStep = 64;
+  constexpr std::size_t kEffortWorthRemembering = 64;
+  if (effort >= kEffortWorthRemembering) moment.note_empty(begin, end);
+  Epochs::Guard wakes_flushers;
+  bool emptied_any = false;
+  for (std::string from(begin); !from.empty() && from < end;) {
+    std::string next;
+    const auto at_segment = [&](const Descent::Place& place) {
+      const Segment& segment = *place.segment;
+      const Fences fences = segment.fences();
+      next = fences.upper;
+      if (segment.deltas.empty()) return true;
+      const std::size_t skip = segment.prefix().size();
+      const bool ends_inside = fences.below_upper(end);
+      segment.index(path.storage.pool)
+          .note_empty(after(from, skip),
+                      ends_inside ? std::optional(after(end, skip)) : std::nullopt, moment.sequence,
+                      effort * kChecksPerStep);
+      // A flush drops its leaves, so that scans need not jump over one segment after another.
+      if (!ends_inside && begin <= fences.lower && !segment.emptied.exchange(true)) {
+        emptied_any = true;
+        wakes_flushers = path.storage.reclaimer.protect_blocks();
+      }
+      return true;
+    };
+    const auto at_leaf = [&](const Descent::Place& place) {
+      next = place.twig != nullptr ? place.twig_fences.upper : place.fences.upper;
+    };
+    const Result<bool> walked =
+        Descent(path, moment, from).run<true>(at_segment, at_leaf, Descent::kPass);
+    if (!walked || (!next.empty() && next <= from)) break;
+    from = std::move(next);
+  }
+  if (!emptied_any) return;
+  path.tree.has_emptied_segment = true;
+  path.demand();
+}
+
+}  // namespace deltaleaf::internal

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <deltaleaf/emulator.h>
+
+#include <memory>
+
+#include "memory/node_cache.h"
+#include "space/space.h"
+#include "tree/node/nodes.h"
+
+namespace deltaleaf::internal {
+
+/// The layers below the tree, on a blank drive. With `fixed_blocks` it cannot grow.
+struct LowerLayers {
+  static constexpr Geometry kGeometry{8192, 2};
+
+  explicit LowerLayers(std::uint64_t fixed_blocks = 0)
+      : drive(EmulatedDrive::create({.fixed_blocks = fixed_blocks}).value()) {}
+
+  std::shared_ptr<EmulatedDrive> drive;
+  StoreState state{false};
+  Pool pool{4 * kMiB};
+  Disk disk{drive, state};
+  Reclaimer reclaimer;
+  NodeCache cache{pool, reclaimer};
+  Space space{disk, pool, state, Superblock{.geometry = kGeometry},
+              [this]() -> Result<Bitmap> { return Bitmap(pool); }};
+  Storage storage{kGeometry, state, pool, disk, space, reclaimer, cache};
+};
+
+}  // namespace deltaleaf::internal
