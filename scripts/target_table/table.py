@@ -14,7 +14,7 @@ SPEED_SIZES = (32, 128)
 WRITE_SPEED = "ops_per_sec_settled"
 READ_SPEED = "ops_per_sec"
 READ_SECONDS = 2
-# "No collapse": 16 threads keep this share of the speed of 2.
+# "No collapse": 16 threads keep this share of the speed of 2, and a queue of its early speed.
 NO_COLLAPSE = 0.8
 # A log changes what an uncached read takes, so ours are measured with logs and without.
 STATES: dict[str, dict[str, object]] = {"": {}, ", not compacted": {"compact": "off"}}
@@ -187,6 +187,17 @@ def scans() -> Targets:
         yield Target(name, size, "fio", (speeds,), at_least(0.7))
 
 
+def queue() -> Targets:
+    ours, theirs = (on_files(engine, record_size=32, workload="queue") for engine in (OURS, "lmdb"))
+    yield Target("queue pops", 32, "lmdb", (pair("ops_per_sec", ours, theirs),), at_least(1))
+    # Three tenths at each end, so that one stall of the disk does not decide it.
+    late, early = (
+        Figure((ours,), "ops_per_sec_by_tenth", items=tenths) for tenths in (range(7, 10), range(3))
+    )
+    name = "queue pops, last three tenths"
+    yield Target(name, 32, "its first three", ((late, early),), at_least(NO_COLLAPSE))
+
+
 def ycsb(label: str, memory: str) -> Targets:
     peer = "the better of rocksdb, wiredtiger"
     pairs = []
@@ -270,6 +281,7 @@ GROUPS: dict[str, Callable[[], Targets]] = {
     "latency": latency,
     "reads": reads,
     "scans": scans,
+    "queue": queue,
     "ycsb-cached": lambda: ycsb("cached", "cached"),
     "ycsb-uncached": lambda: ycsb("uncached", "1/32"),
     "threads": threads,

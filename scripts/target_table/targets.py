@@ -30,6 +30,8 @@ class Figure:
     runs: tuple[Run, ...]
     field: str
     plus: float = 0
+    # Of a field that is a list: the items whose median is the figure.
+    items: range | None = None
 
     def read(self, lookup: Lookup) -> Reading:
         return max((self._read(lookup(run)) for run in self.runs), key=lambda each: each.median)
@@ -44,8 +46,10 @@ class Figure:
         value: Any = result
         for key in self.field.split("."):
             value = (value or {}).get(key)
-        if value is None:
+        if value is None or value == []:
             raise NotMeasured
+        if self.items is not None:
+            value = statistics.median(value[index] for index in self.items)
         return float(value)
 
 

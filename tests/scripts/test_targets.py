@@ -49,6 +49,18 @@ class Judging(unittest.TestCase):
         self.assertEqual(rows["random overwrites", 128, "rocksdb"].verdict, "other met")
         self.assertEqual(rows["random overwrites", 32, "rocksdb"].verdict, "MISSED")
 
+    def test_a_queue_may_stall_once_but_not_slow_down(self):
+        def verdicts(tenths):
+            def lookup(run):
+                speed = 100 if run.engine == "deltaleaf" else 10
+                return [{"ops_per_sec": speed, "ops_per_sec_by_tenth": tenths}]
+
+            return [row.verdict for row in judged("queue", lookup).values()]
+
+        self.assertEqual(verdicts([100] * 9 + [5]), ["met", "met"])
+        self.assertEqual(verdicts(list(range(150, 50, -10))), ["met", "MISSED"])
+        self.assertEqual(verdicts([]), ["met", "not measured"])
+
 
 class Running(InFolder):
     def test_targets_share_runs_and_engines_take_turns(self):
