@@ -12,6 +12,8 @@ Installs what is missing, builds, lints and tests. Without a STEP it runs them a
   tsan      the library's tests under ThreadSanitizer
   fuzz      a short, seeded run of each fuzzer
   package   the install, the .deb, and the examples outside the checkout with GCC and Clang
+This one runs only when it is named:
+  quick     the unit, model and golden tests, in under three minutes with their build
 Each step's output goes to build/logs/. JOBS limits the processes of each step.
 END
 }
@@ -44,6 +46,10 @@ sanitized() {
 
 step_build() { build release; }
 step_release() { ctest --preset release --parallel "$JOBS"; }
+step_quick() {
+  build quick
+  ctest --preset quick --parallel "$JOBS"
+}
 step_lint() { scripts/lint.sh; }
 step_asan() { sanitized asan; }
 step_tsan() { sanitized tsan; }
@@ -98,16 +104,20 @@ steps=("$@")
 ((${#steps[@]} > 0)) || steps=(release asan tsan lint package fuzz)
 for step in "${steps[@]}"; do
   case $step in
-    release | lint | asan | tsan | fuzz | package) ;;
+    quick | release | lint | asan | tsan | fuzz | package) ;;
     -h | --help) usage && exit ;;
     *) echo "Unknown step: $step" >&2 && usage >&2 && exit 2 ;;
   esac
 done
 
-choose_llvm_version
-install_packages "${BUILD_PACKAGES[@]}" "${BENCH_PACKAGES[@]}" "${GTEST_PACKAGES[@]}" \
-  "${TEST_PACKAGES[@]}" "clang-$LLVM_VERSION" "libclang-rt-$LLVM_VERSION-dev" "${LINT_PACKAGES[@]}" \
-  "clang-tidy-$LLVM_VERSION"
+if [[ ${steps[*]} == quick ]]; then
+  install_packages "${BUILD_PACKAGES[@]}" "${GTEST_PACKAGES[@]}" python3
+else
+  choose_llvm_version
+  install_packages "${BUILD_PACKAGES[@]}" "${BENCH_PACKAGES[@]}" "${GTEST_PACKAGES[@]}" \
+    "${TEST_PACKAGES[@]}" "clang-$LLVM_VERSION" "libclang-rt-$LLVM_VERSION-dev" \
+    "${LINT_PACKAGES[@]}" "clang-tidy-$LLVM_VERSION"
+fi
 rm -rf "$LOGS"
 mkdir -p "$LOGS"
 # Background jobs ignore Ctrl-C.

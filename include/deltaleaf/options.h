@@ -15,8 +15,8 @@ inline constexpr std::size_t kMinMemoryBudget = std::size_t{512} << 10;
 
 struct Options {
   /// Covers pending deltas, cached nodes, the free map and I/O buffers together. Work in hand can
-  /// pass it for a moment: by a few hundred KiB, by the leaf that each open cursor rests on, or in
-  /// recovery by the largest commit.
+  /// pass it for a moment: by a few hundred KiB, or in recovery by the largest commit. Each open
+  /// snapshot, cursor or transaction takes up to 1 KiB besides, plus its record or read set.
   std::size_t memory_budget = std::size_t{64} << 20;
 
   /// 4, 8, 16 or 32 KiB. Fixed when the store is created, and ignored afterwards.
@@ -35,8 +35,8 @@ struct Options {
   std::uint64_t wal_size = 0;
   /// A commit with `sync = false` is durable within this time.
   std::chrono::milliseconds sync_interval{1000};
-  /// Space set aside so that removes work on a full device. 0 means 1/128 of the data, from 1 MiB
-  /// up to the budget. It must cover the pending puts among which the removed keys lie.
+  /// Space set aside so that removes work on a full device. With 0 it follows the data and the WAL,
+  /// from 1 MiB up to the budget.
   std::uint64_t reserve_size = 0;
 
   bool read_only = false;

@@ -39,7 +39,7 @@ class DELTALEAF_API Transaction {
   Status remove(Tree tree, std::string_view key);
 
   /// Fails with ErrorCode::conflict, and changes nothing, if a commit since the transaction began
-  /// may have changed something that it read. One that wrote nothing never conflicts.
+  /// has changed something that it read. One that wrote nothing never conflicts.
   /// Either call ends the transaction, and later calls fail with ErrorCode::closed.
   Status commit(WriteOptions options = {});
   void rollback();

@@ -75,11 +75,12 @@ Status CheckpointWriter::write(bool retire_wal, std::optional<Timeline::Hold>* h
   if (next.newest > next.complete) {
     DELTALEAF_TRY(log([&] { return parts_.committer.log_through(next.newest); }));
   }
-  DELTALEAF_TRY(parts_.wal.sync_through(next.newest));  // I3
+  DELTALEAF_TRY(parts_.wal.sync_through(std::max(next.newest, logged_again_)));  // I3
 
   const auto [layout, head] = parts_.wal.layout_after(next.complete);
   const StoreGauges store = gauges();
   WalSizing sizing = policy_.wal_sizing(store);
+  sizing.may_pass_cap = wal_may_pass_cap_;
   if (retire_wal || !policy_.uses_wal())
     sizing = {.cap = sizing.cap, .give_back_all_spent = true, .retire = true};
   wal_blocks_at_last_ = parts_.wal.blocks_written();
@@ -184,7 +185,8 @@ Status CheckpointWriter::carry_damaged_deltas(Sequence through) {
     DELTALEAF_TRY(start_unlisted_wal_run(blocks_for(kWalHeaderSize + wal_commit_size(changes))));
   }
   DELTALEAF_TRY(log([&] { return parts_.committer.log_again(changes, damaged); }));
-  return parts_.committer.make_durable(parts_.timeline.last());
+  logged_again_ = parts_.timeline.last();
+  return parts_.committer.make_durable(logged_again_);
 }
 
 // A crash cannot replay what is logged there until the next superblock names the run.
@@ -217,8 +219,10 @@ Status CheckpointWriter::log(const std::function<Wal::Append()>& append) {
 Status CheckpointWriter::extend_wal() {
   const std::uint64_t demand = parts_.wal.demand();
   const auto [layout, head] = parts_.wal.layout_after(superblock_.complete);
-  const WalPlan plan = plan_wal(
-      layout, head, {.room = demand, .demand = demand, .may_pass_cap = true}, storage_.space);
+  const WalPlan plan =
+      plan_wal(layout, head,
+               {.room = demand, .demand = demand, .may_pass_cap = true, .may_use_headroom = true},
+               storage_.space);
   if (plan.shortage) return install(superblock_, plan, Bitmap(storage_.pool));
   storage_.space.discard(plan.added);
   parts_.wal.withdraw_demand();

@@ -46,6 +46,8 @@ class CheckpointWriter {
   void mark_changed() { changed_ = true; }
   /// Why the last checkpoint could not give the WAL the room that a commit waits for.
   const Status& wal_shortage() const { return wal_shortage_; }
+  /// While it is set, a waiting commit gets its room even past the WAL's cap.
+  void let_wal_pass_cap(bool on) { wal_may_pass_cap_ = on; }
   /// Checkpoints keep no larger reserve than this. With 0 they write none.
   void limit_reserve(std::optional<std::uint64_t> bytes) { reserve_limit_ = bytes; }
   Status keep_reserve();
@@ -69,6 +71,9 @@ class CheckpointWriter {
   // Garbage may be freed without a checkpoint only while the last attempt at one was a success.
   bool last_succeeded_ = true;
   Status wal_shortage_;
+  bool wal_may_pass_cap_ = false;
+  // The last commit that logged deltas again. A checkpoint lets their first copies go.
+  Sequence logged_again_ = Sequence::none;
   std::optional<std::uint64_t> reserve_limit_;
   // Runs that the WAL has left, and that the superblock still lists.
   std::vector<Run> abandoned_runs_;

@@ -1,5 +1,6 @@
 #include "checkpoint/checkpointer.h"
 
+#include <array>
 #include <chrono>
 #include <thread>
 
@@ -83,8 +84,13 @@ Status Checkpointer::flush_overdue() {
 }
 
 Status Checkpointer::flush_through(Sequence through) {
-  DELTALEAF_TRY(parts_.scheduler.drain(through));
-  return writer_.carry_damaged_deltas(through);
+  // A writer may find a damaged leaf sound again between the two steps.
+  while (true) {
+    DELTALEAF_TRY(parts_.scheduler.drain(through));
+    DELTALEAF_TRY(writer_.carry_damaged_deltas(through));
+    const std::lock_guard latch(parts_.tree.latch());
+    if (parts_.tree.queue().oldest_flushable() > through) return {};
+  }
 }
 
 void Checkpointer::begin_overhaul(const CheckpointLock&) {
@@ -95,12 +101,17 @@ Status Checkpointer::commit_overhaul(const CheckpointLock&) {
   return parts_.full.attempt([&] { return catch_bad_alloc([&] { return writer_.write(false); }); });
 }
 
-// Each round does more to find the room: with the reserve released, and then with the WAL emptied.
+// Each round does more to find the room: with the reserve released, then with the WAL emptied, and
+// at last past its cap, since the deltas of a damaged leaf never leave it.
 Status Checkpointer::meet_wal_demand(const CheckpointLock& lock) {
   using enum CheckpointDepth;
-  for (const CheckpointDepth depth : {light, light, full, light}) {
+  constexpr std::array kRounds{light, light, full, light};
+  for (const CheckpointDepth& depth : kRounds) {
     writer_.mark_changed();
-    DELTALEAF_TRY(checkpoint(lock, depth));
+    writer_.let_wal_pass_cap(&depth == &kRounds.back());
+    const Status taken = checkpoint(lock, depth);
+    writer_.let_wal_pass_cap(false);
+    DELTALEAF_TRY(taken);
     if (parts_.wal.demand() == 0) return {};
     if (failed_with(writer_.wal_shortage(), ErrorCode::no_space)) parts_.full.note();
   }

@@ -18,6 +18,9 @@ Result<std::unique_ptr<Overhaul>> Overhaul::begin(const MaintenanceParts& parts,
   } else if (storage.state.is_full()) {
     // It may free some room, and the overhaul may succeed without.
     static_cast<void>(parts.checkpointer.checkpoint(lock, CheckpointDepth::light));
+  } else if (parts.wal.room() == 0 && parts.wal.blocks_held() != 0) {
+    // Its commit logs a group, and would otherwise add a run of one block to the WAL each time.
+    DELTALEAF_TRY(parts.checkpointer.checkpoint(lock, CheckpointDepth::light));
   }
 
   const FlushScheduler::Pause pause(parts.scheduler);
@@ -93,7 +96,7 @@ Status Overhaul::recount_blocks() {
   const Result<TreeRoot> root = write_inner_nodes(parts_.tree);
   DELTALEAF_TRY(root);
   const Result<Census> census = take_census(storage_, *root);
-  // Other damage stands in the way, and mending that will count again.
+  // Other damage stands in the way. Mending that, or shrinking the store, will count again.
   if (!census)
     return storage_.disk.is_local_damage(census.status(), storage_.pool) ? Status{}
                                                                          : census.status();

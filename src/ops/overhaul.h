@@ -33,6 +33,8 @@ class Overhaul {
   Status rewrite(Fences range, const Rewrite& rewrite, const Progress& progress = {});
   /// Writes the inner nodes that have changed so far.
   Result<TreeRoot> write_nodes();
+  /// Makes its commit free every block that the tree does not refer to.
+  void recount() { lost_track_of_blocks_ = true; }
   Status commit();
 
  private:

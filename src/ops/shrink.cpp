@@ -1,6 +1,7 @@
 #include "ops/shrink.h"
 
 #include "base/errors.h"
+#include "tree/node/census.h"
 
 namespace deltaleaf::internal {
 namespace {
@@ -25,6 +26,7 @@ class Shrinker {
     constexpr int kRounds = 4;
     DELTALEAF_TRY(space_.load());
     DELTALEAF_TRY(cut_off_the_rest(false));
+    DELTALEAF_TRY(free_lost_blocks());
     for (int round = 0; round < kRounds; ++round) {
       const std::uint64_t size = disk_.block_count();
       const std::uint64_t used = space_.blocks_in_use();
@@ -38,6 +40,22 @@ class Shrinker {
   }
 
  private:
+  // A damaged node that was removed unread may have left the blocks below it behind.
+  Status free_lost_blocks() {
+    {
+      const CheckpointLock lock = parts_.checkpointer.lock();
+      const Superblock& stored = parts_.checkpointer.writer(lock).superblock();
+      const Result<Census> census = take_census(parts_.tree.storage(), stored.root);
+      if (!census || census->blocks.count() >= stored.tree_blocks) return {};
+    }
+    const Result<std::unique_ptr<Overhaul>> overhaul =
+        Overhaul::begin(parts_, CheckpointDepth::final);
+    DELTALEAF_TRY(overhaul);
+    (*overhaul)->recount();
+    DELTALEAF_TRY((*overhaul)->commit());
+    return cut_off_the_rest(false);
+  }
+
   Status move_to_front(Address limit, std::uint64_t size, const Progress& progress) {
     const Result<std::unique_ptr<Overhaul>> overhaul =
         Overhaul::begin(parts_, CheckpointDepth::final);

@@ -105,7 +105,10 @@ Status Pacer::admit_when_full(bool has_puts) {
   constexpr unsigned kEagerAttempts = 8;
   const auto removes_may_gather = [&] {
     const StoreGauges store = checkpointer_.gauges();
-    return store.pending < pending_when_stored_ + checkpointer_.policy().removes_when_full(store);
+    const std::size_t limit = checkpointer_.policy().removes_when_full(store);
+    // A synced remove takes a whole block of the WAL, which not every drive compresses away.
+    return store.pending < pending_when_stored_ + limit &&
+           (!store.flash_ran_out || store.wal_written < wal_when_stored_ + blocks_for(limit));
   };
   if (!has_puts && removes_may_gather()) return {};
   const CheckpointLock lock = checkpointer_.lock();
@@ -120,7 +123,10 @@ Status Pacer::admit_when_full(bool has_puts) {
   if (stored) status = checkpointer_.resume_puts(lock);
   // Where the puts that are pending do not fit, some removes may still join them, and free space.
   const bool first_failure = !stored && pending_when_stored_ == 0;
-  if (stored || first_failure) pending_when_stored_ = stored ? 0 : parts_.tree.queue().bytes();
+  if (stored || first_failure) {
+    pending_when_stored_ = stored ? 0 : parts_.tree.queue().bytes();
+    wal_when_stored_ = parts_.wal.blocks_written();
+  }
   if (status) refusals_ = 0;
   if (!failed_with(status, ErrorCode::no_space)) return status;
   if (!has_puts && (stored || first_failure)) return {};

@@ -79,6 +79,7 @@ class Pacer {
 
   // For a full device. The checkpoint lock guards them.
   Published<std::size_t> pending_when_stored_;
+  Published<std::uint64_t> wal_when_stored_;
   unsigned refusals_ = 0;
   Clock::time_point last_refusal_;
   Sequence last_when_refused_ = Sequence::none;

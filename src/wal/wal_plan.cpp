@@ -102,7 +102,7 @@ WalPlan plan_wal(WalLayout layout, WalPosition head, const WalSizing& sizing, Sp
     if (next.end() - next.base + blocks > sizing.cap && !may_pass_cap) break;
     // Runs too small to matter would only use up the superblock's list.
     const Status added =
-        add_run(plan, blocks, lacking != 0 ? lacking : blocks, sizing.may_pass_cap, space);
+        add_run(plan, blocks, lacking != 0 ? lacking : blocks, sizing.may_use_headroom, space);
     if (!added) {
       if (lacking != 0) plan.shortage = added;
       break;

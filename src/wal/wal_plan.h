@@ -18,8 +18,10 @@ struct WalSizing {
   bool keep_spent = false;
   /// The device is full, so the spent part of the first run goes too.
   bool give_back_all_spent = false;
-  /// The demand is met even past the cap, and from the headroom, for the store's own groups.
+  /// The demand is met even past the cap.
   bool may_pass_cap = false;
+  /// For the store's own groups.
+  bool may_use_headroom = false;
   /// An empty WAL gives up all its space. Nobody may be appending to it.
   bool retire = false;
 

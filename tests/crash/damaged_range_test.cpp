@@ -38,10 +38,7 @@ class DamagedRange : public StoreTest,
 
   /// Also sets the range of keys that lie behind the block.
   std::uint64_t choose_block() {
-    std::vector<std::uint64_t> reads;
-    drive_->set_observer([&](const IoEvent& event) { reads.push_back(event.block); });
     const ExtentReport extent = must(db_.inspect(numbered_key(kVictim)));
-    drive_->set_observer({});
     // A leaf's bounds can lie anywhere between its keys and its neighbours'.
     first_ = number_of(extent.page.records.front().key) - 1;
     end_ = number_of(extent.page.records.back().key) + 2;
@@ -50,13 +47,22 @@ class DamagedRange : public StoreTest,
     if (bad() != Bad::twig) return extent.page.block;
     first_ = kVictim - kTwigReach;
     end_ = kVictim + kTwigReach;
-    const auto leaf = std::ranges::find(reads, extent.page.block);
+    return twig_block_of(kVictim, extent.page.block);
+  }
+
+  std::uint64_t twig_block_of(std::uint64_t number, std::uint64_t page_block) const {
+    const auto copy = crashed_copy(*drive_, Survival::keep_all);
+    const Db cold = must(Db::open(copy, read_only(options_)));
+    std::vector<std::uint64_t> reads;
+    copy->set_observer([&](const IoEvent& event) { reads.push_back(event.block); });
+    must(cold.inspect(numbered_key(number)));
+    const auto leaf = std::ranges::find(reads, page_block);
     require(leaf != reads.begin() && leaf != reads.end(), "a cold leaf is read after its twig");
     return *(leaf - 1);
   }
 
   void open() {
-    const auto device = std::make_shared<WatchedDevice>(drive_);
+    const auto device = device_ = std::make_shared<WatchedDevice>(drive_);
     // As on a real drive, the block fails until it is written anew.
     device->before_read = [drive = drive_, block = block_,
                            bytes = bad_bytes_](const ReadRequest& request) -> Status {
@@ -103,6 +109,7 @@ class DamagedRange : public StoreTest,
     open();
   }
 
+  std::shared_ptr<WatchedDevice> device_;
   Model model_;
   std::uint64_t block_ = 0;
   std::uint64_t first_ = 0;
@@ -136,6 +143,65 @@ TEST_P(DamagedRange, RemovingTheRangeMendsTheStore) {
   must(db_.checkpoint());
   crash_and_open();
   require_intact(model_);
+}
+
+TEST_P(DamagedRange, ShrinkingFreesWhatARemovalCouldNotCount) {
+  const std::uint64_t elsewhere = must(db_.inspect(numbered_key(0))).page.block;
+  const std::uint64_t twig = twig_block_of(0, elsewhere);
+  const auto usual = device_->before_read;
+  device_->before_read = [&](const ReadRequest& request) {
+    return request.block == twig ? Error(ErrorCode::io, "a passing fault") : usual(request);
+  };
+  must(db_.remove_range({numbered_key(first_), numbered_key(end_)}));
+  device_->before_read = usual;
+  model_.apply({{Change::Kind::remove_range, "", numbered_key(first_), numbered_key(end_)}});
+  must(db_.shrink());
+  require_intact(model_);
+}
+
+TEST_P(DamagedRange, ACommitAsLargeAsTheWalGoesThrough) {
+  put(kVictim);
+  must(db_.checkpoint());
+  const std::uint64_t before = db_.stats().checkpoints;
+  constexpr std::uint64_t kCommits = 40;
+  // A commit that waits for room for ever ends here.
+  device_->before_flush = [this, limit = drive_->io_counts().flushes + 100 * kCommits]() -> Status {
+    if (drive_->io_counts().flushes < limit) return {};
+    return Error(ErrorCode::io, "the store takes checkpoints without end");
+  };
+  for (std::uint64_t commit = 0; commit < kCommits; ++commit) {
+    WriteBatch batch;
+    for (std::uint64_t i = 0; i < 100 + 5 * commit; ++i) {
+      batch.put(numbered_key(i), random_.bytes(kValueSize));
+    }
+    must(db_.write(batch));
+  }
+  EXPECT_LT(db_.stats().checkpoints - before, 10 * kCommits);
+  must(db_.close());
+}
+
+TEST_P(DamagedRange, ASyncedPutOutlivesACheckpointThatFailsAtAnyWrite) {
+  const std::string key = numbered_key(kVictim);
+  put(kVictim);
+  must(db_.sync());
+  for (int failing = 1, writes = 1; writes >= failing; ++failing) {
+    SCOPED_TRACE("write " + std::to_string(failing));
+    put(1);
+    writes = 0;
+    device_->before_change = [&]() -> Status {
+      return ++writes == failing ? Error(ErrorCode::io, "a passing fault") : Status{};
+    };
+    const bool failed = !db_.checkpoint();
+    device_->before_change = [] { return Status{}; };
+    writes += failed ? 1 : 0;
+    // This one takes a checkpoint without flushing what is pending.
+    static_cast<void>(db_.remove_range({numbered_key(100), numbered_key(200)}));
+    crash_and_open();
+    const auto mended = crashed_copy(*drive_, Survival::keep_all);
+    if (read_blocks(*mended, block_) == bad_bytes_) write_blocks(*mended, block_, sound_bytes_);
+    require(must(must(Db::open(mended, options_)).get(key)) == model_.trees[""][key],
+            "the put is still there");
+  }
 }
 
 std::string name_of_damage(const testing::TestParamInfo<DamagedRange::ParamType>& test) {

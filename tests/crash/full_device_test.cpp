@@ -59,9 +59,9 @@ class FullDevice : public testing::TestWithParam<std::tuple<Bound, Keys>> {
     Tree tree = must(db_.open_tree("data"));
     if (removal == Removal::range) must(db_.remove_range(tree, {}));
     if (removal == Removal::tree) must(db_.drop_tree("data"));
-    // The put that failed may be in doubt.
+    // The put that failed may be in doubt. A synced remove takes a block of the WAL for itself.
     for (std::uint64_t i = 0; removal == Removal::single_keys && i <= accepted_; ++i) {
-      must(db_.remove(tree, key(i), kUnsynced));
+      must(db_.remove(tree, key(i), {.sync = i < 400}));
     }
     EXPECT_TRUE(read_records(db_.cursor({.tree = tree})).empty());
     tree = must(db_.create_tree("data"));
@@ -121,6 +121,27 @@ TEST_P(FullDevice, IsEmptiedAfterAReopenWithASmallBudget) {
 TEST_P(FullDevice, IsEmptiedAfterACrashWithASmallBudget) {
   fill_up();
   empty_copies_of(*crashed_copy(*drive_, Survival::keep_all));
+}
+
+// Here the pending puts need more flash in their leaves than in the WAL, so they can never be
+// stored.
+TEST(FullFlashThatDoesNotCompress, SyncedRemovesLeaveRoomForARangeRemoval) {
+  const auto drive = must(
+      FaultyDrive::create(1, {.packing = {.codec = Codec::none}, .physical_capacity = 32 * kMiB}));
+  Db db = must(Db::open(drive));
+  const auto key = [](std::uint64_t number) { return numbered_key(number * 0x9e3779b97f4a7c15); };
+  Status status;
+  for (std::uint64_t i = 0; status; ++i) {
+    status = db.put(key(i), stamped_value(i, kValueSize), {.sync = i % 1000 == 0});
+  }
+  must_fail(status, ErrorCode::no_space);
+  for (std::uint64_t i = 0; i < 2000; ++i) {
+    if (status = db.remove(key(i)); !status) must_fail(status, ErrorCode::no_space);
+  }
+  must(db.remove_range({}));
+  must(db.put("key", "value"));
+  EXPECT_EQ(read_records(db.cursor()).size(), 1);
+  must(db.verify());
 }
 
 std::string name_of_case(const testing::TestParamInfo<FullDevice::ParamType>& test) {

@@ -39,6 +39,18 @@ TEST_F(Wal, EachSyncedCommitHasItsOwnBlock) {
   EXPECT_EQ(std::set(blocks.begin(), blocks.end()).size(), 10);
 }
 
+TEST_F(Wal, RangeRemovalsWithoutCommitsBetweenThemDoNotRunItOutOfPieces) {
+  options_.page_size = 4 * kKiB;
+  recreate();
+  load(db_, 30'000, 100);
+  must(db_.put(numbered_key(40'000), "holds the WAL's start"));
+  for (std::uint64_t first = 0; first < 30'000; first += 150) {
+    must(db_.remove_range({numbered_key(first), numbered_key(first + 150)}));
+  }
+  crash();
+  EXPECT_EQ(read_records(db_.cursor()).size(), 1);
+}
+
 TEST_F(Wal, DamageThatALaterGroupShowsWasDurableIsAnError) {
   const std::vector<std::uint64_t> blocks = commit_ten();
   for (std::size_t i = 0; i + 1 < blocks.size(); ++i) {

@@ -60,7 +60,8 @@ Result<FlushScheduler::Pause::Rewritten> FlushScheduler::Pause::rewrite(
 Status FlushScheduler::Pause::flush_alone(std::string_view key, Sequence through) const {
   Result<SegmentClaim> segment = claim(key);
   DELTALEAF_TRY(segment);
-  const FlushOutcome outcome = flusher().flush(std::move(*segment), {through, true});
+  const FlushOrder order{std::max(through, (*segment)->flushed()), true};
+  const FlushOutcome outcome = flusher().flush(std::move(*segment), order);
   static_cast<void>(scheduler_.tidy_history());
   return outcome.isolated_damage ? Status{} : outcome.status;
 }
