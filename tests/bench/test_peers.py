@@ -124,7 +124,8 @@ class OptionsFile(BenchTest):
             ("block_size=8192", "block_size=large", 12),
         ):
             self.assert_refused(f"OPTIONS:{line}: ", self.flag(OPTIONS.replace(right, wrong)))
-        self.assert_refused("cannot read the OPTIONS file", f"--rocksdb-options={self.folder}/none")
+        missing = self.folder / "none"
+        self.assert_refused(f"cannot read '{missing}'", f"--rocksdb-options={missing}")
 
 
 class Flash(BenchTest):
