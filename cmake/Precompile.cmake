@@ -38,6 +38,6 @@ function(deltaleaf_use_precompiled_headers)
     endif()
     target_precompile_headers(${target} REUSE_FROM deltaleaf_headers_${kind})
     # For a file with flags of its own, GCC reads the plain headers.
-    target_compile_options(${target} PRIVATE -Wno-invalid-pch)
+    set_target_properties(${target} PROPERTIES PCH_WARN_INVALID OFF)
   endforeach()
 endfunction()

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "base/types.h"
 #include "deltaleaf/db.h"
 
 namespace deltaleaf {
