@@ -3,6 +3,7 @@
 
 It rewrites bench/tuning/ and docs/tuning.svg; the next build of the bench then uses the result.
 Run it on an idle machine. Finished runs are kept in --output, so it goes on after an interruption.
+After a change to deltaleaf, --only-deltaleaf measures its points anew and keeps RocksDB's.
 It needs a built deltaleaf-bench, and matplotlib.
 """
 
@@ -16,7 +17,7 @@ from pathlib import Path
 
 from reporting.libraries import require_matplotlib
 from reporting.results import ReportError
-from tuning.kept import as_cpp, as_json
+from tuning.kept import as_cpp, as_json, rocksdb_searches
 from tuning.search import Result, measure_deltaleaf, search_rocksdb
 from tuning.settings import SHARES, Flags
 
@@ -32,6 +33,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--bench", type=Path, default=bench, help="the deltaleaf-bench program")
     add("--device", type=Path, default=Path("/var/tmp"), help="a folder, for timing the reads")
     add("--output", type=Path, default=ROOT / "results/tuning", help="the folder for the runs")
+    add("--only-deltaleaf", action="store_true", help="keep RocksDB's trials in bench/tuning/")
     arguments = parser.parse_args()
     if not arguments.bench.is_file():
         parser.error(f"there is no {arguments.bench}; build it, or name one with --bench")
@@ -41,16 +43,18 @@ def parse_arguments() -> argparse.Namespace:
 
 
 class Bench:
-    """Runs a job unless its result is kept already."""
+    """Runs a job unless its result is kept already. deltaleaf's hold only for the same build."""
 
     def __init__(self, program: Path, folder: Path) -> None:
         self.program = program.resolve()
         self.folder = folder
+        self.build = hashlib.sha256(program.read_bytes()).hexdigest()
         self.machine: Result = {}
 
     def measure(self, flags: Flags) -> Result:
         words = [f"--{'engine-option=' * ('.' in key)}{key}={flags[key]}" for key in sorted(flags)]
-        digest = hashlib.sha256(" ".join(words).encode()).hexdigest()[:12]
+        build = [self.build] if flags["engine"] == "deltaleaf" else []
+        digest = hashlib.sha256(" ".join(words + build).encode()).hexdigest()[:12]
         path = self.folder / f"{flags['engine']}-{digest}.json"
         command = [str(self.program), "run", *words, "--quiet", "--resume", f"--output={path}"]
         print(" ".join(words).replace("--engine-option=rocksdb.", ""), file=sys.stderr)
@@ -69,15 +73,19 @@ def main() -> None:
     arguments.output.mkdir(parents=True, exist_ok=True)
     bench = Bench(arguments.bench, arguments.output)
     device = str(arguments.device.resolve())
-    searches: list[Result] = [
-        {"data_per_memory": share.data_per_memory}
-        | {"trials": search_rocksdb(share, bench.measure, device)}
-        for share in SHARES
-    ]
-    (ROOT / "bench/tuning/rocksdb_tuned.inc").write_text(as_cpp(searches), encoding="utf-8")
+    kept = ROOT / "bench/tuning/search.json"
+    if arguments.only_deltaleaf:
+        searches = rocksdb_searches(kept.read_text("utf-8"))
+    else:
+        searches = [
+            {"data_per_memory": share.data_per_memory}
+            | {"trials": search_rocksdb(share, bench.measure, device)}
+            for share in SHARES
+        ]
+        (ROOT / "bench/tuning/rocksdb_tuned.inc").write_text(as_cpp(searches), encoding="utf-8")
     for share, search in zip(SHARES, searches, strict=True):
         search["trials"] += measure_deltaleaf(share, bench.measure)
-    (ROOT / "bench/tuning/search.json").write_text(as_json(searches, bench.machine), "utf-8")
+    kept.write_text(as_json(searches, bench.machine), "utf-8")
     (ROOT / "docs/tuning.svg").write_bytes(wear_against_space(searches))
     print("Wrote bench/tuning/ and docs/tuning.svg. Build the bench again to use them.")
 

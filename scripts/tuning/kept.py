@@ -11,6 +11,14 @@ def as_json(searches: list[Result], machine: Result) -> str:
     return json.dumps(document, indent=1) + "\n"
 
 
+def rocksdb_searches(text: str) -> list[Result]:
+    """Reads what as_json wrote, without deltaleaf's trials."""
+    return [
+        search | {"trials": [trial for trial in search["trials"] if trial["kind"] != "deltaleaf"]}
+        for search in json.loads(text)["searches"]
+    ]
+
+
 def as_cpp(searches: list[Result]) -> str:
     """The rows of RocksDbTuning, which bench/engines/rocksdb_tuning.cpp includes."""
     lines = ["// Written by scripts/tune.py. search.json has every setting that it tried."]

@@ -31,8 +31,9 @@ def _series(trial: Result) -> str:
 
 def _label(trial: Result) -> str:
     if trial["kind"] == "deltaleaf":
-        return f"{trial['page_kib']}k, {trial['log_blocks']}" + ", raw" * (trial["store"] == "raw")
-    return f"trigger {trial['trigger']}, {trial['codec']}" * (trial["kind"] == "universal")
+        store = ", raw" if trial["store"] == "raw" else ""
+        return f"{trial['page_kib']}k, {trial['log_blocks']}{store}"
+    return f"trigger {trial['trigger']}, {trial['codec']}" if trial["kind"] == "universal" else ""
 
 
 def _draw_panel(axes: Any, trials: list[Result], wear: str, space: str) -> None:

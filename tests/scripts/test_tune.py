@@ -1,10 +1,9 @@
-import json
 import unittest
 
 from support import ROOT
 
 # isort: split
-from tuning.kept import as_cpp
+from tuning.kept import as_cpp, rocksdb_searches
 from tuning.search import FIGURES, search_rocksdb
 from tuning.settings import LEVELED, SHARES, UNIVERSAL
 
@@ -30,10 +29,9 @@ class Search(unittest.TestCase):
         self.assertEqual(refused, {20, 32})
 
     def test_the_engine_is_built_from_the_kept_search_of_all_the_settings(self):
-        searches = json.loads((ROOT / "bench/tuning/search.json").read_text("utf-8"))["searches"]
+        searches = rocksdb_searches((ROOT / "bench/tuning/search.json").read_text("utf-8"))
         built_in = (ROOT / "bench/tuning/rocksdb_tuned.inc").read_text("utf-8")
         self.assertEqual(as_cpp(searches), built_in)
         for search in searches:
-            tried = [trial for trial in search["trials"] if trial["kind"] != "deltaleaf"]
-            self.assertEqual(len(tried), len(LEVELED + UNIVERSAL))
-            self.assertLessEqual(len(tried), 24)
+            self.assertEqual(len(search["trials"]), len(LEVELED + UNIVERSAL))
+            self.assertLessEqual(len(search["trials"]), 24)
