@@ -7,7 +7,7 @@ The exit status is 0 if all were met, 1 if one was missed, and 2 if one could no
 examples:
   scripts/targets.py --device /mnt/ssd
   scripts/targets.py wear overwrites --record-size 32 --repeat 1
-  scripts/targets.py --resume --redo deltaleaf
+  scripts/targets.py --redo deltaleaf
   scripts/targets.py --no-run --markdown
 """
 
@@ -35,11 +35,12 @@ def parse_arguments() -> argparse.Namespace:
     add("--record-size", type=int, action="append", choices=(16, 32, 128), help="only these rows")
     add("--repeat", type=int, default=3, help="runs of each speed measurement (default: 3)")
     add("--size", default="256M", help="keys plus values (default: 256M)")
+    add("--large-size", default="2G", help="the same with memory of 1/500 (default: 2G)")
     add("--device", type=Path, default=Path("/var/tmp"), help="a folder (default: /var/tmp)")
     add("--bench", type=Path, default=bench, help="the deltaleaf-bench program")
     add("--output", type=Path, default=ROOT / "results/targets", help="the folder for results")
     add("--resume", action="store_true", help="keep the runs that --output holds")
-    add("--redo", metavar="ENGINE", help="with --resume, run engines named ENGINE... anew")
+    add("--redo", metavar="ENGINE", help="run engines named ENGINE... anew, and keep the rest")
     add("--no-run", action="store_true", help="judge what --output holds")
     add("--dry-run", action="store_true", help="list the runs that the groups need")
     add("--markdown", action="store_true", help="print a Markdown table")
@@ -49,8 +50,8 @@ def parse_arguments() -> argparse.Namespace:
             parser.error(f"there is no group {group!r}; choose from {', '.join(GROUPS)}")
     if arguments.repeat < 1:
         parser.error("--repeat must be at least 1")
-    if "," in arguments.size:
-        parser.error("--size takes one size")
+    if "," in arguments.size + arguments.large_size:
+        parser.error("--size and --large-size take one size each")
     if not arguments.device.is_dir():
         parser.error(f"--device: {arguments.device} is not a folder")
     if not (arguments.no_run or arguments.dry_run or arguments.bench.is_file()):
@@ -77,20 +78,19 @@ def main() -> int:
         return 0
 
     bench, device = arguments.bench.resolve(), arguments.device.resolve()
-    runner = Runner(bench, arguments.output, device, arguments.size, arguments.repeat)
+    size, large_size = arguments.size, arguments.large_size
+    runner = Runner(bench, arguments.output, device, size, arguments.repeat, large_size)
     failures = 0
     if not arguments.no_run:
         for run in runs:
             engine = run.engine if isinstance(run, BenchRun) else "fio"
-            if not arguments.resume or (arguments.redo and engine.startswith(arguments.redo)):
+            if engine.startswith(arguments.redo) if arguments.redo else not arguments.resume:
                 runner.forget(run)
         failures = runner.run_missing(runs)
 
     rows = [row for name, group in chosen.items() for row in judge(name, group, runner.results)]
-    results = [runner.results(run) for run in runs]
     print(markdown_table(rows) if arguments.markdown else text_table(rows), end="\n\n")
-    every_result = [result for repeats in results for result in repeats]
-    print(summary(rows, every_result, arguments.size, max(map(len, results))))
+    print(summary(rows, {run: runner.results(run) for run in runs}, size, large_size))
     verdicts = {row.verdict for row in rows}
     return 2 if failures or "not measured" in verdicts else int("MISSED" in verdicts)
 

@@ -140,7 +140,8 @@ std::vector<Key> engine_keys() {
        [](Draft& d, Text v) { d.job.engine.compact_after_load = parse_switch(v); }},
       {"page-size", "SIZE", "deltaleaf's page: 4k, 8k, 16k or 32k", set_page_size, list,
        "deltaleaf"},
-      {"log-blocks", "N", "deltaleaf's log blocks for each leaf, up to 8",
+      {"log-blocks", "N",
+       "deltaleaf's log blocks for each leaf, up to " + std::to_string(kMaxLogBlocks),
        [](Draft& d, Text v) {
          d.job.engine.log_blocks = unsigned(parse_count(v, 0, kMaxLogBlocks));
        },

@@ -32,6 +32,7 @@ class Runner:
     device: Path
     size: str
     repeats: int
+    large_size: str = "2G"
 
     def rounds(self, run: Run) -> int:
         """Bytes on the emulator barely vary, so those runs are not repeated."""
@@ -73,8 +74,15 @@ class Runner:
                 failures += 1
         return failures
 
+    def _place(self, run: Run) -> dict[str, str]:
+        """The flags that the user's choices add to a run."""
+        if isinstance(run, FioRun):
+            return {"size": self.size, "device": str(self.device)}
+        size = {"size": self.large_size if run.large else self.size}
+        return size if run.emulated else size | {"device": str(self.device), "counters": "off"}
+
     def _path(self, run: Run, turn: int) -> Path:
-        digest = hashlib.sha256(f"{run} {self.size} {self.device}".encode()).hexdigest()[:8]
+        digest = hashlib.sha256(f"{run} {self._place(run)}".encode()).hexdigest()[:8]
         words = re.sub(r"[^a-z0-9]+", "-", title(run).lower())
         suffix = "json" if isinstance(run, BenchRun) else "fio"
         return self.folder / f"{words}-{digest}-{turn + 1}.{suffix}"
@@ -87,7 +95,8 @@ class Runner:
                 iops = job["read"]["iops"] + job["write"]["iops"]
                 speeds = {"iops": iops, "read_bytes_per_sec": job["read"]["bw_bytes"]}
                 return None if job["error"] else speeds
-            return None if job["error"] else job | {"machine": document["machine"]}
+            failed = job["error"] and job.get("fits") is not False
+            return None if failed else job | {"machine": document["machine"]}
         except (FileNotFoundError, ValueError, LookupError, TypeError):
             return None  # An interrupted run is simply run again.
 
@@ -102,11 +111,8 @@ class Runner:
             self._run_fio(run, basis, output)
 
     def _run_bench(self, run: BenchRun, pace: list[Result], output: Path) -> None:
-        flags = {"engine": run.engine, "size": self.size, "output": str(output)} | dict(
-            run.settings
-        )
-        if not run.emulated:
-            flags |= {"device": str(self.device), "counters": "off"}
+        flags = {"engine": run.engine, "output": str(output)} | self._place(run)
+        flags |= dict(run.settings)
         if pace:
             flags["rate"] = str(round(statistics.median(each["ops_per_sec"] for each in pace) / 2))
         arguments = [f"--{key}={value}" for key, value in flags.items()]

@@ -18,6 +18,8 @@ class BenchRun:
     emulated: bool
     # The run whose speed, halved, is this one's arrival rate.
     paced_by: BenchRun | None = None
+    # Whether it takes the larger of the two sizes of data.
+    large: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,4 +49,4 @@ def title(run: Run) -> str:
         return f"fio {run.pattern} {'extent' if run.extent_of else '4k'}"
     words = [run.engine, "emu" if run.emulated else "files"]
     words += [f"{key}={value}" for key, value in run.settings]
-    return " ".join(words + (["paced"] if run.paced_by else []))
+    return " ".join(words + (["paced"] if run.paced_by else []) + (["large"] if run.large else []))

@@ -14,10 +14,18 @@ SPEED_SIZES = (32, 128)
 WRITE_SPEED = "ops_per_sec_settled"
 READ_SPEED = "ops_per_sec"
 READ_SECONDS = 2
+LOOKUPS = "op_counts.read"
 # "No collapse": 16 threads keep this share of the speed of 2, and a queue of its early speed.
 NO_COLLAPSE = 0.8
 # A log changes what an uncached read takes, so ours are measured with logs and without.
 STATES: dict[str, dict[str, object]] = {"": {}, ", not compacted": {"compact": "off"}}
+# What the table calls a field that another of the same run is divided by.
+BASES = {
+    "user_bytes": "user bytes",
+    "live_bytes": "the data",
+    "ops_per_sec": "writes",
+    LOOKUPS: "lookups",
+}
 
 Targets = Iterator[Target]
 
@@ -48,11 +56,32 @@ def against(
     return Target(name, size, peer, (both,), bound)
 
 
+def own(name: str, size: int, run: Run, amount: str, base: str, bound: Bound) -> Target:
+    """Bounds one field of a run ÷ another."""
+    figures = Figure((run,), amount), Figure((run,), base)
+    return Target(name, size, BASES[base], (figures,), bound)
+
+
+def physical_wa(name: str, size: int, run: Run, limit: float) -> Target:
+    return own(name, size, run, "physical_bytes_written", "user_bytes", at_most(limit))
+
+
+def dwarfed(run: BenchRun) -> BenchRun:
+    """The run with memory of about 1/500: by default 2 GiB of data, and 4 MiB."""
+    return replace(run, settings=(*run.settings, ("memory", "1/512")), large=True)
+
+
 def headline(engine: str, record_size: int, **more: object) -> BenchRun:
     # The bench stops at the time limit only once WA is flat and the data was rewritten 4 times.
     if engine in ("wiredtiger", "deltaleaf-plain", "deltaleaf-nobuffer"):
         more["time_limit"] = 3
     return on_emulator(engine, record_size=record_size, passes=1, **more)
+
+
+def logged(engine: str, size: int) -> BenchRun:
+    # The data is cached and no checkpoint falls in the window, so only the WAL is written.
+    only_wal = {"memory": "cached", "warmup": "none", "checkpoints": 1, "ops": 5000}
+    return on_emulator(engine, record_size=size, wal="sync", threads=1, **only_wal)
 
 
 def overwrite(engine: str, size: int) -> BenchRun:
@@ -100,15 +129,84 @@ def flash() -> Targets:
 
 
 def synced_wear() -> Targets:
+    def outside_wal(run: Run) -> Figure:
+        wal = Figure((run,), "engine_stats.wal_bytes", per="user_bytes")
+        return Figure((run,), "wa_host", less=wal)
+
     for size in SPEED_SIZES:
         name, work = "physical WA, synced commits", {"wal": "sync", "threads": 1}
         yield against("rocksdb-tuned", name, size, headline, "wa_physical", at_most(1), **work)
+        synced = headline(OURS, size, **work)
+        both = outside_wal(synced), outside_wal(headline(OURS, size, wal="async"))
+        yield Target("host WA outside the WAL", size, "itself unsynced", (both,), at_most(1.3))
+        # The meter cannot tell the WAL's physical bytes apart, so all that a WAL adds counts.
+        added = Figure(
+            (synced,), "wa_physical", less=Figure((headline(OURS, size),), "wa_physical")
+        )
+        alone = Figure(
+            (logged(OURS, size),), "physical_bytes_per_commit", per="options.record_size"
+        )
+        name = "physical WA that a synced WAL adds"
+        yield Target(name, size, "its commits alone", ((added, alone),), at_most(2))
 
 
 def small_memory() -> Targets:
     for size in HEADLINE_SIZES:
         name = "physical WA, memory = 1/150"
         yield against("rocksdb", name, size, headline, "wa_physical", at_most(0.8), memory="1/150")
+
+
+def memory_shares() -> Targets:
+    for size in SPEED_SIZES:
+        yield physical_wa("physical WA, memory = 1/32", size, headline(OURS, size), 1.6)
+        run = headline(OURS, size, memory="1/150")
+        yield physical_wa("physical WA, memory = 1/150", size, run, 2)
+
+
+def large_wear() -> Targets:
+    for size in SPEED_SIZES:
+        ours, tuned = (dwarfed(headline(engine, size)) for engine in (OURS, "rocksdb-tuned"))
+        name = "physical WA, memory = 1/500"
+        yield physical_wa(name, size, ours, 2.2)
+        yield Target(name, size, "rocksdb-tuned", (pair("wa_physical", ours, tuned),), at_most(0.6))
+        yield own("device I/Os, memory = 1/500", size, ours, "iops", "ops_per_sec", at_most(0.25))
+
+
+def large_overwrites() -> Targets:
+    for size in SPEED_SIZES:
+        runs = (dwarfed(overwrite(engine, size)) for engine in (OURS, "rocksdb"))
+        name = "random overwrites, memory = 1/500"
+        yield Target(name, size, "rocksdb", (pair(WRITE_SPEED, *runs),), at_least(1))
+
+
+def large_reads() -> Targets:
+    for size in SPEED_SIZES:
+        ours, theirs = (
+            dwarfed(on_files(engine, record_size=size, workload="mixed", time=20))
+            for engine in (OURS, "rocksdb")
+        )
+        name = "point reads among as many writes, memory = 1/500"
+        yield Target(name, size, "rocksdb", (pair(READ_SPEED, ours, theirs),), at_least(1))
+        # The meter cannot tell a lookup's reads from a flush's, so both count.
+        yield own("device reads for those", size, ours, "device_reads", LOOKUPS, at_most(2.2))
+
+
+def file_space() -> Targets:
+    for size in SPEED_SIZES:
+        runs = headline(OURS, size), headline(OURS, size, store="raw")
+        name, spaces = "mean physical space in a file", pair("space_physical_mean", *runs)
+        yield Target(name, size, "itself on a raw device", (spaces,), at_most(1.1))
+    name, run = "flash WA, flash of 1.5 times the data", headline(OURS, 128, flash_size="1.5x")
+    yield own(name, 128, run, "flash_bytes_written", "user_bytes", at_most(1.9))
+
+
+def space_for_wear() -> Targets:
+    # The bounds are the best that universal RocksDB was seen to do on this work.
+    run = headline(OURS, 128, log_blocks=32)
+    yield physical_wa("physical WA with 32 log blocks", 128, run, 1.3)
+    yield own(
+        "its mean physical space", 128, run, "space_physical_mean", "live_bytes", at_most(1.24)
+    )
 
 
 def btree_wear() -> Targets:
@@ -174,8 +272,7 @@ def reads() -> Targets:
         theirs = timed("rocksdb", size, "readrandom", memory="1/32", threads=4)
         name = f"uncached point reads{state}"
         yield Target(name, size, "rocksdb", (pair(READ_SPEED, ours, theirs),), at_least(1))
-        counts = Figure((ours,), "device_reads"), Figure((ours,), "ops")
-        yield Target("device reads for those", size, "lookups", (counts,), at_most(1.05))
+        yield own("device reads for those", size, ours, "device_reads", LOOKUPS, at_most(1.05))
 
 
 def scans() -> Targets:
@@ -233,11 +330,6 @@ def threads() -> Targets:
 
 
 def commits() -> Targets:
-    def logged(engine: str, size: int) -> BenchRun:
-        # The data is cached and no checkpoint falls in the window, so only the WAL is written.
-        only_wal = {"memory": "cached", "warmup": "none", "checkpoints": 1, "ops": 5000}
-        return on_emulator(engine, record_size=size, wal="sync", threads=1, **only_wal)
-
     def synced(engine: str, size: int, threads: int) -> BenchRun:
         # Until a WAL has wrapped once, each sync also makes the file system record new blocks.
         return on_files(engine, record_size=size, wal="sync", threads=threads, warmup="10s", time=3)
@@ -272,6 +364,12 @@ GROUPS: dict[str, Callable[[], Targets]] = {
     "flash": flash,
     "synced-wear": synced_wear,
     "small-memory": small_memory,
+    "memory-shares": memory_shares,
+    "large-wear": large_wear,
+    "large-overwrites": large_overwrites,
+    "large-reads": large_reads,
+    "file-space": file_space,
+    "space-for-wear": space_for_wear,
     "btree-wear": btree_wear,
     "async-wal": async_wal,
     "growth": growth,

@@ -16,6 +16,15 @@ class NotMeasured(Exception):
     """A run is missing or failed, or lacks the figure."""
 
 
+def _pick(result: Result, field: str) -> Any:
+    value: Any = result
+    for key in field.split("."):
+        value = (value or {}).get(key)
+    if value is None or value == []:
+        raise NotMeasured
+    return value
+
+
 @dataclass(frozen=True)
 class Reading:
     median: float
@@ -32,25 +41,30 @@ class Figure:
     plus: float = 0
     # Of a field that is a list: the items whose median is the figure.
     items: range | None = None
+    # Another field of the run, which this one is divided by.
+    per: str | None = None
+    # A figure that is taken off this one.
+    less: "Figure | None" = None
+
+    def every_run(self) -> tuple[Run, ...]:
+        return self.runs + (self.less.every_run() if self.less else ())
 
     def read(self, lookup: Lookup) -> Reading:
-        return max((self._read(lookup(run)) for run in self.runs), key=lambda each: each.median)
+        shift = self.plus - (self.less.read(lookup).median if self.less else 0)
+        readings = (self._read(lookup(run), shift) for run in self.runs)
+        return max(readings, key=lambda each: each.median)
 
-    def _read(self, results: list[Result]) -> Reading:
-        values = [self._pick(result) + self.plus for result in results]
+    def _read(self, results: list[Result], shift: float) -> Reading:
+        values = [self._value(result) + shift for result in results]
         if not values:
             raise NotMeasured
         return Reading(statistics.median(values), min(values), max(values))
 
-    def _pick(self, result: Result) -> float:
-        value: Any = result
-        for key in self.field.split("."):
-            value = (value or {}).get(key)
-        if value is None or value == []:
-            raise NotMeasured
+    def _value(self, result: Result) -> float:
+        value = _pick(result, self.field)
         if self.items is not None:
             value = statistics.median(value[index] for index in self.items)
-        return float(value)
+        return float(value / _pick(result, self.per) if self.per else value)
 
 
 @dataclass(frozen=True)
@@ -81,7 +95,7 @@ class Target:
 
     def runs(self) -> Iterator[Run]:
         for ours, theirs in self.pairs:
-            yield from ours.runs + theirs.runs
+            yield from ours.every_run() + theirs.every_run()
 
 
 @dataclass(frozen=True)
@@ -105,6 +119,12 @@ def _measure(target: Target, lookup: Lookup) -> tuple[float | None, Reading | No
     return (statistics.geometric_mean(ratios) if all(ratios) else 0), None, None
 
 
+def _overflowed(target: Target, lookup: Lookup) -> bool:
+    """Whether deltaleaf did not fit the flash."""
+    runs = (run for ours, _ in target.pairs for run in ours.runs)
+    return any(result.get("fits") is False for run in runs for result in lookup(run))
+
+
 def judge(group: str, targets: list[Target], lookup: Lookup) -> list[Row]:
     measured = [(target, *_measure(target, lookup)) for target in targets]
     met = [
@@ -117,7 +137,7 @@ def judge(group: str, targets: list[Target], lookup: Lookup) -> list[Row]:
             return "met"
         if target.either in excused:
             return "other met"
-        return "not measured" if ratio is None else "MISSED"
+        return "not measured" if ratio is None and not _overflowed(target, lookup) else "MISSED"
 
     return [
         Row(group, target, ratio, ours, theirs, verdict(target, ratio))

@@ -1,3 +1,4 @@
+import re
 import sys
 import unittest
 from pathlib import Path
@@ -6,8 +7,8 @@ from support import BENCH, SCRIPTS, InFolder, run
 
 # isort: split
 from target_table.runner import Runner, in_order
-from target_table.runs import BenchRun, FioRun
-from target_table.table import GROUPS
+from target_table.runs import BenchRun, FioRun, on_emulator
+from target_table.table import GROUPS, at_most, own
 from target_table.targets import judge
 
 
@@ -61,6 +62,28 @@ class Judging(unittest.TestCase):
         self.assertEqual(verdicts(list(range(150, 50, -10))), ["met", "MISSED"])
         self.assertEqual(verdicts([]), ["met", "not measured"])
 
+    def test_a_run_is_held_to_its_own_user_bytes_and_writes(self):
+        def lookup(run):
+            figures = {"physical_bytes_written": 210, "user_bytes": 100, "wa_physical": 2.1}
+            return [figures | {"iops": 30, "ops_per_sec": 100}]
+
+        rows = list(judged("large-wear", lookup).values())[:3]
+        self.assertEqual([row.ratio for row in rows], [2.1, 1, 0.3])
+        self.assertEqual([row.verdict for row in rows], ["met", "MISSED", "MISSED"])
+
+    def test_the_wal_is_taken_off_the_bytes_of_synced_and_unsynced_runs_alike(self):
+        def lookup(run):
+            wal = dict(run.settings).get("wal", "off")
+            host, logged, physical = {"sync": (40, 34, 4), "async": (6, 1, 2), "off": (5, 0, 1)}[
+                wal
+            ]
+            figures = {"wa_host": host, "wa_physical": physical, "physical_bytes_per_commit": 32}
+            more = {"engine_stats": {"wal_bytes": logged * 10}, "options": {"record_size": 32}}
+            return [figures | more | {"user_bytes": 10}]
+
+        rows = list(judged("synced-wear", lookup).values())[1:3]
+        self.assertEqual([(row.ratio, row.verdict) for row in rows], [(1.2, "met"), (3, "MISSED")])
+
 
 class Running(InFolder):
     def test_targets_share_runs_and_engines_take_turns(self):
@@ -71,9 +94,10 @@ class Running(InFolder):
         runner = Runner(BENCH, self.folder, Path("."), "1M", repeats=2)
         self.assertEqual(runner.missing(runs), [(run, turn) for turn in (0, 1) for run in runs])
 
-    def test_the_bench_accepts_every_run(self):
+    def test_the_bench_accepts_every_run_whose_log_blocks_the_library_allows(self):
+        most = int(re.search(r"for each leaf, up to (\d+)", run(BENCH, "run", "--help").stdout)[1])
         for each in runs_of(*GROUPS):
-            if isinstance(each, BenchRun):
+            if isinstance(each, BenchRun) and int(dict(each.settings).get("log-blocks", 0)) <= most:
                 flags = [f"--{key}={value}" for key, value in each.settings]
                 done = run(BENCH, "run", "--dry-run", "--engine=deltaleaf", *flags)
                 self.assertEqual(done.returncode, 0, done.stderr)
@@ -85,6 +109,26 @@ class Running(InFolder):
         self.assertEqual(runner.run_missing(runs), 0)
         self.assertEqual(runner.missing(runs), [])
         self.assertEqual(judge("commits", [target], runner.results)[0].verdict, "met")
+
+    def test_a_store_that_does_not_fit_the_flash_is_kept_as_a_miss(self):
+        run = on_emulator("deltaleaf", record_size=1024, flash_size="1x", compressibility=0)
+        target = own("flash WA", 1024, run, "flash_bytes_written", "user_bytes", at_most(9))
+        runner = Runner(BENCH, self.folder, self.folder, "8M", repeats=1)
+        self.assertEqual(runner.run_missing([run]), 0)
+        self.assertEqual(runner.missing([run]), [])
+        self.assertEqual(judge("flash", [target], runner.results)[0].verdict, "MISSED")
+
+    def test_redoing_deltaleaf_keeps_the_peers_results(self):
+        def measure(*more):
+            flags = ["--record-size=128", "--large-size=2M", "--output", self.folder, *more]
+            done = run(sys.executable, SCRIPTS / "targets.py", "large-wear", *flags)
+            self.assertIn("This is a trial", done.stdout, done.stderr)
+            return [line.split()[1] for line in done.stderr.splitlines() if line.startswith("[")]
+
+        self.assertEqual(measure(), ["deltaleaf", "rocksdb-tuned"])
+        # Neither of these bears on those runs.
+        others = ["--size=1M", "--device", self.folder]
+        self.assertEqual(measure("--redo=deltaleaf", *others), ["deltaleaf"])
 
     def test_rows_without_results_fail_the_script(self):
         flags = ["--no-run", "--markdown", "--output", self.folder]
