@@ -226,12 +226,24 @@ class ResultWriter {
     object["wa_physical_error"] = ratio(drive.physical_error, real(user_bytes_));
   }
 
+  // An LSM writes in bursts, one each time that L0 fills, and a short window may gain or miss one.
+  [[nodiscard]] bool has_few_compactions() const {
+    const auto flushes = number_at(to_json(m_.engine_stats), "/flushes");
+    const auto files = number_at(to_json(m_.engine_options), "/level0_file_num_compaction_trigger");
+    return flushes && files && *flushes < 4 * *files;
+  }
+
   [[nodiscard]] std::vector<std::string> doubts_of_steadiness() const {
     std::vector<std::string> notes;
     if (m_.warmup_steady == false) notes.emplace_back("WA was still moving after the warm-up");
     const bool overwrites = job_.access.overwrite_share() > 0;
     if (overwrites && user_bytes_ < job_.engine.data_bytes * 99 / 100 && m_.ended_by != "flat") {
       notes.emplace_back("the window wrote less than the data once, so its WA may not be steady");
+    }
+    if (overwrites && has_few_compactions()) {
+      notes.emplace_back(
+          "L0 filled fewer than four times in the window, so its WA may not be steady: raise "
+          "--passes");
     }
     if (user_bytes_ > 0 && !has_aged_the_flash(job_, m_.start)) {
       notes.emplace_back(

@@ -75,7 +75,14 @@ def headline(engine: str, record_size: int, **more: object) -> BenchRun:
     # The bench stops at the time limit only once WA is flat and the data was rewritten 4 times.
     if engine in ("wiredtiger", "deltaleaf-plain", "deltaleaf-nobuffer"):
         more["time_limit"] = 3
-    return on_emulator(engine, record_size=record_size, passes=1, **more)
+    return on_emulator(engine, record_size=record_size, **({"passes": 1} | more))
+
+
+def long_enough(engine: str, record_size: int, **more: object) -> BenchRun:
+    # With memory of 1/32, the tuned RocksDB compacts only twice in a pass.
+    if engine == "rocksdb-tuned":
+        more |= {"passes": 4, "time_limit": 0}
+    return headline(engine, record_size, **more)
 
 
 def logged(engine: str, size: int) -> BenchRun:
@@ -119,13 +126,13 @@ def wear() -> Targets:
 
 def best_peers() -> Targets:
     for size, peer in product(SPEED_SIZES, ("rocksdb-zstd", "rocksdb-tuned")):
-        yield against(peer, "physical WA", size, headline, "wa_physical", at_most(1))
+        yield against(peer, "physical WA", size, long_enough, "wa_physical", at_most(1))
 
 
 def flash() -> Targets:
     for peer in ("rocksdb-zstd", "rocksdb-tuned"):
         name = "flash WA, flash of 4 times the data"
-        yield against(peer, name, 128, headline, "wa_flash", at_most(1), flash_size="4x")
+        yield against(peer, name, 128, long_enough, "wa_flash", at_most(1), flash_size="4x")
 
 
 def synced_wear() -> Targets:

@@ -74,6 +74,13 @@ class Peers(BenchTest):
             block = options.get("block_based_table_factory.block_size", 4096)
             self.assertEqual(int(block), best["block_kib"] << 10)
 
+    def test_a_window_of_few_compactions_is_not_called_steady(self) -> None:
+        work = ["--record-size=128", "--size=16M", "--memory=1M", "--warmup=none", "--passes=1"]
+        plain, tuned = self.jobs(*work, "--engine=rocksdb,rocksdb-tuned")
+        self.assertTrue(plain["window"]["steady"], plain["notes"])
+        self.assertFalse(tuned["window"]["steady"])
+        self.assertIn("raise --passes", " ".join(tuned["notes"]))
+
     def test_synced_wal_files_are_recycled(self) -> None:
         work = [*SMALL, "--engine=rocksdb", "--wal=sync", "--memory=256k", "--ops=8000"]
         (recycled,) = self.jobs(*work, "--warmup=none")
@@ -132,10 +139,12 @@ class Flash(BenchTest):
     OURS = ["--engine=deltaleaf", "--size=4M", "--record-size=128", "--threads=1", "--passes=1"]
 
     def test_fuller_flash_collects_more_and_too_little_is_a_result(self) -> None:
+        # A smaller store's space swings too widely for any flash to be both tight and enough.
         flags = [
             *self.OURS,
+            "--size=16M",
             "--store=raw",
-            "--flash-size=0.3x,1.6x,3x",
+            "--flash-size=0.3x,1.4x,3x",
             f"--output={self.folder}/o",
         ]
         jobs = small, tight, roomy = self.jobs(*flags)
