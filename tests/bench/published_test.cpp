@@ -151,6 +151,7 @@ class DbBench : public testing::Test {
   int shell(const std::string& command) {
     const std::string line =
         "cd '" + scratch_.path().string() + "' && (" + command + ") >out 2>err";
+    // NOLINTNEXTLINE(bugprone-command-processor): the commands are this test's own.
     return std::system(line.c_str());
   }
 
