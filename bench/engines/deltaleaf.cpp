@@ -168,6 +168,8 @@ class DeltaleafEngine final : public Engine {
             {"wal_bytes", now.written.wal - start_.written.wal},
             {"metadata_bytes", now.written.metadata - start_.written.metadata},
             {"log_appends", now.log_appends - start_.log_appends},
+            {"twig_log_appends", now.twig_log_appends - start_.twig_log_appends},
+            {"twig_log_drains", now.twig_log_drains - start_.twig_log_drains},
             {"rebases", now.rebases - start_.rebases},
             {"cuts", now.cuts - start_.cuts},
             {"write_stalls", now.write_stalls - start_.write_stalls},

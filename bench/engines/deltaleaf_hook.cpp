@@ -78,6 +78,10 @@ class MeteredDevice final : public Device {
     return status;
   }
 
+  [[nodiscard]] std::uint64_t shortest_trim() const override {
+    return raw_ ? 1 : device_->shortest_trim();
+  }
+
   Status flush() override {
     meter_->synced();
     return emulated_ ? Status{} : device_->flush();

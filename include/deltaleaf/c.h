@@ -27,7 +27,7 @@ extern "C" {
 #define DELTALEAF_MAX_KEY_SIZE 1024
 #define DELTALEAF_MAX_VALUE_SIZE 1073741824
 #define DELTALEAF_MAX_TREE_NAME_SIZE 511
-#define DELTALEAF_MAX_LOG_BLOCKS 8
+#define DELTALEAF_MAX_LOG_BLOCKS 32
 #define DELTALEAF_MIN_MEMORY_BUDGET 524288
 
 /* The numbers of deltaleaf::ErrorCode. A missing key is not an error. */
@@ -108,8 +108,14 @@ typedef struct deltaleaf_options {
   unsigned flush_threads;
   /* The permissions of a new store's file, less the umask. 0 means 0644. */
   uint64_t file_mode;
+  /* Not 0: a store of an older format is refused for writing, and not upgraded. */
+  uint64_t keep_format;
+  /* Not 0: freed blocks of a file are not overwritten with zeros. */
+  uint64_t keep_freed_blocks;
+  /* 0 where they pay, 1 always, 2 never. */
+  uint64_t twig_logs;
   /* Room for later options, so that the size never changes. Leave it zero. */
-  uint64_t reserved[15];
+  uint64_t reserved[12];
 } deltaleaf_options;
 
 DELTALEAF_API deltaleaf_options deltaleaf_default_options(void);
@@ -286,9 +292,9 @@ typedef struct deltaleaf_stats {
   uint64_t memory_budget, memory_used, memory_peak, memory_deltas, memory_cache;
   uint64_t space_total, space_live, space_held_by_snapshots, space_held_by_checkpoint;
   uint64_t space_wal, space_reserve, space_free;
-  uint64_t deltas_skipped;
+  uint64_t deltas_skipped, twig_log_appends, twig_log_drains, format_version_at_open;
   /* Room for later counters. */
-  uint64_t reserved[31];
+  uint64_t reserved[28];
 } deltaleaf_stats;
 
 DELTALEAF_API deltaleaf_code deltaleaf_get_stats(const deltaleaf_db* db, deltaleaf_stats* stats);
@@ -346,6 +352,8 @@ typedef struct deltaleaf_extent_report {
   const deltaleaf_extent_part* log;
   size_t log_count;
   uint32_t unused_log_blocks;
+  const deltaleaf_extent_part* twig_log;
+  size_t twig_log_count;
 } deltaleaf_extent_report;
 
 DELTALEAF_API deltaleaf_code deltaleaf_inspect(const deltaleaf_db* db, deltaleaf_tree tree,

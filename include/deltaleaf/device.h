@@ -59,6 +59,10 @@ class DELTALEAF_API Device {
     return Error(ErrorCode::no_space, "the device has no free blocks left");
   }
 
+  /// A trim of fewer blocks has no effect. The store overwrites such ranges with zeros instead,
+  /// which frees their flash on a compressing drive. It is asked once.
+  [[nodiscard]] virtual std::uint64_t shortest_trim() const { return 1; }
+
   /// Names the I/O path in use, for Stats::io_path.
   [[nodiscard]] virtual std::string io_path() const { return "custom device"; }
 };

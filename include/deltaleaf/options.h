@@ -10,8 +10,16 @@ namespace deltaleaf {
 inline constexpr std::size_t kMaxKeySize = 1024;
 inline constexpr std::size_t kMaxValueSize = std::size_t{1} << 30;
 inline constexpr std::size_t kMaxTreeNameSize = 511;
-inline constexpr unsigned kMaxLogBlocks = 8;
+inline constexpr unsigned kMaxLogBlocks = 32;
 inline constexpr std::size_t kMinMemoryBudget = std::size_t{512} << 10;
+
+/// Whether pending deltas may stop in a log of their twig, the inner node above their leaves.
+enum class TwigLogs : std::uint8_t {
+  /// Where that saves wear: in a store far larger than its budget, for keys that are not hot.
+  automatic,
+  always,
+  never,
+};
 
 struct Options {
   /// Covers pending deltas, cached nodes, the free map and I/O buffers together. Work in hand can
@@ -21,8 +29,9 @@ struct Options {
 
   /// 4, 8, 16 or 32 KiB. Fixed when the store is created, and ignored afterwards.
   std::size_t page_size = 32768;
-  /// Log blocks for each leaf, up to kMaxLogBlocks. With 0, every flush writes whole pages. Fixed
-  /// when the store is created, and ignored afterwards.
+  /// Log blocks for each leaf, up to kMaxLogBlocks. More of them wear the flash less, and take
+  /// more space. With 0, every flush writes whole pages. Fixed when the store is created, and
+  /// ignored afterwards.
   unsigned log_blocks = 8;
   /// Off, a write reads its leaf and holds it in memory until it is written out, as in a classic
   /// B+tree. It exists to show what the buffer earns.
@@ -31,7 +40,7 @@ struct Options {
   /// Off, WriteOptions::sync is ignored, and a crash returns the store to its last checkpoint.
   bool wal = true;
   /// The most device space that the WAL takes, unless one commit is larger. With 0 it follows the
-  /// traffic, from 32 MiB up to eight budgets or 4 GiB.
+  /// traffic, from 32 MiB up to eight budgets.
   std::uint64_t wal_size = 0;
   /// A commit with `sync = false` is durable within this time.
   std::chrono::milliseconds sync_interval{1000};
@@ -55,6 +64,14 @@ struct Options {
 
   /// The permissions of a new store's file, less the umask. A copy gets those of its source.
   std::uint32_t file_mode = 0644;
+  /// Opening a store of an older format for writing upgrades it, and older releases then refuse it.
+  /// Off, such an open fails and changes nothing.
+  bool upgrade_format = true;
+  /// In a file, which cannot trim a few blocks, old data is overwritten with zeros. That frees its
+  /// flash on a compressing drive, and only wears any other.
+  bool zero_freed_blocks = true;
+  /// It may differ from one open to the next. Without log blocks or the delta buffer it is `never`.
+  TwigLogs twig_logs = TwigLogs::automatic;
 };
 
 struct WriteOptions {

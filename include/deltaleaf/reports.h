@@ -61,6 +61,9 @@ struct ExtentReport {
   /// The log blocks in use, oldest first.
   std::vector<Part> log;
   std::uint32_t unused_log_blocks = 0;
+  /// The blocks of its twig's log that have deltas for it, oldest first, with those deltas alone.
+  /// They are newer than all of the above.
+  std::vector<Part> twig_log;
 };
 
 }  // namespace deltaleaf

@@ -80,6 +80,11 @@ struct Stats {
 
   /// Pending removes, and versions too new for their moment, that scans stepped over one by one.
   std::uint64_t deltas_skipped = 0;
+  /// Below `format_version` if opening the store upgraded it.
+  std::uint32_t format_version_at_open = 0;
+  /// Flushes that went to a twig's log, and those that moved such a log on to the leaves.
+  std::uint64_t twig_log_appends = 0;
+  std::uint64_t twig_log_drains = 0;
 };
 
 }  // namespace deltaleaf

@@ -23,6 +23,7 @@ enum class Rank : std::uint8_t {
   snapshot_shard,
   empty_ranges,
   delta_index,
+  drain_requests,
   window_shelf,
   read_buffers,
   wal,

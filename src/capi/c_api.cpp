@@ -80,6 +80,10 @@ Options to_options(const deltaleaf_options* options) {
   if (options != nullptr) {
     copy_options(*options, converted);
     converted.sync_interval = std::chrono::milliseconds(options->sync_interval_ms);
+    converted.upgrade_format = options->keep_format == 0;
+    converted.zero_freed_blocks = options->keep_freed_blocks == 0;
+    converted.twig_logs =
+        static_cast<TwigLogs>(std::min<std::uint64_t>(options->twig_logs, UINT8_MAX));
     if (options->file_mode != 0) {
       converted.file_mode =
           static_cast<std::uint32_t>(std::min<std::uint64_t>(options->file_mode, UINT32_MAX));

@@ -55,6 +55,9 @@ deltaleaf_stats to_c(const Stats& stats) {
       .space_reserve = stats.space.reserve,
       .space_free = stats.space.free,
       .deltas_skipped = stats.deltas_skipped,
+      .twig_log_appends = stats.twig_log_appends,
+      .twig_log_drains = stats.twig_log_drains,
+      .format_version_at_open = stats.format_version_at_open,
   };
   stats.io_path.copy(flat.io_path, sizeof(flat.io_path) - 1);
   return flat;
@@ -84,9 +87,13 @@ deltaleaf_extent_part to_c(const ExtentReport::Part& part, ResultMemory& memory)
 }
 
 deltaleaf_extent_report to_c(const ExtentReport& report, ResultMemory& memory) {
-  const auto* log = memory.array_of(
-      report.log, [&memory](const ExtentReport::Part& part) { return to_c(part, memory); });
-  return {to_c(report.page, memory), log, report.log.size(), report.unused_log_blocks};
+  const auto convert = [&memory](const ExtentReport::Part& part) { return to_c(part, memory); };
+  return {.page = convert(report.page),
+          .log = memory.array_of(report.log, convert),
+          .log_count = report.log.size(),
+          .unused_log_blocks = report.unused_log_blocks,
+          .twig_log = memory.array_of(report.twig_log, convert),
+          .twig_log_count = report.twig_log.size()};
 }
 
 template <class Report, class CReport>

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <bit>
 
+#include "format/free_map.h"
+
 namespace deltaleaf::internal {
 namespace {
 
 constexpr std::uint64_t kMinWalBlocks = 256 * kKiB / kBlockSize;
 constexpr std::uint64_t kMinAutoWal = 32 * kMiB;
-constexpr std::uint64_t kMaxAutoWal = 4096 * kMiB;
+constexpr std::uint64_t kMaxAutoWal = 1024 * 1024 * kMiB;
 constexpr std::uint64_t kMinGarbageBlocks = 4 * kMiB / kBlockSize;
 constexpr std::uint64_t kMinLargeValueBlocks = 16 * kMiB / kBlockSize;
 constexpr std::uint64_t kMaxWorkingBlocks = 64 * kMiB / kBlockSize;
@@ -38,6 +40,10 @@ WalSizing CheckpointPolicy::wal_sizing(const StoreGauges& store) const {
     cap = std::min(cap, std::max(kMinWalBlocks, std::bit_floor((store.free + store.wal_held) / 3)));
   }
   WalSizing sizing = WalSizing::of(cap, store.wal_written, store.wal_demand);
+  // With a ring each commit is written twice, which costs more than flushing a few leaves early.
+  const bool ring_pays =
+      store.small_syncs >= cap / 8 && store.tree / geometry_.extent_blocks() >= cap / 32;
+  sizing.with_ring = store.wal_has_ring || (ring_pays && !store.full);
   if (store.full) {
     // Only removes come now.
     sizing.room =
@@ -62,10 +68,10 @@ std::uint64_t CheckpointPolicy::reserve_bytes(const StoreGauges& store) const {
 }
 
 // A range has two edges, and a tree two records in the catalog. Each may split a leaf. The rest is
-// for the inner nodes and the free map.
+// for the inner nodes, for copies of the edges' twig logs, and for the free map.
 std::uint64_t CheckpointPolicy::ballast_bytes(const StoreGauges& store) const {
-  constexpr std::uint64_t kBlocksPerMapPage = 8 * kBlockSize;
-  return std::min(reserve_bytes(store) / 2, (32 + 8 * geometry_.extent_blocks()) * kBlockSize) +
+  return std::min(reserve_bytes(store) / 2,
+                  (32 + 8 * geometry_.extent_blocks()) * kBlockSize + 2 * plan_.twig_log) +
          4 * (store.tree / kBlocksPerMapPage) * kBlockSize;
 }
 
@@ -110,6 +116,7 @@ std::optional<CheckpointDepth> CheckpointPolicy::due(const StoreGauges& store) c
     return use_wal_ && store.nodes_before < plan_.nodes_after_checkpoint ? light : full;
   }
   if (store.garbage > garbage_limit(store)) return light;
+  if (store.map_changes > plan_.map_changes && !store.in_overhaul) return light;
   if (store.in_overhaul) {
     // No superblock is written now, so it is cheap to drop the segments that a load has passed.
     const std::size_t allowed =

@@ -31,11 +31,13 @@ struct StoreGauges {
   std::uint64_t wal_demand = 0;
   std::uint64_t wal_written = 0;
   std::uint64_t largest_wal_group = 0;
+  std::uint64_t small_syncs = 0;
 
   // In bytes of memory. `nodes_before` is what the last checkpoint left.
   std::size_t pending = 0;
   std::size_t nodes = 0;
   std::size_t nodes_before = 0;
+  std::size_t map_changes = 0;
   std::size_t unwritten_twigs = 0;
 
   // Since the last checkpoint.
@@ -43,6 +45,7 @@ struct StoreGauges {
   std::uint64_t new_changes = 0;
   std::uint64_t new_wal_blocks = 0;
 
+  bool wal_has_ring = false;
   bool full = false;
   bool cannot_grow = false;
   bool flash_ran_out = false;

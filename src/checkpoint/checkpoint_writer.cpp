@@ -23,13 +23,16 @@ StoreGauges CheckpointWriter::gauges() const {
           .wal_demand = wal.demand(),
           .wal_written = wal.blocks_written(),
           .largest_wal_group = wal.largest_group(),
+          .small_syncs = wal.small_syncs(),
           .pending = parts_.tree.queue().bytes(),
           .nodes = parts_.tree.node_bytes(),
           .nodes_before = node_bytes_at_last_,
+          .map_changes = space.change_bytes(),
           .unwritten_twigs = parts_.tree.unwritten_twig_bytes(),
           .new_user_bytes = parts_.committer.user_bytes() - user_bytes,
           .new_changes = parts_.committer.changes() - changes,
           .new_wal_blocks = wal.blocks_written() - wal_blocks,
+          .wal_has_ring = wal.has_ring(),
           .full = storage_.state.is_full(),
           .cannot_grow = space.cannot_grow(),
           .flash_ran_out = storage_.disk.flash_ran_out(),
@@ -43,13 +46,12 @@ bool CheckpointWriter::is_current() const {
 
 Status CheckpointWriter::capture_tree(Superblock& next, std::optional<Timeline::Hold>* hold) {
   LiveTree& tree = parts_.tree;
-  std::optional<Space::Capture> capture;
   {
     const FlushScheduler::Pause pause(parts_.scheduler);
     const Result<TreeRoot> root = write_inner_nodes(tree);
     DELTALEAF_TRY(root);
     next.root = *root;
-    capture = storage_.space.capture();
+    storage_.space.capture(*root);
     const std::lock_guard latch(tree.latch());
     next.complete =
         std::max(next.complete, std::min(tree.queue().oldest_logged() - 1, parts_.timeline.last()));
@@ -59,10 +61,15 @@ Status CheckpointWriter::capture_tree(Superblock& next, std::optional<Timeline::
   node_bytes_at_last_ = tree.node_bytes();
   user_bytes_at_last_ = parts_.committer.user_bytes();
   changes_at_last_ = parts_.committer.changes();
-  next.tree_blocks = capture->tree.count();
-  const Result<BlobRef> map = storage_.space.write_map(*capture);
+  return store_map(next);
+}
+
+Status CheckpointWriter::store_map(Superblock& next) {
+  const Result<Space::WrittenMap> map = storage_.space.write_map();
   DELTALEAF_TRY(map);
-  next.free_map = *map;
+  next.version = kFormatVersion;
+  next.free_map = map->place;
+  next.tree_blocks = map->tree_blocks;
   return {};
 }
 
@@ -75,7 +82,7 @@ Status CheckpointWriter::write(bool retire_wal, std::optional<Timeline::Hold>* h
   if (next.newest > next.complete) {
     DELTALEAF_TRY(log([&] { return parts_.committer.log_through(next.newest); }));
   }
-  DELTALEAF_TRY(parts_.wal.sync_through(std::max(next.newest, logged_again_)));  // I3
+  DELTALEAF_TRY(parts_.wal.settle_through(std::max(next.newest, logged_again_)));  // I3
 
   const auto [layout, head] = parts_.wal.layout_after(next.complete);
   const StoreGauges store = gauges();
@@ -91,11 +98,15 @@ Status CheckpointWriter::write(bool retire_wal, std::optional<Timeline::Hold>* h
       storage_.state.is_full() ? Status{} : catch_bad_alloc([&] { return keep_reserve(); });
   if (failed_with(kept, ErrorCode::no_space)) {
     parts_.full.note();
-  } else if (!kept) {
+    kept = {};
+  }
+  // Those allocations may have met damage in the map.
+  if (kept && !storage_.space.map_is_stored()) kept = store_map(next);
+  if (!kept) {
     storage_.space.discard(plan.added);
     return kept;
   }
-  const Bitmap garbage = storage_.space.unpinned_garbage();
+  const BlockSet garbage = storage_.space.unpinned_garbage();
   DELTALEAF_TRY(install(std::move(next), plan, garbage));
   changed_ = false;
   last_succeeded_ = true;
@@ -103,7 +114,12 @@ Status CheckpointWriter::write(bool retire_wal, std::optional<Timeline::Hold>* h
   storage_.space.discard(abandoned_runs_);
   abandoned_runs_.clear();
   storage_.reclaimer.wait_for_readers();
+  // What the last checkpoint freed and nothing has reused since is not about to be. A full drive
+  // needs its flash back at once.
+  const bool is_urgent = storage_.disk.flash_ran_out();
+  if (!is_urgent) storage_.space.clear_stale_blocks();
   storage_.space.free(garbage);
+  if (is_urgent) storage_.space.clear_stale_blocks(SIZE_MAX);
   return {};
 }
 
@@ -114,14 +130,15 @@ Status CheckpointWriter::keep_reserve() {
 }
 
 // Writes the superblock, and then lets the WAL use its new runs. `garbage` is free from then on.
-Status CheckpointWriter::install(Superblock next, const WalPlan& plan, const Bitmap& garbage) {
+Status CheckpointWriter::install(Superblock next, const WalPlan& plan, const BlockSet& garbage) {
   next.wal = plan.layout;
   // Read after every allocation, so that nothing else in this superblock can lie in it.
   next.reserve = parts_.reserve.run();
-  Bitmap going = garbage;
+  BlockSet going = garbage;
   for (const Run& run : plan.dropped) going.add(run);
   for (const Run& run : abandoned_runs_) going.add(run);
-  next.device_blocks = std::max(storage_.space.end_without(going), number(next.reserve.end()));
+  next.device_blocks = std::max({storage_.space.end_without(going), number(next.reserve.end()),
+                                 number(next.free_map.run().end())});
   next.generation = superblock_.generation + 1;
   Status written = catch_bad_alloc([&] {
     return parts_.full.attempt(
@@ -133,6 +150,7 @@ Status CheckpointWriter::install(Superblock next, const WalPlan& plan, const Bit
     return written;
   }
   superblock_ = std::move(next);
+  format_version_ = superblock_.version;
   parts_.wal.adopt(plan.layout);
   storage_.space.discard(plan.dropped);
   return {};
@@ -149,7 +167,7 @@ Status CheckpointWriter::recycle(bool free_garbage) {
     if (!free_garbage || !last_succeeded_) return {};
     storage_.space.forget_releases();
   }
-  const Bitmap garbage = storage_.space.unpinned_garbage();
+  const BlockSet garbage = storage_.space.unpinned_garbage();
   storage_.reclaimer.wait_for_readers();
   storage_.space.free(garbage);
   return {};
@@ -191,14 +209,15 @@ Status CheckpointWriter::carry_damaged_deltas(Sequence through) {
 
 // A crash cannot replay what is logged there until the next superblock names the run.
 Status CheckpointWriter::start_unlisted_wal_run(std::uint64_t blocks) {
-  DELTALEAF_TRY(parts_.wal.sync_through(Sequence::newest));
+  DELTALEAF_TRY(parts_.wal.settle_through(Sequence::newest));
   auto [layout, head] = parts_.wal.layout_after(Sequence::newest);
-  abandoned_runs_.reserve(abandoned_runs_.size() + layout.runs.size());
+  abandoned_runs_.reserve(abandoned_runs_.size() + layout.runs.size() + 1);
   std::vector<Run> runs(1);
   const Result<Address> start = storage_.space.allocate(blocks);
   DELTALEAF_TRY(start);
   runs[0] = {*start, blocks};
   abandoned_runs_.insert(abandoned_runs_.end(), layout.runs.begin(), layout.runs.end());
+  abandoned_runs_.push_back(std::exchange(layout.ring, {}));
   layout.runs = std::move(runs);
   layout.base = head;
   parts_.wal.adopt(layout);
@@ -223,7 +242,7 @@ Status CheckpointWriter::extend_wal() {
       plan_wal(layout, head,
                {.room = demand, .demand = demand, .may_pass_cap = true, .may_use_headroom = true},
                storage_.space);
-  if (plan.shortage) return install(superblock_, plan, Bitmap(storage_.pool));
+  if (plan.shortage) return install(superblock_, plan, BlockSet(storage_.pool));
   storage_.space.discard(plan.added);
   parts_.wal.withdraw_demand();
   return plan.shortage;

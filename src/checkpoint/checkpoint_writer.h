@@ -30,7 +30,8 @@ class CheckpointWriter {
       : parts_(parts),
         storage_(parts.tree.storage()),
         policy_(policy),
-        superblock_(std::move(superblock)) {}
+        superblock_(std::move(superblock)),
+        format_version_(superblock_.version) {}
 
   /// With `retire_wal`, an empty WAL gives up its space. `hold` ends as soon as it may.
   Status write(bool retire_wal, std::optional<Timeline::Hold>* hold = nullptr);
@@ -53,12 +54,14 @@ class CheckpointWriter {
   Status keep_reserve();
 
   [[nodiscard]] std::uint64_t checkpoints() const { return checkpoints_; }
+  [[nodiscard]] std::uint32_t format_version() const { return format_version_; }
   /// The blocks of large values that may still be pending.
   std::atomic<std::uint64_t> large_value_blocks{0};
 
  private:
   Status capture_tree(Superblock& next, std::optional<Timeline::Hold>* hold);
-  Status install(Superblock next, const WalPlan& plan, const Bitmap& garbage);
+  Status store_map(Superblock& next);
+  Status install(Superblock next, const WalPlan& plan, const BlockSet& garbage);
   Status log(const std::function<Wal::Append()>& append);
   Status extend_wal();
   Status start_unlisted_wal_run(std::uint64_t blocks);
@@ -67,6 +70,7 @@ class CheckpointWriter {
   const Storage& storage_;
   const CheckpointPolicy& policy_;
   Superblock superblock_;
+  Published<std::uint32_t> format_version_;
   bool changed_ = false;
   // Garbage may be freed without a checkpoint only while the last attempt at one was a success.
   bool last_succeeded_ = true;

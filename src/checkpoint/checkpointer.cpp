@@ -93,6 +93,12 @@ Status Checkpointer::flush_through(Sequence through) {
   }
 }
 
+bool Checkpointer::clear_some_stale_blocks() {
+  const CheckpointLock lock = lock_after_others();
+  return state_.check_writable() && !state_.is_closing() && !state_.is_full() &&
+         parts_.tree.storage().space.clear_stale_blocks();
+}
+
 void Checkpointer::begin_overhaul(const CheckpointLock&) {
   overhaul_frees_garbage_ = writer_.is_current();
 }

@@ -27,6 +27,8 @@ class Checkpointer {
 
   /// In an overhaul it commits nothing, and frees only what is safe to.
   Status checkpoint(const CheckpointLock& lock, CheckpointDepth depth);
+  /// True if more may be left. It takes the lock.
+  bool clear_some_stale_blocks();
   /// Whether garbage may be freed during the overhaul that begins now.
   void begin_overhaul(const CheckpointLock& lock);
   /// For one that a closing store leaves unfinished. Readers and workers go on for a while, and the
@@ -54,6 +56,7 @@ class Checkpointer {
   [[nodiscard]] std::optional<CheckpointDepth> due() const;
   void count_large_value(std::uint64_t blocks) { writer_.large_value_blocks += blocks; }
   [[nodiscard]] std::uint64_t checkpoints() const { return writer_.checkpoints(); }
+  [[nodiscard]] std::uint32_t format_version() const { return writer_.format_version(); }
 
  private:
   Status run(CheckpointDepth depth);

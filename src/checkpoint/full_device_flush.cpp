@@ -15,9 +15,9 @@ class SpareExtents {
     const auto wanted =
         std::min<std::size_t>(ballast_bytes * 3 / 4 / kBlockSize / blocks, held_.size());
     for (Run& run : std::span(held_).first(wanted)) {
-      const Result<Address> extent = space_.allocate_extent();
+      const Result<Space::Extent> extent = space_.allocate_extents();
       if (status_ = extent.status(); !status_) return;
-      run = {*extent, blocks};
+      run = {extent->start, blocks};
     }
   }
   SpareExtents(const SpareExtents&) = delete;

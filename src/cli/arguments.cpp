@@ -37,6 +37,8 @@ void StoreArguments::declare(const program::Command& command, Access access) {
   command.option("--memory", set_memory, "The store's memory budget")
       .value_name("SIZE")
       .shown_default(program::format_size(kDefaultMemory));
+  if (access == Access::read) return;
+  command.flag("--no-upgrade", keep_format_, "Refuse a store of an older format, and leave it so");
   if (access != Access::create) return;
 
   const std::string heading = "For a new store";
@@ -72,6 +74,7 @@ Options StoreArguments::options() const {
   options.create_if_missing = access_ == Access::create;
   options.file_mode = file_mode_;
   options.erase_device = erase_;
+  options.upgrade_format = !keep_format_;
   return options;
 }
 
@@ -85,6 +88,11 @@ Db StoreArguments::open() const {
     db = Db::open(path_, wanted);
   }
   check_opened(db.status());
+  if (const Stats stats = db->stats(); stats.format_version != stats.format_version_at_open) {
+    complain("upgraded " + path_ + " from format version " +
+             std::to_string(stats.format_version_at_open) + " to " +
+             std::to_string(stats.format_version) + ", which older releases cannot open");
+  }
   return std::move(*db);
 }
 
@@ -98,6 +106,8 @@ void StoreArguments::check_opened(const Status& status) const {
                    : "\nA writer or a reader holds the store, and this command needs it alone.";
   } else if (code == ErrorCode::out_of_memory) {
     message += "\nRaise the budget with --memory.";
+  } else if (code == ErrorCode::unsupported_format && keep_format_) {
+    message += "\n--no-upgrade asked for that. Reading the store changes nothing.";
   } else if (code == ErrorCode::not_a_store && access_ == Access::create && !erase_) {
     std::error_code ignored;
     if (std::filesystem::is_block_file(path_, ignored)) message += "\n--erase replaces that data.";

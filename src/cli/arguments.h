@@ -35,6 +35,7 @@ class StoreArguments {
   std::uint64_t log_blocks_ = Options{}.log_blocks;
   std::uint32_t file_mode_ = Options{}.file_mode;
   bool erase_ = false;
+  bool keep_format_ = false;
 };
 
 /// --hex and --escaped: how keys and values are given and shown.

@@ -5,9 +5,6 @@
 namespace deltaleaf::internal {
 namespace {
 
-// A map of a few blocks is read at once, so that the first write need not.
-constexpr std::uint64_t kMapPagesReadAtOpen = 8;
-
 std::size_t flusher_count(const Options& options, const BudgetPlan& plan) {
   if (options.read_only) return 0;
   return std::clamp<std::size_t>(options.flush_threads, 1, plan.most_flushers);
@@ -23,6 +20,7 @@ Engine::Engine(std::shared_ptr<Foundation> base, const Options& options,
                const Superblock& superblock, Sequence last)
     : base_(std::move(base)),
       options_(options),
+      format_version_at_open_(superblock.version),
       storage_{superblock.geometry, base_->state, base_->pool, base_->disk, space_,
                reclaimer_,          cache_},
       parts_{{tree_, timeline_, scheduler_, committer_, wal_, reserve_, full_},
@@ -31,7 +29,7 @@ Engine::Engine(std::shared_ptr<Foundation> base, const Options& options,
       cache_(base_->pool, reclaimer_),
       split_(base_->pool.plan()),
       space_(base_->disk, base_->pool, base_->state, superblock,
-             [this, root = superblock.root]() -> Result<Bitmap> {
+             [this](const TreeRoot& root) -> Result<BlockSet> {
                Result<Census> census = take_census(storage_, root);
                DELTALEAF_TRY(census);
                return std::move(census->blocks);
@@ -44,8 +42,11 @@ Engine::Engine(std::shared_ptr<Foundation> base, const Options& options,
       history_(storage_, timeline_),
       reads_(tree_, history_, options.flush_threads != 0),
       reader_(reads_),
-      limits_(tree_, split_, has_workers(options) ? flusher_count(options, base_->pool.plan()) : 0),
-      scheduler_(tree_, history_, timeline_, limits_, flusher_count(options, base_->pool.plan())),
+      twig_logs_(tree_, options),
+      limits_(tree_, split_, twig_logs_,
+              has_workers(options) ? flusher_count(options, base_->pool.plan()) : 0),
+      scheduler_(tree_, history_, timeline_, limits_, twig_logs_,
+                 flusher_count(options, base_->pool.plan())),
       committer_(tree_, timeline_, wal_, full_, options.wal),
       policy_(options, superblock.geometry, base_->pool.plan()),
       checkpointer_(parts_, history_, policy_, superblock),
@@ -66,10 +67,8 @@ Status Engine::recover(const Superblock& superblock, const WalSurvey& survey,
   Replay replay(parts_, limits_, policy_.reserve_bytes(checkpointer_.gauges()));
   DELTALEAF_TRY(replay.run(superblock, survey, tolerated));
   if (replay.ran_out_of_space()) full_.note();
-  if (!options_.read_only && superblock.free_map.bytes <= kMapPagesReadAtOpen * kMapPageRefSize) {
-    // Reads need no map, and a write that does will hear of the failure.
-    static_cast<void>(space_.load());
-  }
+  // So that the first write need not. Reads need no map, and a write will hear of a failure.
+  if (!options_.read_only) static_cast<void>(space_.load_if_small());
   return {};
 }
 
@@ -110,7 +109,10 @@ Status Engine::write_last_checkpoint() {
   // An open bulk load is undone by leaving the checkpoint that it began with.
   if (state().in_overhaul()) return state().check_device_writable();
   DELTALEAF_TRY(checkpointer_.checkpoint(lock, CheckpointDepth::final));
-  return space_.truncate(checkpointer_.writer(lock).superblock().device_blocks);
+  DELTALEAF_TRY(space_.truncate(checkpointer_.writer(lock).superblock().device_blocks));
+  // Closing should not take long. What is left costs only flash, until it is reused.
+  space_.clear_stale_blocks(16 * Space::kStalePiecesAtOnce);
+  return {};
 }
 
 // What stays is the leaves that open cursors rest on.
@@ -136,7 +138,8 @@ Stats Engine::stats() {
 Stats Engine::read_stats() {
   const Pool& pool = base_->pool;
   Stats stats;
-  stats.format_version = kFormatVersion;
+  stats.format_version = checkpointer_.format_version();
+  stats.format_version_at_open = format_version_at_open_;
   stats.page_size = storage_.geometry.page_size;
   stats.log_blocks = storage_.geometry.log_blocks;
   stats.read_only = !state().check_device_writable();
@@ -146,6 +149,8 @@ Stats Engine::read_stats() {
   base_->disk.report(stats);
   stats.log_appends = scheduler_.counters().log_appends;
   stats.rebases = scheduler_.counters().rebases;
+  stats.twig_log_appends = scheduler_.counters().twig_log_appends;
+  stats.twig_log_drains = scheduler_.counters().twig_log_drains;
   stats.checkpoints = checkpointer_.checkpoints();
   stats.cuts = history_.kept();
   stats.write_stalls = pacer_.write_stalls();

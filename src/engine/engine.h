@@ -13,7 +13,9 @@ namespace deltaleaf::internal {
 /// What exists before the superblock has been read.
 struct Foundation {
   Foundation(std::shared_ptr<Device> device, const Options& options)
-      : state(options.read_only), pool(options.memory_budget), disk(std::move(device), state) {}
+      : state(options.read_only),
+        pool(options.memory_budget),
+        disk(std::move(device), state, options.zero_freed_blocks) {}
 
   StoreState state;
   Pool pool;
@@ -54,6 +56,7 @@ class Engine {
 
   const std::shared_ptr<Foundation> base_;
   const Options options_;
+  const std::uint32_t format_version_at_open_;
   // These two only name the parts, and so can come first.
   const Storage storage_;
   const MaintenanceParts parts_;
@@ -70,6 +73,7 @@ class Engine {
   History history_;
   ReadPath reads_;
   Reader reader_;
+  TwigLogPolicy twig_logs_;
   MemoryLimits limits_;
   FlushScheduler scheduler_;
   Committer committer_;

@@ -35,6 +35,9 @@ Status check_options(const Options& options) {
     return invalid("wal_size is " + std::to_string(options.wal_size) +
                    "; it must be 0, or from 256 KiB to 1 TiB");
   }
+  if (options.twig_logs > TwigLogs::never) {
+    return invalid("twig_logs must be automatic, always or never");
+  }
   if (options.reserve_size > kMaxBlocks) return invalid("reserve_size must be at most 1 TiB");
   if (options.sync_interval.count() <= 0 || options.sync_interval > std::chrono::hours(24)) {
     return invalid("sync_interval must be from 1 ms to 24 hours");
@@ -63,6 +66,12 @@ Result<std::optional<Superblock>> find_store(Foundation& base, const Options& op
     return Error(ErrorCode::not_found, "the device is blank, and create_if_missing is off");
   }
   if (mode.as_copy) return Error(ErrorCode::invalid_argument, "the device holds a store already");
+  if ((*found)->version < kFormatVersion && !options.read_only && !options.upgrade_format) {
+    return Error(ErrorCode::unsupported_format,
+                 "the store has format version " + std::to_string((*found)->version) +
+                     ", and writing to it would upgrade it to version " +
+                     std::to_string(kFormatVersion) + "; upgrade_format is off");
+  }
   if (base.disk.block_count() < (*found)->device_blocks) {
     const Error cut(ErrorCode::corruption,
                     "the store was cut short: it has " + std::to_string(base.disk.block_count()) +
@@ -83,7 +92,7 @@ Result<std::unique_ptr<Engine>> recover(const std::shared_ptr<Foundation>& base,
     DELTALEAF_TRY(start_epoch(base->disk, base->pool, current, *survey));
   }
   auto engine = std::make_unique<Engine>(base, options, current, survey->last);
-  DELTALEAF_TRY(engine->recover(superblock, *survey, mode.tolerated));
+  DELTALEAF_TRY(engine->recover(current, *survey, mode.tolerated));
   return engine;
 }
 
@@ -127,6 +136,11 @@ Result<std::shared_ptr<Engine>> open_engine(std::shared_ptr<Device> device, cons
     const CheckpointLock lock = checkpointer.lock();
     checkpointer.writer(lock).mark_changed();
     DELTALEAF_TRY(checkpointer.checkpoint(lock, CheckpointDepth::full));
+  } else if (superblock.version < kFormatVersion && !options.read_only) {
+    // If it fails, as on a full device, the next one that succeeds is the upgrade.
+    const CheckpointLock lock = checkpointer.lock();
+    checkpointer.writer(lock).mark_changed();
+    static_cast<void>(checkpointer.checkpoint(lock, CheckpointDepth::full));
   }
   DELTALEAF_TRY((*engine)->start_workers());
   return share(std::move(*engine));

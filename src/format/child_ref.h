@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 
 #include "base/types.h"
@@ -19,7 +20,7 @@ struct LeafRef {
   /// Of the open log block, the last one in use. Each block vouches for the one before it.
   std::uint32_t open_checksum = 0;
   LogFilter log_keys;
-  /// Where one block gives way to the next: the `head_size` bytes of a key after `page_prefix`.
+  /// Where one frame gives way to the next: the `head_size` bytes of a key after `page_prefix`.
   std::array<std::uint32_t, kMaxPageBlocks - 1> block_heads{};
   /// Of its records.
   std::uint16_t page_bytes = 0;
@@ -34,6 +35,8 @@ struct LeafRef {
   /// In use. The log starts where the page ends, so that one read takes both and no gap.
   std::uint8_t page_blocks = 0;
   std::uint8_t log_blocks = 0;
+  /// A bit for each block of the page after the first: it goes on with the frame before it.
+  std::uint8_t continued_blocks = 0;
   bool may_own_large_values = false;
 
   [[nodiscard]] bool exists() const { return extent != Address::none; }
@@ -43,19 +46,47 @@ struct LeafRef {
   [[nodiscard]] Address log_block(std::size_t index) const {
     return extent + (page_blocks + index);
   }
+  [[nodiscard]] bool starts_frame(std::size_t block) const {
+    return block == 0 || (continued_blocks >> (block - 1) & 1) == 0;
+  }
+  /// The blocks of the frame that starts at this one.
+  [[nodiscard]] std::size_t frame_blocks(std::size_t block) const {
+    return 1 + static_cast<std::size_t>(std::countr_one(unsigned{continued_blocks} >> block));
+  }
   /// What one read must cover to load the leaf.
   [[nodiscard]] std::size_t blocks_in_use() const { return std::size_t{page_blocks} + log_blocks; }
+};
+
+/// A twig's own log. It has the `room` blocks after the twig: its summary grows from their start,
+/// and its blocks of deltas from their end.
+struct TwigLogRef {
+  /// Of the open summary block. Each vouches for the one before it, and for the blocks it lists.
+  std::uint32_t open_checksum = 0;
+  std::uint16_t open_bytes = 0;
+  /// It takes only so many more, since a remove frees nothing until it has reached its leaf.
+  std::uint16_t removes_left = 0;
+  std::uint8_t room = 0;
+  std::uint8_t summary_blocks = 0;
+  std::uint8_t delta_blocks = 0;
+
+  [[nodiscard]] bool empty() const { return delta_blocks == 0; }
 };
 
 /// What a branch, or the superblock, knows of an inner node. A twig without leaves has no block.
 struct NodeRef {
   Address address = Address::none;
-  /// For a twig: its leaves hold every commit up to this one, and none after it.
+  /// For a twig: its leaves and its log hold every commit up to this one, and none after it.
   Sequence flushed = Sequence::none;
   std::uint32_t checksum = 0;
   std::uint32_t bytes = 0;
+  TwigLogRef log;
 
   [[nodiscard]] bool exists() const { return address != Address::none; }
+  [[nodiscard]] Run run() const { return {address, std::uint64_t{1} + log.room}; }
+  [[nodiscard]] Address summary_block(std::size_t index) const { return address + (1 + index); }
+  [[nodiscard]] Address delta_block(std::size_t index) const {
+    return address + (log.room - index);
+  }
 };
 
 }  // namespace deltaleaf::internal

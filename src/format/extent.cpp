@@ -42,8 +42,10 @@ Result<ExtentImage> open_extent(std::string_view bytes, const ExtentPart& part) 
                     .page_blocks = part.end - part.first - log_blocks,
                     .log_blocks = log_blocks};
   const auto block_at = [&](std::size_t i) { return bytes.substr(i * kBlockSize, kBlockSize); };
-  for (std::size_t i = 0; i < image.page_blocks; ++i) {
-    const auto records = open_page_block(block_at(i), part.first + i, ref);
+  for (std::size_t i = 0, blocks = 0; i < image.page_blocks; i += blocks) {
+    blocks = ref.frame_blocks(part.first + i);
+    const auto records =
+        open_page_frame(bytes.substr(i * kBlockSize, blocks * kBlockSize), part.first + i, ref);
     if (!records) return damage("page", ref.extent, "fails its checksum");
     image.blocks[i] = *records;
   }

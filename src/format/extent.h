@@ -33,7 +33,8 @@ struct ExtentPart {
   }
 };
 
-/// The records of such a part, block by block, in bytes that have passed their checksums (I4).
+/// The records of such a part, block by block, in bytes that have passed their checksums (I4). All
+/// of a frame's count as its first block's.
 struct ExtentImage {
   Address address = Address::none;
   std::array<std::string_view, kMaxPageBlocks + kMaxLogBlocks> blocks{};

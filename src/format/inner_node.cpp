@@ -10,24 +10,33 @@ namespace deltaleaf::internal {
 namespace {
 
 constexpr unsigned kLogBlocksMask = 0x0F;
+// With all those bits set, the count follows in a byte of its own.
+constexpr unsigned kManyLogBlocks = kLogBlocksMask;
 constexpr unsigned kLargeValuesFlag = 0x10;
 constexpr unsigned kPageBlocksShift = 5;
 constexpr std::size_t kMaxNodeRefSize =
     varint_size(kMaxBlocks) + kMaxVarintSize + varint_size(kBlockSize) + sizeof(std::uint32_t);
+constexpr unsigned kContinuedBlocksShift = 13;
+// No node is this long, so the bit says that the twig has a log.
+constexpr std::uint32_t kTwigLogFlag = 2 * kBlockSize;
+constexpr std::size_t kTwigLogRefSize = 11;
 
 char* store_ref(char* to, const LeafRef& ref) {
   to = store_varint(to, number(ref.extent));
-  to = store(to, static_cast<std::uint8_t>(ref.log_blocks |
+  to = store(to, static_cast<std::uint8_t>(std::min<unsigned>(ref.log_blocks, kManyLogBlocks) |
                                            (ref.may_own_large_values ? kLargeValuesFlag : 0) |
                                            (ref.page_blocks - 1U) << kPageBlocksShift));
+  if (ref.log_blocks >= kManyLogBlocks) to = store(to, ref.log_blocks);
   to = store_varint(to, ref.page_bytes);
   to = store_varint(to, ref.page_records);
   to = store_varint(to, ref.weight);
   to = store(to, ref.page_checksum);
   if (ref.page_blocks > 1) {
-    to = store_varint(to, ref.page_prefix * kMaxBlockHeadSize + (ref.head_size - 1U));
+    to = store_varint(to, (ref.page_prefix * kMaxBlockHeadSize + (ref.head_size - 1U)) |
+                              std::size_t{ref.continued_blocks} << kContinuedBlocksShift);
   }
   for (std::size_t i = 0; i + 1 < ref.page_blocks; ++i) {
+    if (!ref.starts_frame(i + 1)) continue;
     to = copy_bytes(to, bytes_of(ref.block_heads[i]).substr(0, ref.head_size));
   }
   if (ref.log_blocks == 0) return to;
@@ -42,6 +51,10 @@ void read_ref(ByteReader& in, const Geometry& geometry, LeafRef& ref) {
   ref.extent = Address{in.varint_up_to(kMaxBlocks - 1)};
   const auto flags = in.fixed<std::uint8_t>();
   ref.log_blocks = flags & kLogBlocksMask;
+  if (ref.log_blocks == kManyLogBlocks) {
+    ref.log_blocks = in.fixed<std::uint8_t>();
+    if (ref.log_blocks < kManyLogBlocks) in.fail();
+  }
   ref.page_blocks = static_cast<std::uint8_t>((flags >> kPageBlocksShift) + 1);
   ref.may_own_large_values = (flags & kLargeValuesFlag) != 0;
   ref.page_bytes = in.varint_up_to(static_cast<std::uint16_t>(geometry.page_size));
@@ -53,11 +66,16 @@ void read_ref(ByteReader& in, const Geometry& geometry, LeafRef& ref) {
     return in.fail();
   }
   if (ref.page_blocks > 1) {
-    const std::size_t sizes = in.varint_up_to((kMaxStoredKeySize + 1) * kMaxBlockHeadSize - 1);
+    const std::size_t packed =
+        in.varint_up_to((std::size_t{1} << (kContinuedBlocksShift + ref.page_blocks - 1)) - 1);
+    const std::size_t sizes = packed % (1U << kContinuedBlocksShift);
+    if (sizes / kMaxBlockHeadSize > kMaxStoredKeySize) return in.fail();
+    ref.continued_blocks = static_cast<std::uint8_t>(packed >> kContinuedBlocksShift);
     ref.page_prefix = static_cast<std::uint16_t>(sizes / kMaxBlockHeadSize);
     ref.head_size = static_cast<std::uint8_t>(sizes % kMaxBlockHeadSize + 1);
   }
   for (std::size_t i = 0; i + 1 < ref.page_blocks; ++i) {
+    if (!ref.starts_frame(i + 1)) continue;
     copy_bytes(reinterpret_cast<char*>(&ref.block_heads[i]), in.bytes(ref.head_size));
   }
   if (ref.log_blocks == 0) return;
@@ -70,15 +88,33 @@ void read_ref(ByteReader& in, const Geometry& geometry, LeafRef& ref) {
 char* store_ref(char* to, const NodeRef& ref) {
   to = store_varint(to, number(ref.address));
   to = store_varint(to, number(ref.flushed));
-  to = store_varint(to, ref.bytes);
-  return store(to, ref.checksum);
+  const TwigLogRef& log = ref.log;
+  to = store_varint(to, ref.bytes | (log.room != 0 ? kTwigLogFlag : 0));
+  to = store(to, ref.checksum);
+  if (log.room == 0) return to;
+  to = store(store(store(to, log.room), log.summary_blocks), log.delta_blocks);
+  return store(store(store(to, log.removes_left), log.open_bytes), log.open_checksum);
 }
 
 void read_ref(ByteReader& in, const Geometry&, NodeRef& ref) {
   ref.address = Address{in.varint_up_to(kMaxBlocks - 1)};
   ref.flushed = Sequence{in.varint()};
-  ref.bytes = in.varint_up_to<std::uint32_t>(kBlockSize);
+  const auto bytes = in.varint_up_to<std::uint32_t>(kTwigLogFlag | kBlockSize);
+  ref.bytes = bytes & ~kTwigLogFlag;
   ref.checksum = in.fixed<std::uint32_t>();
+  if (ref.bytes > kBlockSize) in.fail();
+  if (bytes == ref.bytes) return;
+  TwigLogRef& log = ref.log;
+  log.room = in.fixed<std::uint8_t>();
+  log.summary_blocks = in.fixed<std::uint8_t>();
+  log.delta_blocks = in.fixed<std::uint8_t>();
+  log.removes_left = in.fixed<std::uint16_t>();
+  log.open_bytes = in.fixed<std::uint16_t>();
+  log.open_checksum = in.fixed<std::uint32_t>();
+  if (!ref.exists() || log.room == 0 || log.summary_blocks + log.delta_blocks > log.room ||
+      (log.summary_blocks == 0) != log.empty() || log.open_bytes > kBlockSize) {
+    in.fail();
+  }
 }
 
 std::size_t separator_size(std::string_view separator) {
@@ -94,7 +130,8 @@ std::size_t entry_size(const Entry<LeafRef>& entry) {
 }
 
 std::size_t entry_size(const Entry<NodeRef>& entry) {
-  return separator_size(entry.separator) + kMaxNodeRefSize;
+  return separator_size(entry.separator) + kMaxNodeRefSize +
+         (entry.ref.log.room != 0 ? kTwigLogRefSize : 0);
 }
 
 template <class Ref>
@@ -131,6 +168,9 @@ Result<std::vector<Entry<Ref>>> decode_inner_node(std::string_view block, const 
       if (compare(entries.back().separator, entry.separator) >= 0) in.fail();
     }
     read_ref(in, geometry, entry.ref);
+    if constexpr (std::is_same_v<Ref, NodeRef>) {
+      if (level != 1 && entry.ref.log.room != 0) in.fail();
+    }
     entries.push_back(entry);
   } while (!in.at_end());
   if (!in.ok()) return damage("inner node", ref.address, "is malformed or out of order");

@@ -17,49 +17,57 @@ std::string_view records_of(const char* block) {
 }  // namespace
 
 // Only if the record then fits, so that no block is left empty.
-bool PageWriter::start_block(const Record& first, std::size_t weight) {
+bool PageWriter::make_room(const Record& record, std::size_t weight) {
+  if (!frame_.is_full_enough()) {
+    const std::size_t size = writer_.size(record);
+    if (size > kBlockSize || share_ + share_of_(size, weight) > page_.size()) return false;
+    frame_.capacity += kBlockSize;
+    return true;
+  }
   RecordWriter restarted = writer_;
   restarted.restart();
-  const std::size_t size = restarted.size(first);
-  const std::size_t skipped =
-      static_cast<std::size_t>(block_ + kBlockSize - end_) + kPageHeaderSize;
+  const std::size_t size = restarted.size(record);
+  const std::size_t skipped = frame_.unused() + kPageHeaderSize;
   if (kPageHeaderSize + size > kBlockSize ||
       share_ + skipped + share_of_(size, weight) > page_.size()) {
     return false;
   }
-  edges_[ref_.page_blocks] = {last_key_, first.key};
-  end_block();
-  block_ += kBlockSize;
-  end_ = block_ + kPageHeaderSize;
+  end_frame();
+  edges_[ref_.page_blocks - 1U] = {last_key_, record.key};
+  frame_start_ += frame_.capacity;
+  frame_ = {};
   share_ += skipped;
   writer_ = restarted;
   return true;
 }
 
-void PageWriter::end_block() {
-  const auto length = static_cast<std::uint16_t>(end_ - block_ - std::ptrdiff_t{kPageHeaderSize});
-  store(block_, length);
-  std::fill(end_, block_ + kBlockSize, 0);
+void PageWriter::end_frame() {
+  const auto length = static_cast<std::uint16_t>(frame_.bytes - kPageHeaderSize);
+  store(frame_start_, length);
+  std::fill_n(frame_start_ + frame_.bytes, frame_.unused(), 0);
   ref_.page_bytes += length;
-  ++ref_.page_blocks;
+  const std::size_t blocks = frame_.capacity / kBlockSize;
+  ref_.continued_blocks |=
+      static_cast<std::uint8_t>(((1U << (blocks - 1)) - 1) << ref_.page_blocks);
+  ref_.page_blocks += static_cast<std::uint8_t>(blocks);
 }
 
 LeafRef PageWriter::finish(Address extent) {
-  end_block();
+  end_frame();
   ref_.extent = extent;
   std::array<std::uint32_t, kMaxPageBlocks> checksums{};
-  for (std::size_t i = 0; i < ref_.page_blocks; ++i) {
+  for (std::size_t i = 0; i < ref_.page_blocks; i += ref_.frame_blocks(i)) {
     checksums[i] = checksum32(records_of(&page_[i * kBlockSize]), i);
   }
   ref_.page_checksum = checksum32(bytes_of(checksums));
-  for (std::size_t i = 0; i < ref_.page_blocks; ++i) {
+  for (std::size_t i = 0; i < ref_.page_blocks; i += ref_.frame_blocks(i)) {
     store(&page_[i * kBlockSize + sizeof(std::uint16_t)], checksums[i] ^ ref_.page_checksum);
   }
   if (ref_.page_blocks > 1) choose_block_heads();
   return ref_;
 }
 
-// A key with a block's very head is looked for on both sides, so each should be one that no key
+// A key with a frame's very head is looked for on both sides, so each should be one that no key
 // has. Text needs longer heads for that than numbers do.
 void PageWriter::choose_block_heads() {
   const std::span edges = std::span(edges_).first(ref_.page_blocks - 1U);
@@ -74,16 +82,17 @@ void PageWriter::choose_block_heads() {
   ref_.page_prefix = static_cast<std::uint16_t>(writer_.prefix().size() + shared);
   ref_.head_size = static_cast<std::uint8_t>(size);
   for (std::size_t i = 0; i < edges.size(); ++i) {
+    if (!ref_.starts_frame(i + 1)) continue;
     ref_.block_heads[i] =
         static_cast<std::uint32_t>(std::min(head(edges[i].before) + 1, head(edges[i].after)));
   }
 }
 
-std::optional<std::string_view> open_page_block(std::string_view block, std::size_t index,
+std::optional<std::string_view> open_page_frame(std::string_view frame, std::size_t index,
                                                 const LeafRef& ref) {
-  const std::string_view records = records_of(block.data());
-  const auto seal = load<std::uint32_t>(block.data() + sizeof(std::uint16_t));
-  if (records.empty() || kPageHeaderSize + records.size() > kBlockSize ||
+  const std::string_view records = records_of(frame.data());
+  const auto seal = load<std::uint32_t>(frame.data() + sizeof(std::uint16_t));
+  if (records.empty() || kPageHeaderSize + records.size() > frame.size() ||
       checksum32(records, index) != (seal ^ ref.page_checksum)) {
     return std::nullopt;
   }
@@ -94,10 +103,11 @@ PageBlocks blocks_with_key(const LeafRef& ref, std::string_view key) {
   if (ref.page_blocks == 1) return {};
   const std::uint64_t head = head_past(ref.page_prefix, ref.head_size, key);
   PageBlocks blocks;
-  for (std::size_t i = 0; i + 1 < ref.page_blocks; ++i) {
-    if (ref.block_heads[i] < head) ++blocks.first;
-    if (ref.block_heads[i] <= head) ++blocks.last;
+  for (std::size_t i = ref.frame_blocks(0); i < ref.page_blocks; i += ref.frame_blocks(i)) {
+    if (ref.block_heads[i - 1] < head) blocks.first = i;
+    if (ref.block_heads[i - 1] <= head) blocks.last = i;
   }
+  blocks.last += ref.frame_blocks(blocks.last) - 1;
   return blocks;
 }
 

@@ -9,12 +9,23 @@
 #include "format/child_ref.h"
 #include "format/record.h"
 
-// Each block of a page has whole records and its own checksum, so one can be read alone.
+// A page is a series of frames. Each has whole records and its own checksum, so one can be read
+// alone. A frame is one block, unless long records would leave much of that empty.
 
 namespace deltaleaf::internal {
 
-/// A block starts with the length of its records, and their seal.
+/// A frame starts with the length of its records, and their seal.
 inline constexpr std::size_t kPageHeaderSize = 6;
+
+/// The blocks of a frame, and how much of them is taken.
+struct FrameFill {
+  std::size_t capacity = kBlockSize;
+  std::size_t bytes = kPageHeaderSize;
+
+  [[nodiscard]] std::size_t unused() const { return capacity - bytes; }
+  /// For a record that does not fit: whether the frame ends, or takes another block.
+  [[nodiscard]] bool is_full_enough() const { return 8 * unused() <= capacity; }
+};
 
 /// How much of a page a record takes: its bytes, or its part of the page's weight if that is more.
 class PageShare {
@@ -32,7 +43,7 @@ class PageShare {
   std::size_t per_weight_;
 };
 
-/// Adds up what records would take of one endless page, with the ends of blocks that they skip.
+/// Adds up what records would take of one endless page, with the ends of frames that they skip.
 class PageSizer {
  public:
   PageSizer(std::size_t page_size, std::string_view prefix)
@@ -40,13 +51,17 @@ class PageSizer {
 
   void add(const Record& record) {
     std::size_t size = writer_.skip(record);
-    if (block_bytes_ + size > kBlockSize) [[unlikely]] {
-      total_ += kBlockSize - block_bytes_ + kPageHeaderSize;
-      block_bytes_ = kPageHeaderSize;
-      writer_.restart();
-      size = writer_.skip(record);
+    if (size > frame_.unused()) [[unlikely]] {
+      if (frame_.is_full_enough()) {
+        total_ += frame_.unused() + kPageHeaderSize;
+        frame_ = {};
+        writer_.restart();
+        size = writer_.skip(record);
+      } else {
+        frame_.capacity += kBlockSize;
+      }
     }
-    block_bytes_ += size;
+    frame_.bytes += size;
     const std::size_t share = share_of_(size, writer_.prefix().size() + record.weight());
     total_ += share;
     largest_ = std::max(largest_, share);
@@ -59,7 +74,7 @@ class PageSizer {
  private:
   PageShare share_of_;
   RecordWriter writer_;
-  std::size_t block_bytes_ = kPageHeaderSize;
+  FrameFill frame_;
   std::size_t total_ = kPageHeaderSize;
   std::size_t largest_ = 0;
 };
@@ -68,11 +83,7 @@ class PageSizer {
 class PageWriter {
  public:
   PageWriter(std::span<char> page, std::string_view prefix)
-      : page_(page),
-        share_of_(page.size()),
-        block_(page.data()),
-        end_(block_ + kPageHeaderSize),
-        writer_(prefix) {}
+      : page_(page), share_of_(page.size()), frame_start_(page.data()), writer_(prefix) {}
 
   /// What PageSizer::total() would be.
   [[nodiscard]] std::size_t share() const { return share_; }
@@ -82,14 +93,15 @@ class PageWriter {
   bool add(const Record& record) {
     const std::size_t weight = writer_.prefix().size() + record.weight();
     std::size_t size = writer_.size(record);
-    if (static_cast<std::size_t>(end_ - block_) + size > kBlockSize) [[unlikely]] {
-      if (!start_block(record, weight)) return false;
+    if (size > frame_.unused()) [[unlikely]] {
+      if (!make_room(record, weight)) return false;
       size = writer_.size(record);
     }
     const std::size_t share = share_of_(size, weight);
     if (share_ + share > page_.size()) return false;
     share_ += share;
-    end_ = writer_.write(end_, record);
+    writer_.write(frame_start_ + frame_.bytes, record);
+    frame_.bytes += size;
     if (ref_.page_records++ == 0) first_key_ = record.key;
     last_key_ = record.key;
     ref_.weight += static_cast<std::uint16_t>(weight);
@@ -105,20 +117,20 @@ class PageWriter {
   }
 
  private:
-  /// The keys on both sides of the start of a block.
+  /// The keys on both sides of the start of a frame.
   struct Edge {
     std::string_view before;
     std::string_view after;
   };
 
-  bool start_block(const Record& first, std::size_t weight);
-  void end_block();
+  bool make_room(const Record& record, std::size_t weight);
+  void end_frame();
   void choose_block_heads();
 
   std::span<char> page_;
   PageShare share_of_;
-  char* block_;
-  char* end_;
+  char* frame_start_;
+  FrameFill frame_;
   RecordWriter writer_;
   std::size_t share_ = kPageHeaderSize;
   std::string_view first_key_;
@@ -127,7 +139,7 @@ class PageWriter {
   LeafRef ref_;
 };
 
-/// Walks the untrusted records of a page's blocks, and spells out the keys.
+/// Walks the untrusted records of a page's frames, and spells out the keys.
 class PageReader {
  public:
   /// It lies apart, or every byte copied into it would force the reader out of its registers.
@@ -139,11 +151,12 @@ class PageReader {
   /// False at the end, and at a record that is malformed or out of order: ok() tells which.
   bool next(CodedRecord& coded) {
     if (in_.next(coded)) [[likely]] {
-      // Within a block keys share all that they can, so the first new byte decides their order.
+      // Within a frame keys share all that they can, so the first new byte decides their order.
       ordered_ = !coded.rest.empty() &&
                  (coded.shared == key_size_ || static_cast<unsigned char>(coded.rest[0]) >
                                                    static_cast<unsigned char>(key_[coded.shared]));
     } else {
+      while (!blocks_.empty() && blocks_.front().empty()) blocks_ = blocks_.subspan(1);
       if (!in_.ok() || blocks_.empty()) return false;
       in_ = RecordReader(blocks_.front());
       blocks_ = blocks_.subspan(1);
@@ -168,8 +181,8 @@ class PageReader {
   bool ordered_ = true;
 };
 
-/// The records of the page's block with this index, if it passes its checksum.
-std::optional<std::string_view> open_page_block(std::string_view block, std::size_t index,
+/// The records of the frame that starts at the page's block `index`, if it passes its checksum.
+std::optional<std::string_view> open_page_frame(std::string_view frame, std::size_t index,
                                                 const LeafRef& ref);
 
 /// From `first` to `last`, both included.
@@ -177,7 +190,7 @@ struct PageBlocks {
   std::size_t first = 0;
   std::size_t last = 0;
 };
-/// Where `key` is, if the page has it. That is mostly one block.
+/// Where `key` is, if the page has it. That is mostly one frame.
 PageBlocks blocks_with_key(const LeafRef& ref, std::string_view key);
 
 }  // namespace deltaleaf::internal

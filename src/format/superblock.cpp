@@ -10,6 +10,7 @@ namespace {
 // Every format version keeps the magic, the version and the checksum where they are.
 constexpr std::string_view kMagic = "DELTALF\n";
 constexpr std::size_t kChecksumOffset = kSuperblockSize - sizeof(std::uint64_t);
+constexpr std::size_t kRingOffset = 464;
 
 // The one list of fields, in their order on the device, serves both directions.
 template <class S, class Visit>
@@ -37,8 +38,8 @@ bool is_consistent(const Superblock& s) {
          s.root.node.bytes <= kBlockSize && s.device_blocks >= kMinStoreBlocks &&
          s.device_blocks <= kMaxBlocks && number(s.root.node.address) < s.device_blocks &&
          s.tree_blocks <= s.device_blocks && inside(s.free_map.run()) && inside(s.reserve) &&
-         wal.runs.size() <= kMaxWalRuns && s.complete <= s.newest &&
-         number(s.newest) < kMaxSequence &&
+         inside(wal.ring) && wal.ring.blocks <= kMaxRingBlocks && wal.runs.size() <= kMaxWalRuns &&
+         s.complete <= s.newest && number(s.newest) < kMaxSequence &&
          std::all_of(
              wal.runs.begin(), wal.runs.end(),
              [&](Run run) { return !run.empty() && inside(run); }) &&
@@ -64,12 +65,14 @@ Run WalLayout::locate(WalPosition position) const {
 void encode_superblock(const Superblock& superblock, std::span<char> block) {
   assert(superblock.wal.runs.size() <= kMaxWalRuns);
   std::fill(block.begin(), block.end(), 0);
-  char* to = store(copy_bytes(block.data(), kMagic), kFormatVersion);
+  char* to = store(copy_bytes(block.data(), kMagic), superblock.version);
   for_each_field(superblock, [&](const auto&... fields) { ((to = store(to, fields)), ...); });
   to = store(to, static_cast<std::uint32_t>(superblock.wal.runs.size()));
   for (const Run& run : superblock.wal.runs) {
     to = store(store(to, run.start), static_cast<std::uint32_t>(run.blocks));
   }
+  const Run& ring = superblock.wal.ring;
+  store(store(block.data() + kRingOffset, ring.start), static_cast<std::uint32_t>(ring.blocks));
   store(block.data() + kChecksumOffset, checksum64({block.data(), kChecksumOffset}));
 }
 
@@ -82,19 +85,22 @@ Result<Superblock> decode_superblock(std::string_view block) {
     return Error(ErrorCode::corruption, "fails its checksum");
   }
   ByteReader in(after(body, kMagic.size()));
-  if (const auto version = in.fixed<std::uint32_t>(); version != kFormatVersion) {
+  const auto version = in.fixed<std::uint32_t>();
+  if (version == 0 || version > kFormatVersion) {
     return Error(ErrorCode::unsupported_format,
                  "the store has format version " + std::to_string(version) +
-                     ", and this release reads version " + std::to_string(kFormatVersion) +
+                     ", and this release reads up to version " + std::to_string(kFormatVersion) +
                      "; use a newer release");
   }
-  Superblock superblock;
+  Superblock superblock{.version = version};
   for_each_field(superblock, [&]<class... T>(T&... fields) { ((fields = in.fixed<T>()), ...); });
   const auto runs = in.fixed<std::uint32_t>();
   for (std::uint32_t i = 0; i < runs && i < kMaxWalRuns; ++i) {
     const auto start = in.fixed<Address>();
     superblock.wal.runs.push_back({start, in.fixed<std::uint32_t>()});
   }
+  superblock.wal.ring = {load<Address>(block.data() + kRingOffset),
+                         load<std::uint32_t>(block.data() + kRingOffset + sizeof(Address))};
   if (runs > kMaxWalRuns || !is_consistent(superblock)) {
     return Error(ErrorCode::corruption, "is malformed");
   }

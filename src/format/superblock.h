@@ -12,12 +12,13 @@
 
 namespace deltaleaf::internal {
 
-inline constexpr std::uint32_t kFormatVersion = 1;
+inline constexpr std::uint32_t kFormatVersion = 2;
 /// Far enough apart that one bad flash page or stray write does not take both.
 inline constexpr std::array<Address, 2> kSuperblockAddresses{Address{0}, Address{64}};
 inline constexpr std::uint64_t kMinStoreBlocks = number(kSuperblockAddresses[1]) + 1;
 inline constexpr std::size_t kSuperblockSize = 512;
 inline constexpr std::size_t kMaxWalRuns = 24;
+inline constexpr std::uint64_t kMaxRingBlocks = 256;
 
 /// Adjacent blocks whose first `bytes` have this checksum.
 struct BlobRef {
@@ -49,13 +50,19 @@ struct WalLayout {
   /// Every group before this is durable.
   WalPosition durable = 0;
   std::vector<Run> runs;
+  /// Where the commits of the group that is not sealed yet are made durable.
+  Run ring;
 
   [[nodiscard]] WalPosition end() const;
+  /// All that it holds.
+  [[nodiscard]] std::uint64_t blocks() const { return end() - base + ring.blocks; }
   /// The blocks from `position`, which is below end(), to the end of its run.
   [[nodiscard]] Run locate(WalPosition position) const;
 };
 
 struct Superblock {
+  /// A store stays at an older version until its first checkpoint.
+  std::uint32_t version = kFormatVersion;
   std::uint64_t store_id = 0;
   std::uint64_t generation = 0;
   Geometry geometry;

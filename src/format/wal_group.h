@@ -23,6 +23,13 @@ struct WalPlace {
   WalPosition position = 0;
 };
 
+/// A block of the ring is a group of its own, in a place that no position reaches. Its body starts
+/// with the position that its commits will have in the WAL.
+inline WalPlace ring_place(std::uint64_t store_id, std::uint64_t index) {
+  return {store_id, (WalPosition{1} << 63) + index};
+}
+inline constexpr std::size_t kRingHeaderSize = kWalHeaderSize + sizeof(WalPosition);
+
 /// A group is this header, whole commits with consecutive sequences, and zeros to a block's end.
 struct WalHeader {
   std::uint32_t body_size = 0;

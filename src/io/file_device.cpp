@@ -20,7 +20,7 @@ namespace internal {
 namespace {
 
 // Punching a hole the size of an extent takes as long as ten writes, and each later write into it
-// allocates and fragments. The store soon reuses such ranges, so a file keeps them.
+// allocates and fragments. Zeros are cheaper, and reach the drive without a `discard` mount.
 constexpr std::uint64_t kMinHoleBlocks = 256;
 
 iovec memory_of(const ReadRequest& request) {
@@ -79,7 +79,7 @@ class FileDevice final : public Device {
     }
     for (const BlockRange& range : merge_ranges(ranges)) {
       if (!can_trim_) break;
-      if (!file_.is_block_device() && range.count < kMinHoleBlocks) continue;
+      if (range.count < shortest_trim()) continue;
       const Result<bool> supported = release_blocks(file_, range);
       if (!supported) return supported.status();
       if (!*supported) can_trim_ = false;
@@ -104,6 +104,10 @@ class FileDevice final : public Device {
     Status resized = resize_file(file_, blocks);
     if (resized) blocks_ = blocks;
     return resized;
+  }
+
+  [[nodiscard]] std::uint64_t shortest_trim() const override {
+    return file_.is_block_device() ? 1 : kMinHoleBlocks;
   }
 
   [[nodiscard]] std::string io_path() const override {

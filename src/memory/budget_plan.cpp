@@ -30,6 +30,7 @@ BudgetPlan::BudgetPlan(std::size_t bytes)
       sort_array(std::min(budget / 96, 3 * kMiB)),
       most_flushers(std::max<std::size_t>(
           std::min(budget / (2 * kMiB), budget / 5 / (flush_wave + 3 * sort_array)), 1)),
+      twig_log(std::clamp(budget / 8, 128 * kKiB, 256 * kKiB)),
       flush_slack(std::max(budget / 48, 96 * kKiB)),
       flush_lead(budget / 4),
       unwritten_twigs(budget / 5),
@@ -39,6 +40,8 @@ BudgetPlan::BudgetPlan(std::size_t bytes)
       node_growth_in_overhaul(budget / 64),
       nodes_after_checkpoint(budget / 8),
       nodes_in_replay(budget / 2),
+      map_blocks(std::clamp<std::size_t>(budget / 64 / kBlockSize, 4, 256)),
+      map_changes(budget / 64),
       cache_buckets(table_size(budget, 2 * kKiB)),
       missed_leaves(table_size(budget, 128 * kKiB)),
       missed_records(table_size(budget, kKiB)),
@@ -60,7 +63,7 @@ std::size_t BudgetPlan::standing(std::size_t flushers) const {
   const std::size_t tables =
       cache_buckets * sizeof(void*) + (missed_leaves + missed_records) * sizeof(std::uint16_t);
   return 2 * wal_group + std::min(flushers, most_flushers) * (flush_wave + 3 * sort_array) +
-         flush_slack + cache_slack + tables;
+         flush_slack + cache_slack + tables + map_blocks * kBlockSize + map_changes;
 }
 
 std::size_t BudgetPlan::held_for_readers() const {

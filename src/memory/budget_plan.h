@@ -32,6 +32,9 @@ struct BudgetPlan {
   const std::size_t flush_wave;
   const std::size_t sort_array;
   const std::size_t most_flushers;
+  /// The most that a twig's log may hold, since a drain reads it whole. Each block is also one more
+  /// filter for lookups to try, and more for a short scan to read.
+  const std::size_t twig_log;
   /// Left free for what flushes and reads take in passing.
   const std::size_t flush_slack;
   /// Flushers start at most this long before writers would have to wait.
@@ -48,6 +51,12 @@ struct BudgetPlan {
   /// If a checkpoint leaves more than this, the next one flushes all deltas.
   const std::size_t nodes_after_checkpoint;
   const std::size_t nodes_in_replay;
+
+  // The free map.
+  /// How many of its blocks stay in memory.
+  const std::size_t map_blocks;
+  /// A checkpoint is due when the changes to it take this much.
+  const std::size_t map_changes;
 
   // The cache.
   const std::size_t cache_buckets;

@@ -8,6 +8,7 @@
 #include "base/head_search.h"
 #include "base/shared.h"
 #include "format/child_ref.h"
+#include "format/twig_log.h"
 #include "memory/pool.h"
 #include "memory/reclaimer.h"
 #include "memory/records.h"
@@ -33,11 +34,16 @@ struct NodeId {
   /// For the fact that the leaf lacks that record.
   [[nodiscard]] NodeId absent() const { return {address, checksum, ~log_checksum}; }
   static NodeId of(const NodeRef& ref) { return {ref.address, ref.checksum, ref.bytes}; }
+  static NodeId of_summary(const NodeRef& twig) {
+    return {twig.summary_block(0), twig.log.open_checksum, twig.log.delta_blocks};
+  }
+  static NodeId of(const DeltaBlockRef& ref) { return {ref.address, ref.checksum, ref.bytes}; }
   friend bool operator==(const NodeId&, const NodeId&) = default;
 };
 
-/// A leaf with its log folded in, one record of a leaf, or an inner node, ready to be searched. It
-/// never changes. An inner node's values are its child references, and its first key is empty.
+/// A leaf with its log folded in, one record of a leaf, a block of a twig's log, or an inner node,
+/// ready to be searched. It never changes. An inner node's values are its child references, and its
+/// first key is empty.
 ///
 /// One allocation holds: this, the keys' common prefix, the last head of each group of heads, the
 /// heads (four bytes of each key past the prefix), the slots, and the records.

@@ -49,6 +49,9 @@ class NodeCache {
   /// Whether a leaf that missed deserves a place: if there is ample room, or it missed not long
   /// ago. So data that is read once does not push out the hot set.
   bool admits(const LeafRef& leaf);
+  bool admits(const DeltaBlockRef& block) {
+    return has_ample_room() || missed_leaves_.repeats(block.address);
+  }
   /// The same for a lookup. A key that misses again earns a place for its record alone, since its
   /// neighbours may well be cold.
   Admission admits(const LeafRef& leaf, const NodeId& record);

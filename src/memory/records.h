@@ -13,7 +13,8 @@ namespace deltaleaf::internal {
 class Records {
  public:
   static constexpr std::size_t kHeaderSize = sizeof(std::uint16_t);
-  static constexpr std::uint16_t kLargeFlag = 0x8000;
+  /// A record's header has its key's size, and above that its kind.
+  static constexpr unsigned kKindShift = 14;
 
   Records() = default;
   /// `slots` has one more entry than there are records: the end of the last.
@@ -25,19 +26,21 @@ class Records {
 
   [[nodiscard]] std::string_view key(std::size_t i) const {
     const char* record = data_ + slots_[i];
-    return {record + kHeaderSize, load<std::uint16_t>(record) % std::size_t{kLargeFlag}};
+    return {record + kHeaderSize, load<std::uint16_t>(record) % (std::size_t{1} << kKindShift)};
   }
 
   Record operator[](std::size_t i) const {
     const char* record = data_ + slots_[i];
     const auto header = load<std::uint16_t>(record);
     const char* key = record + kHeaderSize;
-    const char* value = key + header % kLargeFlag;
-    return {{key, value},
-            {value, data_ + slots_[i + 1]},
-            header >= kLargeFlag ? Kind::put_large : Kind::put};
+    const char* value = key + header % (1U << kKindShift);
+    return {{key, value}, {value, data_ + slots_[i + 1]}, static_cast<Kind>(header >> kKindShift)};
   }
 
+  /// A view for reading records; a Node cannot be made of it.
+  [[nodiscard]] Records slice(std::size_t begin, std::size_t end) const {
+    return {data_, slots_ + begin, end - begin};
+  }
   [[nodiscard]] std::string_view data() const { return {data_, empty() ? 0U : slots_[size_]}; }
   [[nodiscard]] const std::uint16_t* slots() const { return slots_; }
 
@@ -62,7 +65,7 @@ class RecordsBuilder {
       }
       weight_left_ -= weight;
       const std::size_t header = prefix.size() + record.key.size() +
-                                 (record.kind == Kind::put_large ? Records::kLargeFlag : 0);
+                                 (static_cast<std::size_t>(record.kind) << Records::kKindShift);
       end_ = store(end_, static_cast<std::uint16_t>(header));
       end_ = copy_bytes(copy_bytes(copy_bytes(end_, prefix), record.key), record.value);
       *--last_slot_ = static_cast<std::uint16_t>(end_ - begin_);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "format/stored_key.h"
+#include "tree/node/twig_log_reader.h"
 #include "tree/read/catalog.h"
 
 namespace deltaleaf::internal {
@@ -11,7 +12,7 @@ namespace {
 // Adds a block, in which `records` lie. Those of the catalog are not the user's, and are left out.
 template <class Label>
 Status add_block(ExtentReport::Part& part, std::string_view block, std::string_view records,
-                 Label label) {
+                 Label label, Fences fences = {}) {
   const auto used = static_cast<std::size_t>(records.data() + records.size() - block.data());
   part.size += block.size();
   part.used_bytes += used;
@@ -19,7 +20,7 @@ Status add_block(ExtentReport::Part& part, std::string_view block, std::string_v
   KeyedRecordReader reader(records);
   for (Record record; reader.next(record);) {
     const std::optional<UserKey> user = split_stored_key(record.key);
-    if (!user) continue;
+    if (!user || !fences.contains(record.key)) continue;
     ExtentReport::Record& shown = part.records.emplace_back();
     shown.tree = label(user->tree);
     shown.key = user->key;
@@ -51,11 +52,25 @@ Result<ExtentReport> inspect(Reader& reader, const Moment& moment, Tree tree,
   const auto label = [&](Tree of) { return tree_label(reader, moment, of); };
   ExtentReport report{.page = {.block = number(ref.extent)},
                       .unused_log_blocks = storage.geometry.log_blocks - ref.log_blocks};
-  for (std::size_t i = 0; i < ref.blocks_in_use(); ++i) {
+  for (std::size_t i = 0, blocks = 0; i < ref.blocks_in_use(); i += blocks) {
+    blocks = i < ref.page_blocks ? ref.frame_blocks(i) : 1;
     if (i >= ref.page_blocks) report.log.push_back({.block = number(ref.extent + i)});
     DELTALEAF_TRY(add_block(report.log.empty() ? report.page : report.log.back(),
-                            bytes.substr(i * kBlockSize, kBlockSize), image->blocks[i], label));
+                            bytes.substr(i * kBlockSize, blocks * kBlockSize), image->blocks[i],
+                            label));
   }
+  if (place->logged_twig.log.empty()) return report;
+
+  const Result<LoggedTwig> twig = read_logged_twig(storage, place->logged_twig);
+  DELTALEAF_TRY(twig);
+  const std::vector<DeltaBlockRef> blocks = delta_blocks_of(*twig->summary, place->logged_twig);
+  const auto add = [&](std::size_t index, std::string_view records, std::string_view block) {
+    ExtentReport::Part part{.block = number(blocks[index].address)};
+    Status added = add_block(part, block, records, label, {place->lower, place->upper});
+    if (!part.records.empty()) report.twig_log.push_back(std::move(part));
+    return added;
+  };
+  DELTALEAF_TRY(read_delta_blocks(storage.disk, blocks, buffer.span(), add));
   return report;
 }
 

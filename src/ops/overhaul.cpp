@@ -27,7 +27,8 @@ Result<std::unique_ptr<Overhaul>> Overhaul::begin(const MaintenanceParts& parts,
   DELTALEAF_TRY(parts.full.attempt([&] { return Status(write_inner_nodes(parts.tree).status()); }));
   std::unique_ptr<Overhaul> overhaul(new Overhaul(parts));
   overhaul->flushes_deltas_ = depth.has_value();
-  overhaul->blocks_before_ = storage.space.pin_tree();
+  overhaul->blocks_before_ = std::make_unique<Space::Pin>(storage.space, false);
+  overhaul->bytes_before_ = storage.space.tree_blocks() * kBlockSize;
   overhaul->history_before_ = parts.history.kept();
   overhaul->saved_ = parts.tree.save();
   parts.checkpointer.begin_overhaul(lock);
@@ -55,7 +56,7 @@ Overhaul::~Overhaul() {
 }
 
 Status Overhaul::rewrite(Fences range, const Rewrite& rewrite, const Progress& progress) {
-  const std::uint64_t total = blocks_before_->blocks().count() * kBlockSize;
+  const std::uint64_t total = bytes_before_;
   std::string key(range.lower);
   do {
     DELTALEAF_TRY(storage_.state.check_writable());
@@ -100,7 +101,7 @@ Status Overhaul::recount_blocks() {
   if (!census)
     return storage_.disk.is_local_damage(census.status(), storage_.pool) ? Status{}
                                                                          : census.status();
-  storage_.space.set_tree(census->blocks);
+  DELTALEAF_TRY(storage_.space.release_all_but(census->blocks));
   const std::lock_guard latch(parts_.tree.latch());
   parts_.tree.count_leaves(static_cast<std::int64_t>(census->leaves - root->leaves),
                            static_cast<std::int64_t>(census->page_bytes - root->page_bytes));
@@ -142,6 +143,7 @@ void Overhaul::undo() {
   Space& space = storage_.space;
   const CheckpointLock lock = parts_.checkpointer.lock();
   const FlushScheduler::Pause pause(parts_.scheduler);
+  blocks_before_->restore();
   {
     const std::lock_guard latch(tree.latch());
     tree.for_each_pending_large_value([&](const LargeValueRef& value) {
@@ -151,7 +153,6 @@ void Overhaul::undo() {
   }
   tree.restore(std::move(*saved_));
   parts_.history.forget_after(history_before_);
-  space.set_tree(blocks_before_->blocks());
   {
     const std::lock_guard latch(tree.latch());
     tree.for_each_pending_large_value(

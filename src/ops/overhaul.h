@@ -56,6 +56,7 @@ class Overhaul {
   // Set while it is neither committed nor undone.
   std::optional<LiveTree::Saved> saved_;
   std::unique_ptr<Space::Pin> blocks_before_;
+  std::uint64_t bytes_before_ = 0;
   std::uint64_t history_before_ = 0;
   bool flushes_deltas_ = false;
   bool lost_track_of_blocks_ = false;

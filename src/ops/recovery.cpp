@@ -4,9 +4,33 @@
 #include "format/changes.h"
 #include "space/superblocks.h"
 #include "tree/live/node_writer.h"
-#include "wal/wal_reader.h"
 
 namespace deltaleaf::internal {
+namespace {
+
+// Copies the commits that only the ring has to the WAL's end, so that the ring can go.
+// They count there only once a superblock names their epoch, and until then they do in the ring.
+Status write_tail(Disk& disk, Pool& pool, const Superblock& superblock, const WalSurvey& survey) {
+  const WalHeader header{.body_size = static_cast<std::uint32_t>(survey.tail.body.size()),
+                         .epoch = superblock.wal.epoch,
+                         .first = survey.tail.first};
+  if (header.blocks() > superblock.wal.end() - survey.end) {
+    return Error(ErrorCode::corruption, "the WAL's ring holds more than the WAL has room for");
+  }
+  const Buffer group = Buffer::of_blocks(pool, header.blocks());
+  copy_bytes(group.data() + kWalHeaderSize, survey.tail.body);
+  seal_wal_group(group.span(), header, {superblock.store_id, survey.end});
+  // Until the ring is surely durable, a second recovery could find less in it.
+  DELTALEAF_TRY(disk.flush());
+  for (std::uint64_t i = 0; i < header.blocks(); ++i) {
+    DELTALEAF_TRY(disk.write(superblock.wal.locate(survey.end + i).start,
+                             group.span().subspan(i * kBlockSize, kBlockSize), Content::wal));
+  }
+  return {};
+}
+
+}  // namespace
+
 Status tolerate(Status status, ToleratedDamage tolerated, std::string_view loss) {
   if (status || tolerated == nullptr || status.error().code() == ErrorCode::out_of_memory)
     return status;
@@ -16,7 +40,7 @@ Status tolerate(Status status, ToleratedDamage tolerated, std::string_view loss)
 
 Result<WalSurvey> survey_wal(Disk& disk, Pool& pool, const Superblock& superblock,
                              ToleratedDamage tolerated) {
-  WalSurvey survey{.last = superblock.complete, .large_values = Bitmap(pool)};
+  WalSurvey survey{.last = superblock.complete, .large_values = BlockSet(pool)};
   WalReader reader(disk, pool, superblock);
   Status read = reader.read([&](Sequence sequence, std::string_view changes) -> Status {
     survey.last = sequence;
@@ -33,6 +57,7 @@ Result<WalSurvey> survey_wal(Disk& disk, Pool& pool, const Superblock& superbloc
   if (read) read = reader.check_end();
   DELTALEAF_TRY(tolerate(read, tolerated, "the newest commits may be lost"));
   survey.end = reader.end();
+  survey.tail = reader.tail();
   survey.last = std::max(survey.last, superblock.newest);
   return survey;
 }
@@ -44,12 +69,22 @@ Status start_epoch(Disk& disk, Pool& pool, Superblock& superblock, const WalSurv
   superblock.wal.epoch_start = superblock.wal.durable = survey.end;
   // The reserve may have been released, and reused, since the checkpoint.
   if (survey.large_values.intersects(superblock.reserve)) superblock.reserve = {};
-  Status written = write_superblock(disk, pool, superblock);
+  const std::string& tail = survey.tail.body;
+  if (!tail.empty()) superblock.wal.durable += blocks_for(kWalHeaderSize + tail.size());
+  const Run ring = std::exchange(superblock.wal.ring, {});
+  const auto write = [&] {
+    DELTALEAF_TRY(tail.empty() ? Status{} : write_tail(disk, pool, superblock, survey));
+    return write_superblock(disk, pool, superblock);
+  };
+  Status written = write();
   if (failed_with(written, ErrorCode::no_space) && !superblock.reserve.empty()) {
     const Run reserve = std::exchange(superblock.reserve, {});
     const BlockRange blocks{number(reserve.start), reserve.blocks};
     disk.trim({&blocks, 1});
-    written = write_superblock(disk, pool, superblock);
+    written = write();
+  }
+  if (const BlockRange blocks{number(ring.start), ring.blocks}; written && !ring.empty()) {
+    disk.trim({&blocks, 1});
   }
   return written;
 }
@@ -96,7 +131,7 @@ Status Replay::run(const Superblock& superblock, const WalSurvey& survey,
   if (survey.last == superblock.complete) return {};
   const Storage& storage = tree_.storage();
   // A flush during replay must not be given the blocks of a value that is still to come.
-  const Space::Pin large_values(storage.space, survey.large_values);
+  storage.space.set_aside(survey.large_values);
   if (reserve_.run().empty() && storage.state.check_device_writable()) {
     ran_out_of_space_ = failed_with(secure_reserve(), ErrorCode::no_space);
   }
@@ -115,6 +150,7 @@ Status Replay::run(const Superblock& superblock, const WalSurvey& survey,
       return Error(ErrorCode::corruption, "the WAL ends before the commits that the tree holds");
     }
   }
+  storage.space.set_aside(BlockSet(storage.pool));
   timeline_.set_last(survey.last);
   timeline_.publish(survey.last);
   return {};

@@ -6,6 +6,7 @@
 #include "checkpoint/checkpoint_writer.h"
 #include "commit/committer.h"
 #include "tree/flush/flush_scheduler.h"
+#include "wal/wal_reader.h"
 
 namespace deltaleaf::internal {
 
@@ -21,7 +22,8 @@ struct WalSurvey {
   Sequence last = Sequence::none;
   std::uint64_t change_bytes = 0;
   /// Every large value that replay may name.
-  Bitmap large_values;
+  BlockSet large_values;
+  WalReader::Tail tail;
 };
 
 Result<WalSurvey> survey_wal(Disk& disk, Pool& pool, const Superblock& superblock,

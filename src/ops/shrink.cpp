@@ -23,7 +23,7 @@ class Shrinker {
 
   // What one round moves makes gaps for the next.
   Status run(const Progress& progress) {
-    constexpr int kRounds = 4;
+    constexpr int kRounds = 5;
     DELTALEAF_TRY(space_.load());
     DELTALEAF_TRY(cut_off_the_rest(false));
     DELTALEAF_TRY(free_lost_blocks());
@@ -32,9 +32,12 @@ class Shrinker {
       const std::uint64_t used = space_.blocks_in_use();
       const Address limit{used + used / 32 + 4 * parts_.tree.storage().geometry.extent_blocks()};
       if (size <= number(limit)) break;
+      const std::uint64_t drains = parts_.scheduler.counters().twig_log_drains;
       DELTALEAF_TRY(move_to_front(limit, size, progress));
       DELTALEAF_TRY(move_metadata(size));
-      if (disk_.block_count() + size / 64 >= size) break;
+      // A leaf that gets deltas from its twig's log stays where it is until the next round.
+      const bool drained = parts_.scheduler.counters().twig_log_drains != drains;
+      if (!drained && disk_.block_count() + size / 64 >= size) break;
     }
     return {};
   }
@@ -63,7 +66,7 @@ class Shrinker {
     DELTALEAF_TRY((*overhaul)->rewrite({}, {.move_below = limit}, progress));
     DELTALEAF_TRY((*overhaul)->write_nodes());
     // If the new inner nodes found no gaps, it is undone.
-    return space_.tree_end() > size ? Status{} : (*overhaul)->commit();
+    return space_.end_of_new_blocks() > size ? Status{} : (*overhaul)->commit();
   }
 
   // What was moved is free only after another checkpoint. Those after that can put the free map and

@@ -1,8 +1,11 @@
 #include "ops/verify.h"
 
+#include "format/resolver.h"
 #include "format/stored_key.h"
 #include "space/large_values.h"
 #include "space/superblocks.h"
+#include "tree/delta/logged_deltas.h"
+#include "tree/delta/sorted_deltas.h"
 
 namespace deltaleaf::internal {
 namespace {
@@ -22,27 +25,24 @@ class Verifier {
         seen_(storage_.pool) {}
 
   Status run(Checkpointer& checkpointer) {
-    Bitmap mapped(storage_.pool);
-    std::unique_ptr<Space::Pin> pin;
-    bool has_map = false;
+    Result<BlockSet> mapped = BlockSet(storage_.pool);
+    std::optional<Space::Pin> pin;
     {
       const CheckpointLock lock = checkpointer.lock();
       superblock_ = checkpointer.writer(lock).superblock();
       DELTALEAF_TRY(check_superblocks());
-      const Result<MapLayout> map =
-          read_free_map(storage_.disk, storage_.pool, superblock_, mapped);
-      DELTALEAF_TRY(note(map.status(), ""));
-      has_map = map.ok();
-      mark_metadata(map ? map->runs() : std::vector<Run>{});
-      pin = std::make_unique<Space::Pin>(storage_.space, mapped);
+      mapped = read_map();
+      DELTALEAF_TRY(note(mapped.status(), ""));
+      mark_metadata();
+      pin.emplace(storage_.space, true);
     }
-    const Bitmap metadata = seen_;
+    const BlockSet metadata = seen_;
     const std::size_t findings = report_.damage.size();
     DELTALEAF_TRY(check_node(superblock_.root.node, superblock_.root.level, {}));
     // What lies under a damaged node was not seen, and would look leaked.
-    if (has_map && report_.damage.size() == findings) {
+    if (mapped && report_.damage.size() == findings) {
       seen_.remove(metadata);
-      check_map(mapped);
+      check_map(*mapped);
     }
     if (storage_.state.mode() != StoreState::Mode::read_only) return {};
     std::vector<LargeValueRef> pending;
@@ -82,10 +82,19 @@ class Verifier {
     return fresh;
   }
 
-  void mark_metadata(const std::vector<Run>& map) {
+  Result<BlockSet> read_map() {
+    StoredMap map(storage_.disk, storage_.pool, storage_.geometry.extent_blocks());
+    Result<BlockSet> own = map.open(superblock_);
+    if (own && !map.is_unwritten()) own = map.own_blocks();
+    DELTALEAF_TRY(own);
+    own->for_each_run([this](Run run) { mark(run, "free map"); });
+    return map.tree_blocks();
+  }
+
+  void mark_metadata() {
     for (const Address address : kSuperblockAddresses) mark({address, 1}, "superblock");
-    for (const Run& run : map) mark(run, "free map");
     for (const Run& run : superblock_.wal.runs) mark(run, "WAL");
+    mark(superblock_.wal.ring, "WAL");
     mark(superblock_.reserve, "reserve");
     done_ = 0;
   }
@@ -107,7 +116,7 @@ class Verifier {
 
   Status check_node(const NodeRef& ref, unsigned level, Fences fences) {
     DELTALEAF_TRY(storage_.state.check_open());
-    if (!ref.exists() || !mark({ref.address, 1}, "inner node")) return {};
+    if (!ref.exists() || !mark(ref.run(), "inner node")) return {};
     const Result<Shared<const Node>> read = read_inner_node(storage_, ref, level);
     if (!read) return note(read.status(), describe(fences));
     const Node& node = **read;
@@ -118,14 +127,57 @@ class Verifier {
       return note(damage("inner node", ref.address, "holds keys outside its parent's"),
                   describe(fences));
     }
-    if (level == 0) return check_leaves(node, fences);
+    if (level == 0) return check_twig(node, ref, fences);
     for (std::size_t i = 0; i < node.size(); ++i) {
       DELTALEAF_TRY(check_node(node.child<NodeRef>(i), level - 1, fences.of_child(node, i)));
     }
     return {};
   }
 
-  Status check_leaves(const Node& twig, Fences fences) {
+  Status check_twig(const Node& twig, const NodeRef& ref, Fences fences) {
+    DeltaBuffer logged;
+    if (!ref.log.empty()) {
+      const Buffer buffer =
+          Buffer::of_blocks(storage_.pool, storage_.pool.plan().transfer / kBlockSize);
+      Status sound = check_filters(ref, buffer.span());
+      if (sound) sound = read_logged_deltas(storage_, ref, fences, buffer.span(), logged).status();
+      DELTALEAF_TRY(note(sound, describe(fences)));
+    }
+    DeltaSorter sorter(storage_.pool);
+    return check_leaves(twig, fences,
+                        sorter.sort(logged, logged.count(), Sequence::none, SIZE_MAX).newest);
+  }
+
+  Status check_filters(const NodeRef& ref, std::span<char> buffer) {
+    const Result<LoggedTwig> twig = read_logged_twig(storage_, ref);
+    DELTALEAF_TRY(twig);
+    SummaryReader summary(summary_entries(*twig->summary), ref);
+    const auto check = [&](std::size_t, std::string_view records, std::string_view) -> Status {
+      SummaryEntry entry;
+      summary.next(entry);
+      KeyedRecordReader reader(records);
+      for (Record delta; reader.next(delta);) {
+        if (entry.may_hold(checksum64(delta.key))) continue;
+        return damage("twig log block", entry.block.address, "has a key that its filter rules out");
+      }
+      return {};
+    };
+    return read_delta_blocks(storage_.disk, delta_blocks_of(*twig->summary, ref), buffer, check);
+  }
+
+  // Corrects the count of records by what the twig's log does to one leaf.
+  void count_logged(const Node& leaf, DeltaSpan deltas, std::string_view prefix) {
+    for (std::size_t i = 0; i < deltas.size(); ++i) {
+      const std::string key = std::string(prefix).append(deltas[i].key);
+      if (key.starts_with(kCatalogPrefix)) continue;
+      if (resolve(deltas[i])) ++report_.records;
+      if (leaf.search(key).exact) --report_.records;
+    }
+  }
+
+  Status check_leaves(const Node& twig, Fences fences, DeltaSpan logged) {
+    const std::string_view prefix =
+        fences.lower.substr(0, common_prefix(fences.lower, fences.upper));
     for (std::size_t first = 0; first < twig.size(); first += loader_.batch_limit()) {
       std::vector<LeafRef> leaves;
       for (std::size_t i = first; i < std::min(twig.size(), first + loader_.batch_limit()); ++i) {
@@ -136,7 +188,10 @@ class Verifier {
       for (std::size_t i = 0; i < leaves.size(); ++i) {
         const Fences own = fences.of_child(twig, first + i);
         Status status = together ? Status{} : buffer->read({&leaves[i], 1});
-        if (status) status = check_leaf(*buffer, together ? i : 0, leaves[i], own);
+        const DeltaSpan deltas = first + i + 1 == twig.size()
+                                     ? logged
+                                     : logged.take_below(after(own.upper, prefix.size()));
+        if (status) status = check_leaf(*buffer, together ? i : 0, leaves[i], own, deltas, prefix);
         DELTALEAF_TRY(status ? status : note(status, describe(own)));
       }
       buffer.reset();
@@ -148,7 +203,8 @@ class Verifier {
     return {};
   }
 
-  Status check_leaf(ReadBuffer& buffer, std::size_t index, const LeafRef& ref, Fences fences) {
+  Status check_leaf(ReadBuffer& buffer, std::size_t index, const LeafRef& ref, Fences fences,
+                    DeltaSpan logged, std::string_view prefix) {
     if (!mark(ref.run(storage_.geometry), "extent")) return {};
     const Result<Shared<const Node>> leaf = buffer.node(index, false);
     DELTALEAF_TRY(leaf);
@@ -171,16 +227,17 @@ class Verifier {
       DELTALEAF_TRY(note(check_large_value(storage_.disk, storage_.pool, value),
                          " (key " + describe_key(record.key) + ")"));
     }
+    count_logged(**leaf, logged, prefix);
     return {};
   }
 
-  void check_map(const Bitmap& mapped) {
-    const auto list = [&](Bitmap blocks, const Bitmap& without, const std::string& problem) {
+  void check_map(const BlockSet& mapped) {
+    const auto list = [&](BlockSet blocks, const BlockSet& without, const std::string& problem) {
       blocks.remove(without);
-      for (Run run = blocks.next_run(Address{0}); !run.empty(); run = blocks.next_run(run.end())) {
+      blocks.for_each_run([&](Run run) {
         add(std::to_string(run.blocks) + " blocks from block " + std::to_string(number(run.start)) +
             problem);
-      }
+      });
     };
     list(seen_, mapped, " are in use, and the free map has them as free");
     list(mapped, seen_, " are neither in use nor free");
@@ -192,7 +249,7 @@ class Verifier {
   VerifyReport& report_;
   const Progress& progress_;
   Superblock superblock_;
-  Bitmap seen_;
+  BlockSet seen_;
   std::uint64_t done_ = 0;
 };
 

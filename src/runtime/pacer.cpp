@@ -105,7 +105,12 @@ Status Pacer::admit_when_full(bool has_puts) {
   constexpr unsigned kEagerAttempts = 8;
   const auto removes_may_gather = [&] {
     const StoreGauges store = checkpointer_.gauges();
-    const std::size_t limit = checkpointer_.policy().removes_when_full(store);
+    const CheckpointPolicy& policy = checkpointer_.policy();
+    std::size_t limit = policy.removes_when_full(store);
+    // Puts that could not be stored have used up all the flash but the ballast.
+    if (store.flash_ran_out && pending_when_stored_ != 0) {
+      limit = std::min<std::size_t>(limit, policy.ballast_bytes(store) / 4);
+    }
     // A synced remove takes a whole block of the WAL, which not every drive compresses away.
     return store.pending < pending_when_stored_ + limit &&
            (!store.flash_ran_out || store.wal_written < wal_when_stored_ + blocks_for(limit));

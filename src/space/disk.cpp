@@ -1,5 +1,7 @@
 #include "space/disk.h"
 
+#include <vector>
+
 #include "base/errors.h"
 
 namespace deltaleaf::internal {
@@ -22,6 +24,15 @@ Status call_device(Call call) noexcept {
 }
 
 }  // namespace
+
+Disk::Disk(std::shared_ptr<Device> device, StoreState& state, bool may_write_zeros)
+    : device_(std::move(device)), state_(state) {
+  if (!may_write_zeros) return;
+  static_cast<void>(call_device([&] {
+    shortest_trim_ = device_->shortest_trim();
+    return Status{};
+  }));
+}
 
 Status Disk::read(std::span<const ReadRequest> requests) {
   if (requests.empty()) return {};
@@ -76,6 +87,30 @@ Status Disk::flush() {
 void Disk::trim(std::span<const BlockRange> ranges) {
   if (ranges.empty() || !state_.check_device_writable()) return;
   static_cast<void>(call_device([&] { return device_->trim(ranges); }));
+}
+
+WriteRequest Disk::zeros_over(Run run) {
+  // Never written, and not const, so that it takes room neither in memory nor in the program's
+  // file.
+  alignas(kBlockSize) static std::array<char, kMostZeroBlocks * kBlockSize> zeros;
+  return write_of(run.start, std::span(zeros).first(run.blocks * kBlockSize));
+}
+
+Status Disk::clear(std::span<const Run> runs) {
+  std::vector<WriteRequest> requests;
+  std::uint64_t blocks = 0;
+  for (const Run& run : runs) {
+    if (trims(run)) {
+      const BlockRange range{number(run.start), run.blocks};
+      trim({&range, 1});
+    } else {
+      requests.push_back(zeros_over(run));
+      blocks += run.blocks;
+    }
+  }
+  DELTALEAF_TRY(write(requests));
+  count(Content::page, blocks * kBlockSize);
+  return {};
 }
 
 Status Disk::resize(std::uint64_t blocks) {

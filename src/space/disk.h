@@ -30,8 +30,9 @@ inline WriteRequest write_of(Address address, std::span<const char> data) {
 /// errors, and lets no write through once the store has halted (I8).
 class Disk {
  public:
-  Disk(std::shared_ptr<Device> device, StoreState& state)
-      : device_(std::move(device)), state_(state) {}
+  static constexpr std::uint64_t kMostZeroBlocks = 64;
+
+  Disk(std::shared_ptr<Device> device, StoreState& state, bool may_write_zeros = true);
 
   /// A request past the device's end is corruption, since only a bad reference leads there.
   Status read(std::span<const ReadRequest> requests);
@@ -43,6 +44,12 @@ class Disk {
   Status flush();
   /// Best effort: nothing depends on a trim (I7).
   void trim(std::span<const BlockRange> ranges);
+  /// False if these blocks need zeros written over them, since a trim would do nothing.
+  [[nodiscard]] bool trims(Run run) const { return run.blocks >= shortest_trim_; }
+  /// Up to kMostZeroBlocks.
+  static WriteRequest zeros_over(Run run);
+  /// Trims the runs that are long enough, and writes zeros over the others.
+  Status clear(std::span<const Run> runs);
 
   /// Asks the device, and if it cannot tell, gives the last answer.
   [[nodiscard]] std::uint64_t block_count() const;
@@ -62,6 +69,7 @@ class Disk {
  private:
   std::shared_ptr<Device> device_;
   StoreState& state_;
+  std::uint64_t shortest_trim_ = 1;
   // Linux reports a write-back error to one caller only, so flushes must not overlap.
   Mutex<Rank::device_flush> flush_mutex_;
   mutable std::atomic<std::uint64_t> last_block_count_{0};

@@ -1,7 +1,6 @@
 #include "space/space.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "base/errors.h"
 
@@ -39,23 +38,48 @@ void Space::change(Change apply) {
   publish_counts();
 }
 
-Space::Pin::Pin(Space& space, Bitmap blocks) : space_(space) {
-  const std::lock_guard lock(space.mutex_);
-  // Blocks that are left behind by a failure are garbage, and the next checkpoint frees them.
-  space.not_free_.add(blocks);
-  blocks_ = space.pins_.insert(space.pins_.end(), std::move(blocks));
-  space.publish_counts();
+template <class Read>
+auto Space::read_map(Read read) -> decltype(read()) {
+  auto result = read();
+  // One failed read does not show that the block is bad.
+  if (failed_with(failure_of(result), ErrorCode::io)) result = read();
+  if (result || !disk_.is_local_damage(failure_of(result), pool_)) return result;
+  Result<BlockSet> found = rebuild_(mapped_root_);
+  if (!found) return result;
+  map_.adopt_unwritten(std::move(*found));
+  loaded_ = true;
+  ++rebuilds_;
+  return read();
 }
 
-Space::Pin::~Pin() {
-  const std::lock_guard lock(space_.mutex_);
-  space_.count_unpinned(*blocks_);
-  space_.pins_.erase(blocks_);
+Space::Pin::Pin(Space& space, bool and_garbage) : space_(space) {
+  const std::lock_guard lock(space.mutex_);
+  BlockSet kept(space.pool_);
+  if (and_garbage) {
+    kept = space.garbage_;
+    kept.add(space.changes_.removed);
+    kept.add(space.captured_.changes.removed);
+  }
+  pin_ = space.pins_.add(std::move(kept));
 }
 
 // Other pins may share these blocks. Counting them all only brings a checkpoint forward.
-void Space::count_unpinned(const Bitmap& blocks) {
-  garbage_blocks_ = std::max<std::uint64_t>(garbage_blocks_, blocks.count_outside(tree_));
+Space::Pin::~Pin() {
+  const std::lock_guard lock(space_.mutex_);
+  space_.garbage_blocks_ = std::max<std::uint64_t>(space_.garbage_blocks_, pin_->kept.count());
+  space_.pins_.drop(pin_);
+}
+
+void Space::Pin::restore() {
+  space_.change([this] {
+    const TreePin changed = *pin_;
+    changed.born.for_each_run([&](Run run) { space_.leave_tree(run, Sequence::newest); });
+    changed.kept.for_each_run([&](Run run) {
+      space_.garbage_.remove(run);
+      space_.pins_.revived(run);
+      space_.join_tree(run);
+    });
+  });
 }
 
 Space::Space(Disk& disk, Pool& pool, StoreState& state, const Superblock& superblock,
@@ -64,128 +88,139 @@ Space::Space(Disk& disk, Pool& pool, StoreState& state, const Superblock& superb
       pool_(pool),
       state_(state),
       opened_(superblock),
+      extent_blocks_(superblock.geometry.extent_blocks()),
       rebuild_(std::move(rebuild)),
       device_blocks_(disk.block_count()),
-      tree_(pool),
+      map_(disk, pool, extent_blocks_),
+      mapped_root_(superblock.root),
+      captured_{MapChanges(pool)},
+      changes_(pool),
       claimed_(pool),
-      not_free_(pool),
-      released_(pool),
-      snapshot_pins_(pool),
-      changed_pages_(pool),
+      garbage_(pool),
+      set_aside_(pool),
+      stale_(pool),
+      pins_(pool),
+      hints_(pool),
       tree_blocks_(superblock.tree_blocks) {
   for (const Address address : kSuperblockAddresses) claim({address, 1});
   for (const Run& run : superblock.wal.runs) claim(run);
+  claim(superblock.wal.ring);
   claim(superblock.reserve);
 }
 
 Status Space::load() {
   const std::lock_guard lock(mutex_);
-  return load_locked();
+  return read_map([this] { return load_locked(); });
 }
 
 Status Space::load_locked() {
   if (loaded_) return {};
-  Bitmap tree(pool_);
-  Result<MapLayout> layout = read_free_map(disk_, pool_, opened_, tree);
-  if (!layout && disk_.is_local_damage(layout.status(), pool_)) {
-    Result<Bitmap> found = rebuild_();
-    if (!found) return layout.status();
-    tree = std::move(*found);
-    layout = MapLayout{};
-    mark_changed({Address{0}, (tree.pages() + 1) * Bitmap::kBitsPerPage});
-  }
-  DELTALEAF_TRY(layout);
-  const std::vector<Run> own = layout->runs();
-  stored_ = std::move(*layout);
-  tree_ = std::move(tree);
-  // A failure from here on leaves a part of the same work done, for the next call to finish.
-  for (const Run& run : own) claimed_.add(run);
-  not_free_.add(tree_);
-  not_free_.add(claimed_);
+  const Result<BlockSet> outdated = map_.open(opened_);
+  DELTALEAF_TRY(outdated);
+  garbage_.add(*outdated);
   loaded_ = true;
   publish_counts();
   return {};
 }
 
+Status Space::load_if_small() {
+  if (opened_.device_blocks / kBlocksPerMapPage + 2 > pool_.plan().map_blocks) return {};
+  const std::lock_guard lock(mutex_);
+  return read_map([this]() -> Status {
+    DELTALEAF_TRY(load_locked());
+    return map_.tree_blocks().status();
+  });
+}
+
 void Space::unload() {
   const std::lock_guard lock(mutex_);
-  for (Bitmap* blocks : {&tree_, &claimed_, &not_free_, &released_, &changed_pages_}) {
-    *blocks = Bitmap(pool_);
+  for (BlockSet* blocks : {&captured_.changes.added, &captured_.changes.removed, &changes_.added,
+                           &changes_.removed, &claimed_, &garbage_, &set_aside_, &stale_}) {
+    blocks->clear();
   }
-  snapshot_pins_.clear();
-  stored_ = {};
+  pins_.clear();
+  hints_.clear();
+  map_.close();
+}
+
+std::uint64_t Space::garbage_locked() const {
+  return garbage_.count() + changes_.removed.count() + captured_.changes.removed.count();
 }
 
 std::uint64_t Space::used_locked() const {
-  return not_free_.count() + (loaded_ ? 0 : opened_.tree_blocks);
+  return tree_blocks_ + map_.root().own_blocks + claimed_.count() + garbage_locked();
 }
 
 void Space::publish_counts() {
-  if (loaded_) tree_blocks_ = tree_.count();
   free_blocks_ = device_blocks_ - std::min(device_blocks_, used_locked());
-}
-
-std::uint64_t& Space::cursor_for(std::uint64_t blocks) {
-  return run_cursors_[static_cast<std::size_t>(std::bit_width(blocks))];
+  change_bytes_ = changes_.added.bytes() + changes_.removed.bytes();
 }
 
 Result<Address> Space::allocate(std::uint64_t blocks) {
   const std::lock_guard lock(mutex_);
-  return take(blocks, 1, cursor_for(blocks), kept_free_);
+  const Result<Extent> taken = take(blocks, false, kept_free_);
+  DELTALEAF_TRY(taken);
+  return taken->start;
 }
 
 Result<Address> Space::allocate_beyond_headroom(std::uint64_t blocks) {
   const std::lock_guard lock(mutex_);
-  return take(blocks, 1, cursor_for(blocks), kept_free_ + headroom_);
+  const Result<Extent> taken = take(blocks, false, kept_free_ + headroom_);
+  DELTALEAF_TRY(taken);
+  return taken->start;
 }
 
-Result<Address> Space::allocate_extent() {
+// Aligned extents leave no gap between them that is too small for another.
+Result<Space::Extent> Space::allocate_extents(std::uint64_t count) {
   const std::lock_guard lock(mutex_);
-  // Aligned extents leave no gap between them that is too small for another.
-  const std::uint64_t blocks = opened_.geometry.extent_blocks();
-  return take(blocks, blocks, extent_cursor_, kept_free_);
+  return take(count * extent_blocks_, true, kept_free_);
 }
 
-bool Space::fits_below(std::uint64_t blocks, Address limit) {
+bool Space::fits_below(std::uint64_t blocks, bool aligned, Address limit) {
   const std::lock_guard lock(mutex_);
-  std::uint64_t& cursor = cursor_for(blocks);
-  cursor = first_fit(cursor, blocks, 1);
-  return cursor + blocks <= number(limit);
+  const Result<std::uint64_t> start = read_map([&] { return first_fit(blocks, aligned, false); });
+  return start && *start + blocks <= number(limit);
 }
 
-bool Space::extent_fits_below(Address limit) {
-  const std::lock_guard lock(mutex_);
-  const std::uint64_t blocks = opened_.geometry.extent_blocks();
-  extent_cursor_ = first_fit(extent_cursor_, blocks, blocks);
-  return extent_cursor_ + blocks <= number(limit);
-}
-
-std::uint64_t Space::first_fit(std::uint64_t from, std::uint64_t blocks,
-                               std::uint64_t alignment) const {
-  while (true) {
-    const std::uint64_t start = round_up(not_free_.find(from, kMaxBlocks, false), alignment);
-    from = not_free_.find(start, start + blocks, true);
-    if (from == start + blocks) return start;
-  }
-}
-
-Result<Address> Space::take(std::uint64_t blocks, std::uint64_t alignment, std::uint64_t& cursor,
-                            std::uint64_t left_free) {
+Result<std::uint64_t> Space::first_fit(std::uint64_t blocks, bool aligned, bool thorough) {
   DELTALEAF_TRY(load_locked());
+  FitHints::Search& search = hints_.of(blocks, aligned);
+  for (std::uint64_t from = thorough ? 0 : search.cursor;;) {
+    const Result<std::uint64_t> start =
+        map_.first_free(thorough ? from : search.skip_spent(from), blocks, aligned, thorough);
+    DELTALEAF_TRY(start);
+    from = *start;
+    for (const BlockSet* taken :
+         {&changes_.added, &claimed_, &garbage_, &changes_.removed, &captured_.changes.added,
+          &captured_.changes.removed, &set_aside_}) {
+      const Run next = taken->next_run(Address{from}, Address{from + blocks});
+      if (!next.empty() && number(next.start) < from + blocks) from = number(next.end());
+    }
+    if (from != *start) continue;
+    if (!thorough) search.cursor = from;
+    return from;
+  }
+}
+
+Result<Space::Extent> Space::take(std::uint64_t blocks, bool aligned, std::uint64_t left_free) {
+  Result<std::uint64_t> start = read_map([&] { return first_fit(blocks, aligned, false); });
+  DELTALEAF_TRY(start);
   if (left_free != 0) {
-    DELTALEAF_TRY(grow(not_free_.count() + left_free + blocks));
+    DELTALEAF_TRY(grow(used_locked() + left_free + blocks));
   }
-  std::uint64_t start = first_fit(cursor, blocks, alignment);
-  if (const Status grown = grow(start + blocks); !grown) {
-    // The cursor may have passed a gap that was too small for an earlier request.
-    start = first_fit(0, blocks, alignment);
-    if (start + blocks > device_blocks_) return grown;
+  if (const Status grown = grow(*start + blocks); !grown) {
+    if (free_blocks_ < blocks) return grown;
+    // The search may have passed a gap that was too small for an earlier request.
+    start = read_map([&] { return first_fit(blocks, aligned, true); });
+    DELTALEAF_TRY(start);
+    if (*start + blocks > device_blocks_) return grown;
   }
-  cursor = start + blocks;
-  not_free_.add({Address{start}, blocks});
-  claimed_.add({Address{start}, blocks});
+  const Run run{Address{*start}, blocks};
+  const bool is_stale = stale_.intersects(run);
+  if (is_stale) stale_.remove(run);
+  claimed_.add(run);
   publish_counts();
-  return Address{start};
+  return Extent{run.start, is_stale};
 }
 
 Status Space::grow(std::uint64_t blocks) {
@@ -221,18 +256,29 @@ void Space::keep_free(std::uint64_t blocks) {
   kept_free_ = blocks;
 }
 
+void Space::set_aside(BlockSet blocks) {
+  const std::lock_guard lock(mutex_);
+  set_aside_ = std::move(blocks);
+  hints_.clear();
+}
+
 void Space::claim(Run run) {
   change([&] {
     claimed_.add(run);
-    not_free_.add(run);
+    garbage_.remove(run);
   });
+}
+
+void Space::note_free(Run run) {
+  hints_.freed(run);
+  if (!disk_.trims(run)) stale_.add(run);
 }
 
 void Space::discard(std::span<const Run> runs) {
   if (std::ranges::all_of(runs, &Run::empty)) return;
   if (const std::lock_guard lock(mutex_);
-      !state_.require(std::ranges::none_of(runs, [&](Run run) { return tree_.intersects(run); }),
-                      "blocks of the tree were about to be freed (I2)")) {
+      !state_.require(std::ranges::all_of(runs, [&](Run run) { return claimed_.covers(run); }),
+                      "blocks that were not claimed were about to be freed (I2)")) {
     return;
   }
   Trimmer trimmer(disk_);
@@ -241,20 +287,42 @@ void Space::discard(std::span<const Run> runs) {
   change([&] {
     for (const Run& run : runs) {
       claimed_.remove(run);
-      not_free_.remove(run);
+      if (!run.empty()) note_free(run);
     }
-    rewind_cursors();
   });
 }
 
+void Space::join_tree(Run run) {
+  const std::uint64_t before = changes_.added.count();
+  claimed_.remove(run);
+  changes_.removed.remove(run);
+  changes_.added.add(run);
+  tree_blocks_ += changes_.added.count() - before;
+}
+
+void Space::leave_tree(Run run, Sequence at) {
+  const std::uint64_t claimed = claimed_.count();
+  const std::uint64_t removed = changes_.removed.count();
+  claimed_.remove(run);
+  changes_.added.remove(run);
+  changes_.removed.add(run);
+  const std::uint64_t gone = changes_.removed.count() - removed;
+  const std::uint64_t of_tree = gone - std::min(gone, claimed - claimed_.count());
+  tree_blocks_ -= std::min<std::uint64_t>(tree_blocks_, of_tree);
+  garbage_blocks_ += gone;
+  if (gone != 0) pins_.left(run, at);
+}
+
+// A large value that was logged again comes twice, to these two alike.
 void Space::add_to_tree(std::span<const Run> runs, Sequence since) {
   change([&] {
     for (const Run& run : runs) {
-      state_.require(loaded_ && not_free_.covers(run), "free blocks joined the tree (I2)");
-      claimed_.remove(run);
-      tree_.add(run);
-      snapshot_pins_.hold(run, {since, Sequence::newest});
-      mark_changed(run);
+      if (!claimed_.covers(run)) {
+        state_.require(!garbage_.intersects(run), "garbage joined the tree (I2)");
+        continue;
+      }
+      join_tree(run);
+      pins_.joined(run, since);
     }
   });
 }
@@ -262,23 +330,35 @@ void Space::add_to_tree(std::span<const Run> runs, Sequence since) {
 void Space::release(std::span<const Run> runs, Sequence at) {
   change([&] {
     for (const Run& run : runs) {
-      if (!state_.require(loaded_ && not_free_.covers(run), "the tree held free blocks (I2)"))
+      if (!state_.require(number(run.end()) <= device_blocks_ && !garbage_.intersects(run),
+                          "the tree held blocks that it had given up (I2)")) {
         return;
-      claimed_.remove(run);
-      tree_.remove(run);
-      released_.add(run);
-      snapshot_pins_.let_go(run, at);
-      mark_changed(run);
-      garbage_blocks_ += run.blocks;
+      }
+      leave_tree(run, at);
     }
   });
+}
+
+Status Space::release_all_but(const BlockSet& blocks) {
+  std::unique_lock lock(mutex_);
+  give_up_capture();
+  Result<BlockSet> lost = read_map([this] { return map_.tree_blocks(); });
+  DELTALEAF_TRY(lost);
+  lost->remove(changes_.removed);
+  lost->add(changes_.added);
+  lost->remove(blocks);
+  lost->remove(claimed_);
+  lock.unlock();
+  change([&] { lost->for_each_run([&](Run run) { leave_tree(run, Sequence::newest); }); });
+  return {};
 }
 
 void Space::keep_for_snapshots(std::span<const Run> runs, SequenceRange snapshots) {
   change([&] {
     for (const Run& run : runs) {
-      snapshot_pins_.hold(run, snapshots);
+      pins_.keep(run, snapshots);
       claimed_.remove(run);
+      garbage_.add(run);
       garbage_blocks_ += run.blocks;
     }
   });
@@ -286,168 +366,199 @@ void Space::keep_for_snapshots(std::span<const Run> runs, SequenceRange snapshot
 
 void Space::unpin_snapshots(const std::function<bool(SequenceRange)>& is_open) {
   const std::lock_guard lock(mutex_);
-  snapshot_pins_.drop_unused(is_open, [&](const Bitmap& blocks) { count_unpinned(blocks); });
+  garbage_blocks_ = std::max<std::uint64_t>(garbage_blocks_, pins_.drop_unused(is_open));
 }
 
-void Space::mark_changed(Run run) {
-  const std::uint64_t first = number(run.start) / Bitmap::kBitsPerPage;
-  changed_pages_.add({Address{first}, divide_up(number(run.end()), Bitmap::kBitsPerPage) - first});
-}
-
-void Space::rewind_cursors() {
-  extent_cursor_ = 0;
-  run_cursors_.fill(0);
-}
-
-std::unique_ptr<Space::Pin> Space::pin_tree() {
-  std::unique_lock lock(mutex_);
-  Bitmap blocks = tree_;
-  lock.unlock();
-  return std::make_unique<Pin>(*this, std::move(blocks));
-}
-
-void Space::set_tree(const Bitmap& blocks) {
-  change([&] {
-    mark_changed({Address{0}, std::max(tree_.pages(), blocks.pages()) * Bitmap::kBitsPerPage});
-    Bitmap returning = blocks;
-    returning.remove(tree_);
-    snapshot_pins_.hold_for_all(returning);
-    Bitmap dropped = std::exchange(tree_, blocks);
-    dropped.remove(tree_);
-    released_.add(dropped);
-    not_free_.add(tree_);
-    garbage_blocks_ += dropped.count();
+// What a failed checkpoint captured is older than the changes since.
+void Space::give_up_capture() {
+  MapChanges& older = captured_.changes;
+  state_.irreversibly([&] {
+    older.added.remove(changes_.removed);
+    older.removed.remove(changes_.added);
+    changes_.added.add(older.added);
+    changes_.removed.add(older.removed);
   });
+  older.added.clear();
+  older.removed.clear();
 }
 
-Space::Capture Space::capture() {
+void Space::capture(const TreeRoot& root) {
   const std::lock_guard lock(mutex_);
-  Capture captured{tree_, changed_pages_};
-  released_ = Bitmap(pool_);
-  changed_pages_ = Bitmap(pool_);
-  return captured;
+  give_up_capture();
+  std::swap(captured_.changes, changes_);
+  captured_.root = root;
+  captured_.tree_blocks = tree_blocks_;
+  publish_counts();
 }
 
 void Space::forget_releases() {
-  const std::lock_guard lock(mutex_);
-  released_ = Bitmap(pool_);
-}
-
-Status Space::write_map_pages(const Capture& capture, MapLayout& layout,
-                              std::vector<Run>& claimed) {
-  layout.pages = stored_.pages;
-  layout.pages.resize(divide_up(capture.tree.end(), Bitmap::kBitsPerPage));
-  std::vector<std::size_t> to_write;
-  const auto next_changed = [&](std::size_t from) {
-    return capture.changed_pages.find(from, layout.pages.size(), true);
-  };
-  for (std::size_t page = next_changed(0); page < layout.pages.size();
-       page = next_changed(page + 1)) {
-    layout.pages[page] = {};
-    if (capture.tree.page_bytes(page).empty()) continue;
-    const Result<Address> block = allocate(1);
-    DELTALEAF_TRY(block);
-    claimed.push_back({*block, 1});
-    layout.pages[page].address = *block;
-    to_write.push_back(page);
-  }
-  layout.index.bytes = static_cast<std::uint32_t>(layout.pages.size() * kMapPageRefSize);
-  if (layout.index.bytes != 0) {
-    const Result<Address> blocks = allocate(layout.index.run().blocks);
-    DELTALEAF_TRY(blocks);
-    layout.index.address = *blocks;
-    claimed.push_back(layout.index.run());
-  }
-  return write_free_map(disk_, pool_, capture.tree, to_write, layout);
-}
-
-// Only checkpoints touch stored_ once it is loaded, so this reads it without the mutex.
-Result<BlobRef> Space::write_map(const Capture& capture) {
-  if (capture.changed_pages.count() == 0) return stored_.index;
-  MapLayout layout;
-  std::vector<Run> claimed;
-  std::vector<Run> old_runs;
-  std::vector<Run> new_runs;
-  const Status written = catch_bad_alloc([&] {
-    DELTALEAF_TRY(write_map_pages(capture, layout, claimed));
-    old_runs = stored_.runs();
-    new_runs = layout.runs();
-    return Status{};
-  });
-  if (!written) {
-    change([&] { changed_pages_.add(capture.changed_pages); });
-    discard(claimed);
-    return written;
-  }
   change([&] {
-    for (const Run& run : old_runs) claimed_.remove(run);
-    for (const Run& run : new_runs) claimed_.add(run);
-    stored_ = std::move(layout);
+    BlockSet never_stored = changes_.removed;
+    pins_.remove_from(never_stored);
+    changes_.removed.remove(never_stored);
+    garbage_.add(never_stored);
   });
-  return stored_.index;
 }
 
-void Space::rewrite_map() {
-  change([&] { mark_changed({Address{0}, tree_.pages() * Bitmap::kBitsPerPage}); });
-}
-
-Bitmap Space::garbage_locked() const {
-  Bitmap garbage = not_free_;
-  garbage.remove(tree_);
-  garbage.remove(claimed_);
-  return garbage;
-}
-
-void Space::remove_pinned(Bitmap& blocks) const {
-  for (const Bitmap& pin : pins_) blocks.remove(pin);
-  snapshot_pins_.remove_from(blocks);
-}
-
-Bitmap Space::unpinned_garbage() {
-  const std::lock_guard lock(mutex_);
-  Bitmap garbage = garbage_locked();
-  garbage.remove(released_);
-  remove_pinned(garbage);
-  // Set now and not in free(), so that a pin that goes in between is not overlooked.
-  garbage_blocks_ = released_.count() + garbage.count();
-  return garbage;
-}
-
-void Space::free(const Bitmap& garbage) {
-  Trimmer trimmer(disk_);
-  for (Run run = garbage.next_run(Address{0}); !run.empty(); run = garbage.next_run(run.end())) {
-    trimmer.add(run);
+Result<Space::WrittenMap> Space::write_map() {
+  while (true) {
+    const Result<std::optional<WrittenMap>> written =
+        catch_bad_alloc([this] { return try_write_map(); });
+    if (written && !*written) continue;
+    if (written) return **written;
+    const std::lock_guard lock(mutex_);
+    give_up_capture();
+    return written.status();
   }
+}
+
+// Nothing if the map was rebuilt meanwhile. Only checkpoints change what is captured, so the writer
+// reads that without the mutex.
+Result<std::optional<Space::WrittenMap>> Space::try_write_map() {
+  DELTALEAF_TRY(load());
+  std::unique_lock lock(mutex_);
+  const std::uint64_t rebuilds = rebuilds_;
+  lock.unlock();
+  std::vector<Run> claimed;
+  MapWriter writer(
+      disk_, pool_, extent_blocks_, captured_.changes,
+      [this](const auto& use) {
+        const std::lock_guard map_lock(mutex_);
+        return read_map([&] { return use(map_); });
+      },
+      [&](std::uint64_t blocks) {
+        Run& run = claimed.emplace_back();
+        Result<Address> start = allocate(blocks);
+        if (start) run = {*start, blocks};
+        return start;
+      });
+  const Status written = catch_bad_alloc([&] { return writer.write(rewrites_map_); });
+
+  lock.lock();
+  if (!written || rebuilds_ != rebuilds) {
+    lock.unlock();
+    discard(claimed);
+    DELTALEAF_TRY(written);
+    return std::optional<WrittenMap>();
+  }
+  state_.irreversibly([&] {
+    // A pending large value may have been released and claimed again, when an overhaul was undone.
+    captured_.changes.removed.remove(claimed_);
+    captured_.changes.removed.remove(changes_.added);
+    captured_.changes.removed.remove(changes_.removed);
+    garbage_.add(captured_.changes.removed);
+    garbage_.add(writer.own().removed);
+    claimed_.remove(writer.own().added);
+  });
+  captured_.changes.added.clear();
+  captured_.changes.removed.clear();
+  map_.adopt(writer.place(), std::move(writer.root()));
+  mapped_root_ = captured_.root;
+  rewrites_map_ = false;
+  // The count in memory can be off by blocks that were added twice.
+  const std::uint64_t exact = map_.tree_count();
+  tree_blocks_ = tree_blocks_ + exact - std::min(captured_.tree_blocks, tree_blocks_ + exact);
+  captured_.tree_blocks = exact;
+  publish_counts();
+  return std::optional(WrittenMap{map_.place(), exact});
+}
+
+BlockSet Space::unpinned_garbage() {
+  const std::lock_guard lock(mutex_);
+  BlockSet garbage = garbage_;
+  pins_.remove_from(garbage);
+  // Set now and not in free(), so that a pin that goes in between is not overlooked.
+  garbage_blocks_ = (state_.in_overhaul() ? 0 : changes_.removed.count()) + garbage.count();
+  return garbage;
+}
+
+// What passes a few thousand trims waits among the stale blocks, so that no checkpoint is long.
+void Space::free(const BlockSet& garbage) {
+  constexpr std::size_t kMostTrims = 4096;
+  Trimmer trimmer(disk_);
+  std::size_t trims = 0;
+  Address trimmed_below{0};
+  garbage.for_each_run([&](Run run) {
+    if (!disk_.trims(run) || trims++ >= kMostTrims) return;
+    trimmer.add(run);
+    trimmed_below = run.end();
+  });
   trimmer.send();
   change([&] {
-    not_free_.remove(garbage);
+    garbage_.remove(garbage);
+    garbage.for_each_run([&](Run run) {
+      note_free(run);
+      if (run.start >= trimmed_below) stale_.add(run);
+    });
     garbage_blocks_ -= std::min<std::uint64_t>(garbage_blocks_, garbage.count());
-    rewind_cursors();
   });
 }
 
-std::uint64_t Space::end_without(const Bitmap& garbage) {
+// Each piece is claimed meanwhile, so that nobody else writes to it.
+bool Space::clear_stale_blocks(std::size_t most_pieces) {
+  std::array<Run, 32> batch;
+  for (Address from{0}; most_pieces != 0;) {
+    std::size_t count = 0;
+    change([&] {
+      for (Run run;
+           count < std::min(batch.size(), most_pieces) && !(run = stale_.next_run(from)).empty();) {
+        if (!disk_.trims(run)) run.blocks = std::min(run.blocks, Disk::kMostZeroBlocks);
+        stale_.remove(run);
+        claimed_.add(run);
+        batch[count++] = run;
+        from = run.end();
+      }
+    });
+    if (count == 0) return false;
+    most_pieces -= count;
+    const std::span pieces(batch.data(), count);
+    const Status cleared = catch_bad_alloc([&] { return disk_.clear(pieces); });
+    change([&] {
+      for (const Run& run : pieces) {
+        claimed_.remove(run);
+        hints_.freed(run);
+      }
+    });
+    if (!cleared) return false;
+  }
+  return true;
+}
+
+bool Space::map_is_stored() {
   const std::lock_guard lock(mutex_);
-  Bitmap kept = not_free_;
+  return !map_.is_unwritten();
+}
+
+// Of the tree's blocks, now and in the stored map, and of `others`.
+std::uint64_t Space::end_locked(const BlockSet& others) const {
+  return std::max({map_.end(), others.end(), changes_.added.end(), changes_.removed.end(),
+                   captured_.changes.added.end(), captured_.changes.removed.end()});
+}
+
+std::uint64_t Space::end_without(const BlockSet& garbage) {
+  const std::lock_guard lock(mutex_);
+  BlockSet kept = garbage_;
+  kept.add(claimed_);
   kept.remove(garbage);
-  return kept.end();
+  return end_locked(kept);
 }
 
 std::uint64_t Space::blocks_in_use() {
   const std::lock_guard lock(mutex_);
-  return not_free_.count();
+  return used_locked();
 }
 
-std::uint64_t Space::tree_end() {
+std::uint64_t Space::end_of_new_blocks() {
   const std::lock_guard lock(mutex_);
-  return tree_.end();
+  return changes_.added.end();
 }
 
 Status Space::truncate(std::uint64_t blocks) {
   const std::lock_guard lock(mutex_);
-  blocks = std::max(blocks, not_free_.end());
+  blocks = std::max({blocks, end_locked(garbage_), claimed_.end()});
   headroom_ = 0;
   if (!loaded_ || blocks >= disk_.block_count()) return {};
+  stale_.remove({Address{blocks}, kMaxBlocks});
   Status cut = disk_.resize(blocks);
   device_blocks_ = cut ? disk_.block_count() : blocks;
   publish_counts();
@@ -456,13 +567,11 @@ Status Space::truncate(std::uint64_t blocks) {
 
 void Space::report(Stats::Space& space) {
   const std::lock_guard lock(mutex_);
-  Bitmap garbage = garbage_locked();
-  const std::uint64_t held = garbage.count();
-  remove_pinned(garbage);
+  const std::uint64_t pinned = std::min(pins_.count(), garbage_locked());
   space.total = disk_.block_count() * kBlockSize;
   space.live = tree_blocks_ * kBlockSize;
-  space.held_by_snapshots = (held - garbage.count()) * kBlockSize;
-  space.held_by_checkpoint = garbage.count() * kBlockSize;
+  space.held_by_snapshots = pinned * kBlockSize;
+  space.held_by_checkpoint = (garbage_locked() - pinned) * kBlockSize;
   space.free = space.total - std::min(space.total, used_locked() * kBlockSize);
 }
 

@@ -23,8 +23,10 @@ Wal::Wal(Disk& disk, Pool& pool, std::uint64_t store_id, WalLayout layout, Seque
       marks_(pool),
       appended_(last),
       room_(layout_.end() - head_),
-      blocks_held_(layout_.end() - layout_.base),
-      durable_(last) {
+      blocks_held_(layout_.blocks()),
+      has_ring_(!layout_.ring.empty()),
+      durable_(last),
+      settled_(last) {
   layout_.runs.reserve(kMaxWalRuns);
 }
 
@@ -45,6 +47,8 @@ Wal::Append Wal::append(Sequence sequence, std::string_view changes, bool names_
       open_.buffer = Buffer::of_blocks(pool_, blocks_for(std::max(group_size, buffer_size_)));
     }
     open_.first = sequence;
+    open_.ringed_size = open_.ring_blocks = 0;
+    open_.ringed_through = sequence - 1;
   }
   store_wal_commit(open_.buffer.data() + kWalHeaderSize + open_.body_size, changes);
   open_.body_size = group_size - kWalHeaderSize;
@@ -55,37 +59,84 @@ Wal::Append Wal::append(Sequence sequence, std::string_view changes, bool names_
   return Append::done;
 }
 
-Status Wal::write_gathered() { return lead(appended_, false); }
+Status Wal::write_gathered() { return lead(appended_, Goal::written); }
 
 Status Wal::sync_through(Sequence sequence) {
   sequence = std::min<Sequence>(sequence, appended_);
-  return durable_ >= sequence ? Status{} : lead(sequence, true);
+  return durable_ >= sequence ? Status{} : lead(sequence, Goal::durable);
 }
 
-Status Wal::lead(Sequence sequence, bool flush) {
+Status Wal::settle_through(Sequence sequence) {
+  sequence = std::min<Sequence>(sequence, appended_);
+  return settled_ >= sequence ? Status{} : lead(sequence, Goal::settled);
+}
+
+Status Wal::lead(Sequence sequence, Goal goal) {
+  const Published<Sequence>& reached = goal == Goal::durable ? durable_ : settled_;
   std::unique_lock lock(leader_mutex_);
-  leader_done_.wait(lock, [&] { return !has_leader_ || durable_ >= sequence; });
-  if (durable_ >= sequence) return {};
+  leader_done_.wait(lock, [&] { return !has_leader_ || reached >= sequence; });
+  if (reached >= sequence) return {};
   has_leader_ = true;
   lock.unlock();
 
   // Only a leader seals, so the latch is not needed to read what sealing changes.
   const Status status = catch_bad_alloc([&] {
-    if (!flush && sealed_through_ >= sequence && sealed_.body_size == 0) return Status{};
-    DELTALEAF_TRY(write_all());
-    return flush ? disk_.flush() : Status{};
+    if (goal == Goal::written) {
+      return sealed_through_ >= sequence && sealed_.body_size == 0 ? Status{} : write_all();
+    }
+    const Result<bool> ringed = goal == Goal::durable ? sync_in_ring() : false;
+    return !ringed || *ringed ? ringed.status() : write_and_flush();
   });
-  if (status && flush) {
-    const std::lock_guard layout_lock(latch_);
-    layout_.durable = head_;
-    durable_ = sealed_through_;
-  }
 
   lock.lock();
   has_leader_ = false;
   lock.unlock();
   leader_done_.notify_all();
   return status;
+}
+
+// False if the commits must go to the WAL itself. The ring holds a part of one group, so the groups
+// before that must be durable. A drive that is out of flash should not be given anything twice.
+Result<bool> Wal::sync_in_ring() {
+  if (!has_ring_ || settled_ < sealed_through_ || disk_.flash_ran_out()) return false;
+  if (ring_block_.size() == 0) ring_block_ = Buffer::of_blocks(pool_, 1);
+  std::unique_lock lock(latch_);
+  const std::size_t size = open_.body_size;
+  const std::size_t fresh = size - open_.ringed_size;
+  if (open_.ring_blocks >= layout_.ring.blocks || kRingHeaderSize + fresh > kBlockSize ||
+      half_full_ || open_.names_large_values) {
+    return false;
+  }
+  copy_bytes(store(ring_block_.data() + kWalHeaderSize, head_),
+             {open_.buffer.data() + kWalHeaderSize + open_.ringed_size, fresh});
+  const WalHeader header{.body_size = static_cast<std::uint32_t>(sizeof head_ + fresh),
+                         .epoch = layout_.epoch,
+                         .first = open_.ringed_through + 1};
+  const std::uint64_t index = open_.ring_blocks;
+  const Address address = layout_.ring.start + index;
+  const Sequence last = open_.last;
+  lock.unlock();
+
+  seal_wal_group(ring_block_.span(), header, ring_place(store_id_, index));
+  DELTALEAF_TRY(disk_.write(address, ring_block_.span(), Content::wal));
+  DELTALEAF_TRY(disk_.flush());
+  lock.lock();
+  open_.ringed_size = size;
+  open_.ringed_through = durable_ = last;
+  ++open_.ring_blocks;
+  return true;
+}
+
+Status Wal::write_and_flush() {
+  const std::uint64_t before = blocks_written_;
+  DELTALEAF_TRY(write_all());
+  DELTALEAF_TRY(disk_.flush());
+  if (blocks_written_ == before + 1) small_syncs_ += 1;
+  const std::lock_guard lock(latch_);
+  layout_.durable = head_;
+  settled_ = sealed_through_;
+  durable_ = sealed_through_;
+  return {};
 }
 
 Status Wal::write_all() {
@@ -168,8 +219,10 @@ void Wal::adopt(const WalLayout& layout) {
   layout_.base = layout.base;
   layout_.start = layout.start;
   layout_.runs = layout.runs;
+  layout_.ring = layout.ring;
+  has_ring_ = !layout_.ring.empty();
   room_ = layout_.end() - head_;
-  blocks_held_ = layout_.end() - layout_.base;
+  blocks_held_ = layout_.blocks();
   if (room_ >= demand_) demand_ = 0;
   while (!marks_.empty() && marks_.front().position < layout_.start) marks_.pop_front();
 }

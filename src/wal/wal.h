@@ -14,6 +14,9 @@ namespace deltaleaf::internal {
 
 /// Gathers commits into groups and writes them, each padded to whole blocks, so that no block is
 /// written twice. Whoever needs a group durable writes it, for everyone whose commit is in it.
+///
+/// A block for each sync would use the WAL up long before memory, and force deltas out early. So a
+/// small sync goes to the next block of a ring, and its group stays open until it is worth writing.
 class Wal {
  public:
   enum class Append : std::uint8_t {
@@ -35,6 +38,8 @@ class Wal {
   Status write_gathered();
   /// Makes every appended commit up to `sequence` durable.
   Status sync_through(Sequence sequence);
+  /// The same, and none of them is left in the ring alone.
+  Status settle_through(Sequence sequence);
 
   [[nodiscard]] bool half_full() const { return half_full_; }
   [[nodiscard]] bool has_unsynced() const { return durable_ < appended_; }
@@ -49,6 +54,9 @@ class Wal {
     const std::lock_guard lock(latch_);
     demand_ = 0;
   }
+  /// How many syncs have each taken a block of the WAL for little.
+  [[nodiscard]] std::uint64_t small_syncs() const { return small_syncs_; }
+  [[nodiscard]] bool has_ring() const { return has_ring_; }
   /// The blocks of the largest group so far.
   [[nodiscard]] std::uint64_t largest_group() const { return largest_group_; }
   /// Blocks filled since the store was opened.
@@ -57,16 +65,17 @@ class Wal {
   /// The commits up to this one must leave the WAL for the rest to fit in `blocks`.
   Sequence overdue(std::uint64_t blocks);
   /// The layout, if replay started after `complete`, and the position of the next group.
-  /// Requires sync_through(complete).
+  /// Requires settle_through(complete).
   std::pair<WalLayout, WalPosition> layout_after(Sequence complete);
-  /// Takes over the start and the runs of a layout that a checkpoint has made durable. It allocates
-  /// nothing.
+  /// Takes over the start, the runs and the ring of a layout that a checkpoint has made durable. It
+  /// allocates nothing.
   void adopt(const WalLayout& layout);
   [[nodiscard]] std::uint64_t blocks_held() const { return blocks_held_; }
   /// Frees its buffers. Nobody may be using it, and nobody may afterwards.
   void close() {
     open_ = {};
     sealed_ = {};
+    ring_block_ = {};
   }
 
  private:
@@ -77,6 +86,10 @@ class Wal {
     Sequence last = Sequence::none;
     WalPosition position = 0;
     bool names_large_values = false;
+    /// So much of the body, and the commits up to this one, are in so many blocks of the ring.
+    std::size_t ringed_size = 0;
+    Sequence ringed_through = Sequence::none;
+    std::uint64_t ring_blocks = 0;
 
     [[nodiscard]] std::uint64_t blocks() const { return blocks_for(kWalHeaderSize + body_size); }
   };
@@ -87,7 +100,11 @@ class Wal {
     WalPosition position;
   };
 
-  Status lead(Sequence sequence, bool flush);
+  enum class Goal : std::uint8_t { written, durable, settled };
+
+  Status lead(Sequence sequence, Goal goal);
+  Result<bool> sync_in_ring();
+  Status write_and_flush();
   Status write_all();
   void seal();
   Status write_sealed();
@@ -111,6 +128,7 @@ class Wal {
   Published<std::uint64_t> blocks_written_;
   Published<std::uint64_t> blocks_held_;
   Published<std::uint64_t> largest_group_;
+  Published<bool> has_ring_;
 
   // Held only to choose the leader, with no other lock taken under it.
   std::mutex leader_mutex_;
@@ -119,7 +137,10 @@ class Wal {
   // The leader's alone. A group whose write failed stays here and is written again unchanged, since
   // part of it may have landed.
   Group sealed_;
+  Buffer ring_block_;
   Published<Sequence> durable_;
+  Published<Sequence> settled_;
+  Published<std::uint64_t> small_syncs_;
 };
 
 }  // namespace deltaleaf::internal

@@ -10,6 +10,11 @@ constexpr std::uint64_t kFirstRoom = 256 * kKiB / kBlockSize;
 constexpr std::size_t kRunsKeptForDemand = 6;
 constexpr std::uint64_t kMaxRun = std::uint64_t{1} << 30;
 
+// A cap that has shrunk for lack of space must not be taken up by the ring.
+std::uint64_t counted_blocks(const WalLayout& layout, std::uint64_t cap) {
+  return layout.end() - layout.base + std::min(layout.ring.blocks, cap / kRunsPerCap);
+}
+
 void drop_spent_runs(WalPlan& plan, bool drop_all) {
   WalLayout& layout = plan.layout;
   while (!layout.runs.empty() &&
@@ -18,7 +23,9 @@ void drop_spent_runs(WalPlan& plan, bool drop_all) {
     plan.dropped.push_back(layout.runs[0]);
     layout.runs.erase(layout.runs.begin());
   }
-  if (drop_all) layout.base = layout.start;
+  if (!drop_all) return;
+  layout.base = layout.start;
+  if (!layout.ring.empty()) plan.dropped.push_back(std::exchange(layout.ring, {}));
 }
 
 void drop_spent_blocks(WalPlan& plan) {
@@ -37,7 +44,7 @@ void keep_spent_runs(WalPlan& plan, std::uint64_t cap) {
   WalLayout& layout = plan.layout;
   std::erase_if(plan.dropped, [&](Run run) {
     const bool kept = run.blocks == cap / kRunsPerCap &&
-                      layout.end() - layout.base + run.blocks <= cap &&
+                      counted_blocks(layout, cap) + run.blocks <= cap &&
                       layout.runs.size() + kRunsKeptForDemand < kMaxWalRuns;
     if (kept) layout.runs.push_back(run);
     return kept;
@@ -67,6 +74,15 @@ Status add_run(WalPlan& plan, std::uint64_t blocks, std::uint64_t at_least, bool
   }
 }
 
+// A ring keeps its place until the store is closed, since syncs go on during a checkpoint.
+void add_ring(WalPlan& plan, std::uint64_t cap, Space& space) {
+  const std::uint64_t blocks = std::min(cap / kRunsPerCap, kMaxRingBlocks);
+  if (plan.layout.blocks() + blocks > cap) return;
+  if (const Result<Address> start = space.allocate_beyond_headroom(blocks)) {
+    plan.added.push_back(plan.layout.ring = {*start, blocks});
+  }
+}
+
 }  // namespace
 
 WalSizing WalSizing::of(std::uint64_t cap, std::uint64_t blocks_written, std::uint64_t demand) {
@@ -76,8 +92,8 @@ WalSizing WalSizing::of(std::uint64_t cap, std::uint64_t blocks_written, std::ui
 }
 
 std::uint64_t WalSizing::live_limit() const {
-  // The first run may be nearly all spent.
-  return cap - std::min(cap, room + cap / kRunsPerCap);
+  // The first run may be nearly all spent, and the ring takes the place of another.
+  return cap - std::min(cap, room + (with_ring ? 2 : 1) * cap / kRunsPerCap);
 }
 
 WalPlan plan_wal(WalLayout layout, WalPosition head, const WalSizing& sizing, Space& space) {
@@ -86,6 +102,8 @@ WalPlan plan_wal(WalLayout layout, WalPosition head, const WalSizing& sizing, Sp
   const bool empty = next.start == head;
   drop_spent_runs(plan, empty && sizing.retire);
   if (sizing.give_back_all_spent) drop_spent_blocks(plan);
+  if (sizing.with_ring && next.ring.empty() && sizing.demand == 0)
+    add_ring(plan, sizing.cap, space);
   while (next.end() - head < sizing.room) {
     const std::uint64_t room = next.end() - head;
     const std::uint64_t lacking = sizing.demand - std::min(sizing.demand, room);
@@ -99,7 +117,7 @@ WalPlan plan_wal(WalLayout layout, WalPosition head, const WalSizing& sizing, Sp
         std::max(lacking, std::min({sizing.cap / kRunsPerCap, sizing.room, kMaxRun}));
     // Only a commit that is too large for the cap may pass it.
     const bool may_pass_cap = lacking != 0 && (empty || sizing.may_pass_cap);
-    if (next.end() - next.base + blocks > sizing.cap && !may_pass_cap) break;
+    if (counted_blocks(next, sizing.cap) + blocks > sizing.cap && !may_pass_cap) break;
     // Runs too small to matter would only use up the superblock's list.
     const Status added =
         add_run(plan, blocks, lacking != 0 ? lacking : blocks, sizing.may_use_headroom, space);

@@ -14,6 +14,8 @@ struct WalSizing {
   std::uint64_t room = 0;
   /// The part of `room` that a waiting commit cannot do without.
   std::uint64_t demand = 0;
+  /// It has a ring, or should get one.
+  bool with_ring = false;
   /// Runs that replay no longer needs stay, within the cap, as room.
   bool keep_spent = false;
   /// The device is full, so the spent part of the first run goes too.

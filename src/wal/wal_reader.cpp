@@ -56,15 +56,50 @@ Status WalReader::read(const Visit& visit) {
     DELTALEAF_TRY(group);
     const auto body = open_wal_body(*group, **header, {superblock_.store_id, end_});
     if (!body) break;
-    DELTALEAF_TRY(visit_commits(**header, *body, visit));
+    DELTALEAF_TRY(visit_commits(**header, *body, superblock_.wal.locate(end_).start, visit));
     end_ += (*header)->blocks();
+  }
+  return read_ring(visit);
+}
+
+// A block of the ring is written only once all before it, there and in the WAL, is durable.
+Status WalReader::read_ring(const Visit& visit) {
+  const WalLayout& wal = superblock_.wal;
+  if (wal.ring.empty() || end_ >= wal.end()) return {};
+  window_ = {};
+  window_end_ = window_start_;
+  const Buffer buffer = Buffer::of_blocks(pool_, pool_.plan().transfer / kBlockSize);
+  std::uint64_t expected = 0;
+  for (std::uint64_t index = 0; index < wal.ring.blocks; ++index) {
+    const std::size_t offset = index * kBlockSize % buffer.size();
+    if (offset == 0) {
+      const std::size_t bytes = std::min(buffer.size(), (wal.ring.blocks - index) * kBlockSize);
+      const Status read = disk_.read(wal.ring.start + index, buffer.span().first(bytes));
+      if (!read) return with_context(read.error(), "cannot read the WAL");
+    }
+    const std::string_view block(buffer.data() + offset, kBlockSize);
+    const WalPlace place = ring_place(superblock_.store_id, index);
+    const std::optional<WalHeader> header = decode_wal_header(block, place);
+    if (!header || header->epoch != wal.epoch) continue;
+    const std::optional<std::string_view> body = open_wal_body(block, *header, place);
+    if (!body || body->size() <= sizeof(WalPosition)) continue;
+    const auto position = load<WalPosition>(body->data());
+    if (position < end_) continue;
+    const bool follows = position == end_ && index == expected++;
+    if (!follows || (index != 0 && header->first != last_ + 1)) {
+      damaged_ = position == end_ ? wal.ring.start + (expected - 1) : wal.locate(end_).start;
+      return {};
+    }
+    const std::string_view commits = after(*body, sizeof position);
+    DELTALEAF_TRY(visit_commits(*header, commits, wal.ring.start + index, visit));
+    if (index == 0) tail_.first = header->first;
+    tail_.body += commits;
   }
   return {};
 }
 
-Status WalReader::visit_commits(const WalHeader& header, std::string_view body,
+Status WalReader::visit_commits(const WalHeader& header, std::string_view body, Address where,
                                 const Visit& visit) {
-  const Address where = superblock_.wal.locate(end_).start;
   // A gap is no damage: a bulk load that is undone uses up sequences, and no checkpoint says so.
   if (header.first <= last_ || number(header.first) >= kMaxFirstSequence) {
     return damage("WAL group", where, "is out of sequence");
@@ -90,8 +125,8 @@ Status WalReader::check_end() {
     DELTALEAF_TRY(later);
     was_durable = *later && at - (*later)->blocks_in_doubt > end_;
   }
-  if (!was_durable) return {};
-  return damage("WAL group", superblock_.wal.locate(end_).start,
+  if (!was_durable && damaged_ == Address::none) return {};
+  return damage("WAL group", was_durable ? superblock_.wal.locate(end_).start : damaged_,
                 "was durable and is damaged; salvage copies the commits before it");
 }
 

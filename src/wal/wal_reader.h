@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <string>
 #include <string_view>
 
 #include "format/superblock.h"
@@ -17,7 +18,8 @@ class WalReader {
   WalReader(Disk& disk, Pool& pool, const Superblock& superblock)
       : disk_(disk), pool_(pool), superblock_(superblock), end_(superblock.wal.start) {}
 
-  /// Visits, in order, each commit that the tree may lack, up to the first bad group.
+  /// Visits, in order, each commit that the tree may lack, up to the first bad group, and then
+  /// those in the ring that were to go there.
   Status read(const Visit& visit);
   /// Fails if the group at which read() stopped is known to have been durable.
   Status check_end();
@@ -25,16 +27,28 @@ class WalReader {
   /// Where read() stopped.
   [[nodiscard]] WalPosition end() const { return end_; }
 
+  /// The commits that read() found in the ring alone, as the body of one group.
+  struct Tail {
+    Sequence first = Sequence::none;
+    std::string body;
+  };
+  [[nodiscard]] const Tail& tail() const { return tail_; }
+
  private:
   Result<std::string_view> blocks_at(WalPosition position, std::uint64_t count);
   Result<std::optional<WalHeader>> header_at(WalPosition position);
-  Status visit_commits(const WalHeader& header, std::string_view body, const Visit& visit);
+  Status read_ring(const Visit& visit);
+  Status visit_commits(const WalHeader& header, std::string_view body, Address where,
+                       const Visit& visit);
 
   Disk& disk_;
   Pool& pool_;
   const Superblock& superblock_;
   WalPosition end_;
   Sequence last_ = Sequence::none;
+  Tail tail_;
+  // Set if the ring shows that what follows the last commit read was durable.
+  Address damaged_ = Address::none;
   Buffer window_;
   WalPosition window_start_ = 0;
   WalPosition window_end_ = 0;

@@ -12,7 +12,7 @@ rm -rf src
 tar -C "$root" -c CMakeLists.txt CMakePresets.json LICENSE cmake emulator examples include src tests |
   tar -x
 # An earlier run may have left objects with a bug in them.
-touch src/space/*.cpp src/wal/*.cpp
+touch src/space/*.cpp src/wal/*.cpp src/format/*.cpp
 cmake --preset release -DDELTALEAF_INSTALL=OFF -DDELTALEAF_BUILD_TOOLS=OFF -DDELTALEAF_BUILD_BENCH=OFF >/dev/null
 
 build() { cmake --build --preset release --parallel "${JOBS:-$(nproc)}" --target crash_tests >build.log; }
@@ -39,9 +39,15 @@ simulate || { echo "The simulator fails without a bug, see $work/simulator.log" 
 
 trial "No flush before the superblock" src/space/superblocks.cpp \
   'DELTALEAF_TRY(disk.flush());' ''
-trial "An extent is reused before the checkpoint" src/space/space.cpp \
-  'released_.add(run);' \
-  'released_.add(run);
-   if (run.blocks == opened_.geometry.extent_blocks()) { not_free_.remove(run); rewind_cursors(); }'
+trial "An extent is cleared before the checkpoint" src/space/space.cpp \
+  'changes_.removed.add(run);' \
+  'changes_.removed.add(run);
+   if (run.blocks == extent_blocks_ && claimed == claimed_.count()) disk_.clear({&run, 1}).ok();'
 trial "A commit is acknowledged before the flush" src/wal/wal.cpp \
-  'return flush ? disk_.flush() : Status{};' 'return Status{};'
+  $'DELTALEAF_TRY(write_all());\n  DELTALEAF_TRY(disk_.flush());' 'DELTALEAF_TRY(write_all());'
+trial "The ring is reused before its group is durable" src/wal/wal.cpp \
+  'settled_ < sealed_through_ ||' ''
+trial "A twig's log is appended to without its summary's old bytes" \
+  src/format/twig_log.cpp 'std::size_t bytes = log.open_bytes;' \
+  'std::size_t bytes = log.open_bytes;
+   if (block != nullptr) std::fill_n(block, 4, 0);'

@@ -20,6 +20,7 @@ Scenario Scenario::from_seed(std::uint64_t seed) {
   shape.burst = shape.key_count / 8;
   shape.sync_one_in = random.pick({1, 3, 30});
   shape.tide = random.between(30, 120);
+  if (random.one_in(2)) options.twig_logs = TwigLogs::always;
   return scenario;
 }
 

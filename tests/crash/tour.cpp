@@ -21,6 +21,7 @@ Status keep(Result<T> result, std::optional<T>& kept) {
 
 Tour::Tour(unsigned flush_threads, Faults faults) : faults_(std::move(faults)) {
   options_.flush_threads = flush_threads;
+  options_.twig_logs = TwigLogs::always;
 }
 
 Status Tour::run() {
@@ -56,6 +57,11 @@ void Tour::visit_everything() {
   remove_range();
   step([&] { return snapshot_.reset(), Status{}; });
   bulk_load();
+  // The last of these finds room in its twig's log.
+  for (int round = 0; round < 2; ++round) {
+    put(5, 20, kUnsynced);
+    step([&] { return db_->checkpoint(); });
+  }
   put(3, 20, {.sync = true});
 
   crash();

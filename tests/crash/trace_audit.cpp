@@ -79,10 +79,12 @@ void TraceAudit::protect_leaves(const Db& db, const Model& model, Device& image)
       const ExtentReport extent = must(db.inspect(tree, record->first));
       std::vector<ExtentReport::Part> parts = extent.log;
       parts.push_back(extent.page);
+      parts.insert(parts.end(), extent.twig_log.begin(), extent.twig_log.end());
       std::string last;
       bool holds_key = false;
       protect_page(extent.page, image);
       for (const ExtentReport::Part& block : extent.log) protect_log_block(block, image);
+      for (const ExtentReport::Part& block : extent.twig_log) protect_log_block(block, image);
       for (const ExtentReport::Part& part : parts) {
         for (const ExtentReport::Record& stored : part.records) {
           if (stored.tree != name) continue;
@@ -99,13 +101,17 @@ void TraceAudit::protect_leaves(const Db& db, const Model& model, Device& image)
 void TraceAudit::protect_page(const ExtentReport::Part& page, Device& image) {
   constexpr std::size_t kHeaderSize = 6;
   std::uint64_t used = 0;
-  for (std::uint64_t block = page.block; block < page.block + page.size / kBlockSize; ++block) {
-    const std::string& bytes = protected_[block] = read_blocks(image, block, 1);
+  const std::string bytes = read_blocks(image, page.block, page.size / kBlockSize);
+  for (std::size_t start = 0, end = 0; start < bytes.size(); start = end) {
     std::uint16_t length = 0;
-    std::memcpy(&length, bytes.data(), sizeof length);
-    require(bytes.find_first_not_of('\0', kHeaderSize + length) == std::string::npos,
-            "a page's block is padded with zeros");
+    std::memcpy(&length, &bytes[start], sizeof length);
+    const std::size_t filled = start + kHeaderSize + length;
+    end = (filled + kBlockSize - 1) / kBlockSize * kBlockSize;
+    require(bytes.find_first_not_of('\0', filled) >= end, "a page's frame is padded with zeros");
     used += kHeaderSize + length;
+  }
+  for (std::size_t i = 0; i < bytes.size() / kBlockSize; ++i) {
+    protected_[page.block + i] = bytes.substr(i * kBlockSize, kBlockSize);
   }
   require(page.used_bytes == used && page.zero_bytes == page.size - used,
           "inspect counts a page's bytes and zeros");

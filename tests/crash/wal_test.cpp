@@ -1,6 +1,7 @@
 #include <set>
 
 #include "support/store_fixture.h"
+#include "support/superblock_fields.h"
 #include "support/watched_device.h"
 
 namespace deltaleaf::test {
@@ -205,6 +206,63 @@ TEST_F(Wal, ASmallerCapAfterACrashStillLetsCommitsThrough) {
   EXPECT_LE(db_.stats().space.wal, options_.wal_size);
   crash();
   require_intact(model_);
+}
+
+/// A WAL that has seen enough small syncs, over enough leaves, to have a ring.
+class Ring : public Wal {
+ protected:
+  Ring() {
+    model_ = load(db_, 3000, 100);
+    for (std::uint64_t i = 0; i < 200; ++i) commit(i * 13);
+    must(db_.checkpoint());
+  }
+
+  /// Three commits that only the ring has, and their blocks.
+  std::array<std::uint64_t, 3> commit_three() {
+    const std::array blocks{commit(1), commit(2), commit(3)};
+    EXPECT_EQ(blocks[0], stored_number(*drive_, newest_superblock(*drive_), 464, 8));
+    return blocks;
+  }
+};
+
+TEST_F(Ring, SyncedCommitsFlushNoMoreThanUnsyncedOnes) {
+  options_.wal_size = 2 * kMiB;
+  const auto bytes_outside_the_wal = [&](WriteOptions how) {
+    recreate();
+    load(db_, 60'000, 24);
+    const auto total = [&] {
+      const Stats::Written written = db_.stats().written;
+      return written.log + written.page + written.metadata;
+    };
+    const std::uint64_t before = total();
+    for (std::uint64_t i = 0; i < 40'000; ++i) {
+      must(db_.put(numbered_key(i * 7919 % 60'000), stamped_value(i, 24), how));
+    }
+    return static_cast<double>(total() - before);
+  };
+  EXPECT_LE(bytes_outside_the_wal({}) / bytes_outside_the_wal(kUnsynced), 1.3);
+}
+
+TEST_F(Ring, ItsCommitsSurviveAPowerCutAtEveryWriteOfRecovery) {
+  commit_three();
+  bool cut = true;
+  for (std::uint64_t nth = 1; cut; ++nth) {
+    const auto drive = crashed_copy(*drive_);
+    drive->cut_power_at(nth);
+    cut = !Db::open(drive, options_);
+    for (std::uint64_t outcome = 0; outcome < 5; ++outcome) {
+      const auto again = crashed_copy(*drive, Survival::random, outcome);
+      require_contents(must(Db::open(again, read_only(options_))).snapshot(), model_);
+    }
+  }
+}
+
+TEST_F(Ring, DamageBeforeItsLastBlockIsReported) {
+  const auto blocks = commit_three();
+  drive_ = crashed_copy(*drive_);
+  write_blocks(*drive_, blocks[1], std::string(kBlockSize, 'x'));
+  must_fail(Db::open(drive_, options_), ErrorCode::corruption,
+            "block " + std::to_string(blocks[1]));
 }
 
 using Creation = StoreTest;

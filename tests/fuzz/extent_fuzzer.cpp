@@ -20,6 +20,7 @@ std::string lay_out(std::string_view input, const Geometry& geometry, LeafRef& r
     store(block, length == UINT8_MAX ? in.fixed<std::uint16_t>() : length);
     copy_bytes(block + kPageHeaderSize, in.bytes(length));
   }
+  ref.continued_blocks = in.fixed<std::uint8_t>() % (1U << (page_blocks - 1));
   for (; !in.at_end() && ref.log_blocks < geometry.log_blocks; ++ref.log_blocks) {
     char* const block = &extent[ref.blocks_in_use() * kBlockSize];
     const auto length = in.fixed<std::uint8_t>();

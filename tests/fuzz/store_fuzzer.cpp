@@ -15,7 +15,8 @@ constexpr Options kOptions{.memory_budget = kMinMemoryBudget,
                            .log_blocks = 2,
                            .wal_size = 256 * kKiB,
                            .reserve_size = kBlockSize,
-                           .flush_threads = 0};
+                           .flush_threads = 0,
+                           .twig_logs = TwigLogs::always};
 
 std::shared_ptr<EmulatedDrive> new_drive() {
   return *EmulatedDrive::create(
@@ -40,7 +41,7 @@ struct Original {
       const Status status = i % 9 == 8 ? db.remove(key)
                                        : db.put(i % 5 == 0 ? tree : Tree{}, key,
                                                 std::string(i % 16 == 3 ? 5000 : 900, '.'));
-      require(status && (i % 20 != 0 || db.checkpoint()), "the original can be written");
+      require(status && (i % 4 != 0 || i > 60 || db.checkpoint()), "the original can be written");
     }
     drive = live->clone();
     for (std::uint64_t block = 0; block < drive->block_count(); ++block) {

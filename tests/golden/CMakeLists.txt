@@ -1,4 +1,4 @@
-deltaleaf_add_test(golden_tests SOURCES contents.cpp golden_test.cpp
+deltaleaf_add_test(golden_tests SOURCES contents.cpp golden_test.cpp upgrade_test.cpp
                    LIBRARIES deltaleaf_test_support)
 target_include_directories(golden_tests PRIVATE "${PROJECT_SOURCE_DIR}/src")
 target_compile_definitions(golden_tests PRIVATE DELTALEAF_GOLDEN_DIR="${CMAKE_CURRENT_SOURCE_DIR}")

@@ -30,14 +30,15 @@ class Golden : public testing::TestWithParam<std::string> {
 
   TempDir dir_;
   std::filesystem::path path_ = dir_ / "store";
-  std::string bytes_ = read_file(DELTALEAF_GOLDEN_DIR "/v1-" + GetParam() + ".dl");
+  std::string bytes_ = read_file(DELTALEAF_GOLDEN_DIR "/" + GetParam() + ".dl");
   Model model_;
 };
 
 TEST_P(Golden, OpensReadOnlyAndStaysAsItIs) {
   const Db db = must(Db::open(path_, read_only({})));
-  EXPECT_EQ(db.stats().format_version, 1);
-  EXPECT_EQ(db.stats().memory.deltas > 0, GetParam() == "crashed") << "only it needs recovery";
+  EXPECT_EQ(db.stats().format_version, GetParam()[1] - '0');
+  EXPECT_EQ(db.stats().memory.deltas > 0, GetParam().ends_with("crashed"))
+      << "only it needs recovery";
   EXPECT_GT(db.stats().leaves, 8);
   require_contents(db.snapshot(), model_);
   must(db.verify());
@@ -62,8 +63,11 @@ TEST_P(Golden, ANewerFormatInEitherSuperblockIsRefusedByNameAndUnchanged) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Version1, Golden, testing::Values("clean", "crashed"),
-                         [](const auto& test) { return test.param; });
+INSTANTIATE_TEST_SUITE_P(Formats, Golden,
+                         testing::Values("v1-clean", "v1-crashed", "v2-clean", "v2-crashed"),
+                         [](const auto& test) {
+                           return std::string(test.param).replace(2, 1, "_");
+                         });
 
 }  // namespace
 }  // namespace deltaleaf::test

@@ -1,6 +1,7 @@
 // Writes the golden stores into a folder. Run it only for a new format version.
 
 #include <iostream>
+#include <ranges>
 
 #include "golden/contents.h"
 #include "support/check.h"
@@ -26,6 +27,7 @@ void make_stores(const std::filesystem::path& folder) {
   Options options = tiny_options();
   options.page_size = 8 * kKiB;
   options.log_blocks = 2;
+  options.twig_logs = TwigLogs::always;
   const auto drive = new_drive();
   Db db = must(Db::open(drive, options));
   const std::string stem = "v" + std::to_string(db.stats().format_version);
@@ -33,7 +35,12 @@ void make_stores(const std::filesystem::path& folder) {
     write(db, commit);
     must(db.checkpoint());
   }
-  for (const Commit& commit : last_commits()) write(db, commit);
+  // Many syncs earn the WAL a ring. The commit with a large value goes first, as it cannot use
+  // that.
+  const std::vector<Commit> last = last_commits();
+  for (int i = 0; i < 100; ++i) write(db, last[1]);
+  must(db.checkpoint());
+  for (const Commit& commit : last | std::views::reverse) write(db, commit);
   write_file(folder / (stem + "-crashed.dl"), read_blocks(*drive, 0, drive->block_count()));
   must(db.close());
   write_file(folder / (stem + "-clean.dl"), read_blocks(*drive, 0, drive->block_count()));

@@ -1,6 +1,7 @@
 // What the program around a store may do: fork, close its standard streams, and lock the file.
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/syscall.h>
 
 #include <atomic>
 #include <csignal>
@@ -137,7 +138,8 @@ TEST_F(Guest, NoDescriptorTakesAStandardStreamsNumberEvenForAMoment) {
     std::atomic<bool> printed = false;
     const std::jthread printer([&](const std::stop_token& stop) {
       for (int turn = 0; !stop.stop_requested(); ++turn) {
-        if (::write(turn % 3, "x", 1) >= 0 || errno != EBADF) printed = true;
+        // ThreadSanitizer would report the very race that is wanted here, if it saw the call.
+        if (::syscall(SYS_write, turn % 3, "x", 1) >= 0 || errno != EBADF) printed = true;
       }
     });
     for (int round = 0; round < 5; ++round) {

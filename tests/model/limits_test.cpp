@@ -206,7 +206,8 @@ TEST_F(Limits, BadOptionsAreRefusedByNameAndCreateNothing) {
   refused({.page_size = 0}, "page_size");
   refused({.page_size = 12 * kKiB}, "page_size");
   refused({.page_size = 64 * kKiB}, "page_size");
-  refused({.log_blocks = 9}, "log_blocks");
+  refused({.log_blocks = kMaxLogBlocks + 1}, "log_blocks");
+  refused({.twig_logs = TwigLogs{3}}, "twig_logs");
   refused({.wal_size = 1}, "wal_size");
   must_fail(Db::open(std::shared_ptr<Device>()), ErrorCode::invalid_argument);
 }

@@ -22,8 +22,8 @@ WorkloadShape shape_of(KeyShape keys) {
   return {.keys = keys, .key_count = 1200, .burst = 150};
 }
 
-/// Every page size with every log size, and the ablations. The keys, the WAL and the flusher's
-/// threads take turns.
+/// Every page size with every log size, and the ablations. The keys, the WAL, twig logs and
+/// the flusher's threads take turns.
 std::vector<Variant> variants() {
   std::vector<Variant> all;
   const auto add = [&all](std::size_t page_size, unsigned log_blocks, bool delta_buffer) {
@@ -31,14 +31,18 @@ std::vector<Variant> variants() {
     Options options = tiny_options();
     options.page_size = page_size;
     options.log_blocks = log_blocks;
+    if (log_blocks > 8) options.memory_budget = kMiB;
     options.delta_buffer = delta_buffer;
     options.wal = turn % 4 != 1;
     options.flush_threads = turn % 5 == 4 ? 3 : 0;
+    if (turn % 7 < 4) options.twig_logs = TwigLogs::always;
     all.push_back({options, shape_of(static_cast<KeyShape>((turn + all.size() / 12) % 3)),
                    base_seed() * 100 + all.size()});
   };
   for (const std::size_t page_size : {4 * kKiB, 8 * kKiB, 16 * kKiB, 32 * kKiB}) {
-    for (unsigned log_blocks = 0; log_blocks <= 8; ++log_blocks) add(page_size, log_blocks, true);
+    for (const unsigned log_blocks : {0U, 1U, 2U, 3U, 4U, 7U, 8U, 15U, kMaxLogBlocks}) {
+      add(page_size, log_blocks, true);
+    }
     for (const unsigned log_blocks : {0U, 1U, 4U}) add(page_size, log_blocks, false);
   }
   return all;
@@ -49,13 +53,20 @@ using Opener = std::function<Result<Db>(const Options&)>;
 void run(const Variant& variant, const Opener& open) {
   Workload workload(variant.seed, variant.shape);
   Random random(variant.seed);
+  std::uint64_t twig_log_appends = 0;
   for (std::uint64_t left = workload_size("DELTALEAF_TEST_STEPS", 1500); left > 0;) {
     Db db = must(open(variant.options));
     workload.attach(db, variant.options.wal);
     for (auto steps = random.between(1, 700); steps > 0 && left > 0; --steps, --left) {
       workload.step();
     }
+    twig_log_appends += db.stats().twig_log_appends;
     workload.close();
+  }
+  const Options& options = variant.options;
+  if (options.twig_logs == TwigLogs::always && options.delta_buffer && options.log_blocks != 0 &&
+      variant.shape.keys == KeyShape::small) {
+    EXPECT_GT(twig_log_appends, 0);
   }
   const Db db = must(open(read_only(variant.options)));
   require_contents(db.snapshot(), workload.model());

@@ -44,6 +44,66 @@ TEST_F(Space, DescendingInsertsFillTheirLeaves) {
   }
 }
 
+TEST_F(Space, InterleavedStreamsFillTheirLeaves) {
+  for (const std::uint64_t streams : {3, 10}) {
+    const auto stream_of = [&](std::uint64_t i) { return (i * 2654435761U >> 8) % streams << 40; };
+    EXPECT_GE(fullness_after([&](auto i) { return stream_of(i) + i; }, 30'000), 0.85) << streams;
+    EXPECT_GE(fullness_after([&](auto i) { return stream_of(i) + i; }, 200), 0.85) << streams;
+    EXPECT_GE(fullness_after([&](auto i) { return ~(stream_of(i) + i); }, 200), 0.85) << streams;
+  }
+}
+
+TEST_F(Space, ValuesOfHalfABlockTakeNoMoreExtentsThanSmallOnes) {
+  const auto space_per_byte = [&](std::size_t value_size) {
+    recreate();
+    const std::uint64_t count = 8 * kMiB / value_size;
+    for (std::uint64_t i = 0; i < count; ++i) {
+      must(db_.put(numbered_key(random_.next()), stamped_value(i, value_size), kUnsynced));
+    }
+    must(db_.compact());
+    return static_cast<double>(db_.stats().space.live) / (8 * kMiB);
+  };
+  EXPECT_LE(space_per_byte(2048), 3.6);
+  EXPECT_LE(space_per_byte(1400), 3.6);
+}
+
+// As a file system does, it frees only long ranges.
+class CoarseTrims final : public Device {
+ public:
+  explicit CoarseTrims(std::shared_ptr<Device> inner) : inner_(std::move(inner)) {}
+
+  Status read(std::span<const ReadRequest> requests) override { return inner_->read(requests); }
+  Status write(std::span<const WriteRequest> requests) override { return inner_->write(requests); }
+  Status trim(std::span<const BlockRange> ranges) override {
+    for (const BlockRange& range : ranges) {
+      if (range.count >= shortest_trim()) must(inner_->trim({&range, 1}));
+    }
+    return {};
+  }
+  Status flush() override { return inner_->flush(); }
+  [[nodiscard]] std::uint64_t block_count() const override { return inner_->block_count(); }
+  Status resize(std::uint64_t blocks) override { return inner_->resize(blocks); }
+  [[nodiscard]] std::uint64_t shortest_trim() const override { return kMiB / kBlockSize; }
+
+ private:
+  std::shared_ptr<Device> inner_;
+};
+
+TEST_F(Space, ADeviceThatTrimsOnlyLongRangesKeepsNoStaleFlash) {
+  const auto flash_held = [&](bool coarse) {
+    const auto drive = must(EmulatedDrive::create());
+    const std::shared_ptr<Device> device = drive;
+    Db db = must(Db::open(coarse ? std::make_shared<CoarseTrims>(device) : device, options_));
+    Random random(1);
+    for (std::uint64_t i = 0; i < 150'000; ++i) {
+      must(db.put(numbered_key(random.below(30'000)), random.bytes(120), kUnsynced));
+    }
+    must(db.close());
+    return static_cast<double>(drive->counters().physical_space);
+  };
+  EXPECT_LE(flash_held(true) / flash_held(false), 1.1);
+}
+
 TEST_F(Space, InsertingAndRemovingForEverStopsGrowing) { require_bounded_queue(5000, 100); }
 
 TEST_F(Space, LargeValuesStopGrowingToo) { require_bounded_queue(100, 40'000); }

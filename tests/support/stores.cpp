@@ -24,7 +24,8 @@ Options read_only(Options options) {
 std::string describe(const Options& options) {
   return "page" + std::to_string(options.page_size / kKiB) + "k_log" +
          std::to_string(options.log_blocks) + (options.delta_buffer ? "" : "_nobuffer") +
-         (options.wal ? "" : "_nowal") + (options.flush_threads > 0 ? "_threads" : "");
+         (options.wal ? "" : "_nowal") + (options.flush_threads > 0 ? "_threads" : "") +
+         (options.twig_logs == TwigLogs::always ? "_twiglogs" : "");
 }
 
 std::shared_ptr<EmulatedDrive> new_drive() {

@@ -25,8 +25,12 @@ inline std::uint64_t root_level(Device& device) {
   return stored_number(device, newest_superblock(device), 20, 4);
 }
 
-inline std::uint64_t free_map_index(Device& device) {
+inline std::uint64_t free_map_root(Device& device) {
   return stored_number(device, newest_superblock(device), 88, 8);
+}
+
+inline std::uint64_t free_map_index(Device& device) {
+  return stored_number(device, free_map_root(device), 8, 8);
 }
 
 inline std::uint64_t first_free_map_page(Device& device) {

@@ -22,6 +22,7 @@ class WatchedDevice final : public Device {
   Status flush() override;
   [[nodiscard]] std::uint64_t block_count() const override { return inner_->block_count(); }
   Status resize(std::uint64_t blocks) override;
+  [[nodiscard]] std::uint64_t shortest_trim() const override { return inner_->shortest_trim(); }
 
   [[nodiscard]] std::uint64_t read_calls() const { return read_calls_; }
   /// Requires that all memory was aligned, and that no block had two writes in flight (I1).

@@ -9,7 +9,7 @@
 #include "base/key_sort.h"
 #include "base/worker_pool.h"
 #include "memory/pool.h"
-#include "space/bitmap.h"
+#include "space/block_set.h"
 
 namespace deltaleaf::internal {
 namespace {
@@ -113,20 +113,21 @@ TEST(HeadSearch, BothPathsCountUnsignedHeads) {
   }
 }
 
-TEST(Bitmap, RunsCrossPagesAndCopiesStayAsTheyWere) {
+TEST(BlockSet, RunsCrossChunksAndCopiesStayAsTheyWere) {
   Pool pool(kMiB);
-  Bitmap blocks(pool);
-  const internal::Run across{Address{Bitmap::kBitsPerPage - 70}, 200};
+  BlockSet blocks(pool);
+  constexpr std::uint64_t kChunk = 32768;
+  const internal::Run across{Address{kChunk - 70}, 200};
   blocks.add(across);
-  const Bitmap copy = blocks;
+  const BlockSet copy = blocks;
   blocks.remove({across.start + 10, 100});
-  blocks.add({Address{5 * Bitmap::kBitsPerPage}, 1});
+  blocks.add({Address{5 * kChunk}, 1});
 
   EXPECT_EQ(copy.count(), 200);
   EXPECT_EQ(copy.next_run(Address{0}).blocks, 200);
   EXPECT_EQ(blocks.count(), 101);
   EXPECT_EQ(blocks.next_run(across.start + 10).start, across.start + 110);
-  EXPECT_EQ(blocks.end(), 5 * Bitmap::kBitsPerPage + 1);
+  EXPECT_EQ(blocks.end(), 5 * kChunk + 1);
   blocks.remove(copy);
   EXPECT_EQ(blocks.count(), 1);
   EXPECT_FALSE(blocks.intersects(across));

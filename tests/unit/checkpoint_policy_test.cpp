@@ -22,6 +22,14 @@ TEST_F(Policy, AnIdleStoreNeedsNoCheckpointAndNoWal) {
   EXPECT_EQ(with_wal.wal_sizing(store).room, 0U);
 }
 
+TEST_F(Policy, TheWalLetsDeltasFillAnyBudget) {
+  const BudgetPlan large{std::size_t{64} << 30};
+  store = {.tree = std::uint64_t{1} << 30, .wal_written = 1 << 30, .pending = large.budget};
+  store.wal_has_ring = true;
+  const WalSizing sizing = CheckpointPolicy(Options{}, kShape, large).wal_sizing(store);
+  EXPECT_GE(sizing.live_limit() * kBlockSize, 3 * large.budget);
+}
+
 TEST_F(Policy, GarbagePastASixteenthCallsForALightOne) {
   store.garbage = store.tree / 16;
   EXPECT_FALSE(with_wal.due(store));

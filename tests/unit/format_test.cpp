@@ -12,21 +12,23 @@ namespace {
 using namespace std::string_view_literals;
 
 TEST(Format, SuperblockFieldsLieWhereTheFormatSays) {
-  const Superblock superblock{.store_id = 11,
-                              .generation = 12,
-                              .geometry = {8192, 3},
-                              .device_blocks = 900,
-                              .root = {.node = {.address = Address{13}}, .level = 2},
-                              .reserve = {Address{14}, 15},
-                              .newest = Sequence{17},
-                              .complete = Sequence{16},
-                              .wal = {.epoch = 18, .runs = {{Address{100}, 19}}}};
+  const Superblock superblock{
+      .store_id = 11,
+      .generation = 12,
+      .geometry = {8192, 3},
+      .device_blocks = 900,
+      .root = {.node = {.address = Address{13}}, .level = 2},
+      .reserve = {Address{14}, 15},
+      .newest = Sequence{17},
+      .complete = Sequence{16},
+      .wal = {.epoch = 18, .runs = {{Address{100}, 19}}, .ring = {Address{200}, 20}}};
   std::string block(kBlockSize, 'x');
   encode_superblock(superblock, block);
   EXPECT_TRUE(block.starts_with("DELTALF\n"));
   const std::vector<std::pair<std::size_t, std::uint32_t>> fields{
-      {8, 1},    {12, 8192}, {16, 3},   {20, 2},   {24, 11},  {32, 12}, {40, 900},  {48, 13},
-      {104, 14}, {112, 15},  {120, 17}, {128, 16}, {168, 18}, {172, 1}, {176, 100}, {184, 19}};
+      {8, 2},    {12, 8192}, {16, 3},    {20, 2},   {24, 11},   {32, 12},
+      {40, 900}, {48, 13},   {104, 14},  {112, 15}, {120, 17},  {128, 16},
+      {168, 18}, {172, 1},   {176, 100}, {184, 19}, {464, 200}, {472, 20}};
   for (const auto& [offset, value] : fields) {
     EXPECT_EQ(load<std::uint32_t>(block.data() + offset), value) << offset;
   }

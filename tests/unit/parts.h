@@ -14,18 +14,19 @@ namespace deltaleaf::internal {
 struct LowerLayers {
   static constexpr Geometry kGeometry{8192, 2};
 
-  explicit LowerLayers(std::uint64_t fixed_blocks = 0)
-      : drive(EmulatedDrive::create({.fixed_blocks = fixed_blocks}).value()) {}
+  explicit LowerLayers(std::uint64_t fixed_blocks = 0, Geometry shape = kGeometry)
+      : geometry(shape), drive(EmulatedDrive::create({.fixed_blocks = fixed_blocks}).value()) {}
 
+  Geometry geometry;
   std::shared_ptr<EmulatedDrive> drive;
   StoreState state{false};
   Pool pool{4 * kMiB};
   Disk disk{drive, state};
   Reclaimer reclaimer;
   NodeCache cache{pool, reclaimer};
-  Space space{disk, pool, state, Superblock{.geometry = kGeometry},
-              [this]() -> Result<Bitmap> { return Bitmap(pool); }};
-  Storage storage{kGeometry, state, pool, disk, space, reclaimer, cache};
+  Space space{disk, pool, state, Superblock{.geometry = geometry},
+              [this](const TreeRoot&) -> Result<BlockSet> { return BlockSet(pool); }};
+  Storage storage{geometry, state, pool, disk, space, reclaimer, cache};
 };
 
 }  // namespace deltaleaf::internal

@@ -12,7 +12,7 @@ class SpaceMap : public testing::Test, protected LowerLayers {
   SpaceMap() : LowerLayers(kDeviceBlocks) {}
 
   internal::Run grow_tree(std::uint64_t since) {
-    const internal::Run run{space.allocate_extent().value(), kGeometry.extent_blocks()};
+    const internal::Run run{space.allocate_extents()->start, kGeometry.extent_blocks()};
     space.add_to_tree({&run, 1}, Sequence{since});
     return run;
   }
@@ -22,15 +22,19 @@ class SpaceMap : public testing::Test, protected LowerLayers {
       return std::optional(SequenceRange{Sequence{snapshot}, Sequence{snapshot}});
     });
   }
+  Space::WrittenMap checkpoint() {
+    space.capture({});
+    return space.write_map().value();
+  }
   /// What a checkpoint that began now would free.
-  Bitmap freed_by_checkpoint() {
-    space.capture();
+  BlockSet freed_by_checkpoint() {
+    checkpoint();
     return space.unpinned_garbage();
   }
 };
 
 TEST_F(SpaceMap, ExtentsAreAlignedAndSpareTheSuperblocks) {
-  Bitmap taken(pool);
+  BlockSet taken(pool);
   for (const Address address : kSuperblockAddresses) taken.add({address, 1});
   for (int i = 0; i < 100; ++i) {
     const auto run = grow_tree(1);
@@ -43,8 +47,9 @@ TEST_F(SpaceMap, ExtentsAreAlignedAndSpareTheSuperblocks) {
 
 TEST_F(SpaceMap, GarbageWaitsForACheckpointThatBeganLater) {
   const auto run = grow_tree(1);
-  space.capture();
+  space.capture({});
   release(run, 2);
+  ASSERT_TRUE(space.write_map());
   EXPECT_FALSE(space.unpinned_garbage().intersects(run));
   EXPECT_NE(grow_tree(2).start, run.start);
   space.free(freed_by_checkpoint());
@@ -60,7 +65,7 @@ TEST_F(SpaceMap, ASnapshotHoldsOnlyTheBlocksOfItsMoment) {
   const auto newer = grow_tree(6);
   for (const auto run : {seen, flushed_late, newer}) release(run, 9);
 
-  const Bitmap garbage = freed_by_checkpoint();
+  const BlockSet garbage = freed_by_checkpoint();
   EXPECT_FALSE(garbage.intersects(seen));
   EXPECT_FALSE(garbage.intersects(flushed_late));
   EXPECT_TRUE(garbage.covers(replaced_before));
@@ -79,7 +84,7 @@ TEST_F(SpaceMap, ManySnapshotsShareFewPinsAndLoseNoBlock) {
     release(versions.back(), commit + 1);
   }
   EXPECT_LT(pool.used() - before, 24 * (kBlockSize + 256));
-  const Bitmap garbage = freed_by_checkpoint();
+  const BlockSet garbage = freed_by_checkpoint();
   for (const auto run : versions) EXPECT_FALSE(garbage.intersects(run));
 }
 
@@ -96,13 +101,14 @@ TEST_F(SpaceMap, AStoredMapReadsBack) {
   const auto gone = grow_tree(1);
   const auto kept = grow_tree(1);
   release(gone, 2);
-  const Space::Capture capture = space.capture();
+  const Space::WrittenMap written = checkpoint();
   const Superblock superblock{.geometry = kGeometry,
                               .device_blocks = kDeviceBlocks,
-                              .tree_blocks = capture.tree.count(),
-                              .free_map = space.write_map(capture).value()};
-  Bitmap stored(pool);
-  ASSERT_TRUE(read_free_map(disk, pool, superblock, stored));
+                              .tree_blocks = written.tree_blocks,
+                              .free_map = written.place};
+  StoredMap map(disk, pool, kGeometry.extent_blocks());
+  ASSERT_TRUE(map.open(superblock));
+  const BlockSet stored = map.tree_blocks().value();
   EXPECT_EQ(stored.count(), 2 * kGeometry.extent_blocks());
   EXPECT_TRUE(stored.covers(kept));
   EXPECT_FALSE(stored.intersects(gone));

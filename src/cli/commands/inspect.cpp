@@ -40,13 +40,21 @@ struct Inspect {
     print_page(extent->page);
     for (std::size_t i = 0; i < extent->log.size(); ++i) {
       print_heading("log block " + std::to_string(i + 1), extent->log[i], "delta");
-      for (const ExtentReport::Record& delta : extent->log[i].records) {
-        const bool removes = !delta.value && delta.large_value_size == 0;
-        print_record(removes ? "remove " : "put ", delta);
-      }
+      print_deltas(extent->log[i]);
     }
     print(counted(extent->unused_log_blocks, "unused log block") + "\n");
+    for (const ExtentReport::Part& block : extent->twig_log) {
+      print("in the twig's log, at block " + std::to_string(block.block) + "\n");
+      print_deltas(block);
+    }
     return kExitSuccess;
+  }
+
+  void print_deltas(const ExtentReport::Part& block) const {
+    for (const ExtentReport::Record& delta : block.records) {
+      const bool removes = !delta.value && delta.large_value_size == 0;
+      print_record(removes ? "remove " : "put ", delta);
+    }
   }
 
   static void print_heading(const std::string& title, const ExtentReport::Part& part,

@@ -36,14 +36,18 @@ DeltaSpan DeltaSpan::take_below(std::string_view key) {
 }
 
 SortedDeltas DeltaSorter::sort(const DeltaBuffer& buffer, std::size_t expected, Sequence through,
-                               std::size_t enough) {
+                               std::size_t enough, const DeltaBuffer& older) {
   SortedDeltas sorted{.through = through};
-  make_room(deltas_, std::min(expected, enough) + 1);
+  make_room(deltas_, older.count() + std::min(expected, enough) + 1);
+  DeltaBuffer::Reader first(older);
+  for (DeltaBuffer::Delta delta; first.peek(delta); first.advance(delta)) {
+    deltas_.push_back(first.chunk()->data() + first.offset());
+  }
   DeltaBuffer::Reader reader(buffer);
   for (DeltaBuffer::Delta delta; reader.peek(delta) && delta.sequence <= sorted.through;
        reader.advance(delta)) {
     deltas_.push_back(reader.chunk()->data() + reader.offset());
-    if (deltas_.size() == enough) sorted.through = delta.sequence;
+    if (deltas_.size() - older.count() == enough) sorted.through = delta.sequence;
     if (delta.record.kind == Kind::put_large) {
       sorted.large_values.push_back(LargeValueRef::decode(delta.record.value).run());
     }
@@ -61,7 +65,6 @@ void DeltaSorter::keep_newest(SortedDeltas& sorted) {
   while (ascending < count && compare(key_of(ascending - 1), key_of(ascending)) < 0) ++ascending;
   if (ascending == count) return;
 
-  sorted.descending = compare(key_of(count - 1), key_of(0)) < 0;
   for (PoolVector<SortEntry>* entries : {&entries_, &spare_}) {
     make_room(*entries, count);
     entries->resize(count);
@@ -73,9 +76,12 @@ void DeltaSorter::keep_newest(SortedDeltas& sorted) {
           sorted.replaced_large_values.push_back(LargeValueRef::decode(old.value).run());
         }
       }).size();
+  std::size_t descents = 0;
   for (std::size_t i = 0; i < kept; ++i) {
     spare_[i] = std::bit_cast<SortEntry>(deltas_[item_of(entries_[i])]);
+    descents += std::size_t{i != 0 && item_of(entries_[i]) < item_of(entries_[i - 1])};
   }
+  sorted.descending = 2 * descents >= kept;
   deltas_.resize(kept);
   for (std::size_t i = 0; i < kept; ++i) deltas_[i] = std::bit_cast<const char*>(spare_[i]);
 }

@@ -32,7 +32,7 @@ struct SortedDeltas {
   DeltaSpan newest;
   /// They are all the deltas up to this commit.
   Sequence through = Sequence::none;
-  /// Whether the last to arrive has a lower key than the first.
+  /// Whether most arrived before their neighbour with the next lower key.
   bool descending = false;
   /// The blocks of all their large values, and of those that a newer delta replaced.
   std::vector<Run> large_values;
@@ -46,9 +46,9 @@ class DeltaSorter {
   explicit DeltaSorter(Pool& pool) : pool_(pool), deltas_(pool), entries_(pool), spare_(pool) {}
 
   /// Takes the deltas up to `through`, or stops earlier, between two commits, after `enough`.
-  /// The result lasts until the next call of either function.
+  /// All of `older` come before them. The result lasts until the next call of either function.
   SortedDeltas sort(const DeltaBuffer& buffer, std::size_t expected, Sequence through,
-                    std::size_t enough);
+                    std::size_t enough, const DeltaBuffer& older = {});
   /// Leaves the deltas from the index `begin` up to `end` out of the last result, as if they had
   /// been replaced.
   void erase(SortedDeltas& sorted, std::size_t begin, std::size_t end);

@@ -1,6 +1,7 @@
 #include "tree/flush/flush_scheduler.h"
 
 #include "base/errors.h"
+#include "tree/flush/segment_splitter.h"
 #include "tree/flush/twig_joiner.h"
 
 namespace deltaleaf::internal {
@@ -69,7 +70,7 @@ Status FlushScheduler::Pause::flush_alone(std::string_view key, Sequence through
 Result<bool> FlushScheduler::Pause::halve(std::string_view key) const {
   Result<SegmentClaim> segment = claim(key);
   DELTALEAF_TRY(segment);
-  return scheduler_.installer_.halve(std::move(*segment));
+  return SegmentSplitter(scheduler_.tree_, scheduler_.installer_).halve(std::move(*segment));
 }
 
 Status FlushScheduler::Pause::narrow(std::string_view key, Fences range) const {
@@ -78,8 +79,9 @@ Status FlushScheduler::Pause::narrow(std::string_view key, Fences range) const {
     DELTALEAF_TRY(segment);
     const Fences fences = (*segment)->fences();
     if (range.covers(fences)) return {};
-    const Result<bool> parted = scheduler_.installer_.set_apart(
-        *segment, fences.lower < range.lower ? range.lower : range.upper);
+    const Result<bool> parted =
+        SegmentSplitter(scheduler_.tree_, scheduler_.installer_)
+            .set_apart(*segment, fences.lower < range.lower ? range.lower : range.upper);
     if (!parted || !*parted) return parted.status();
   }
 }
@@ -91,22 +93,23 @@ void FlushScheduler::Pause::join_twigs(std::string_view key) const {
 }
 
 FlushScheduler::FlushScheduler(LiveTree& tree, History& history, Timeline& timeline,
-                               const MemoryLimits& limits, std::size_t flushers)
+                               const MemoryLimits& limits, const TwigLogPolicy& logs,
+                               std::size_t flushers)
     : tree_(tree),
       history_(history),
       timeline_(timeline),
       limits_(limits),
-      installer_(tree, history) {
+      installer_(tree, history, logs) {
   for (std::size_t i = 0; i < flushers; ++i) {
-    idle_.push_back(std::make_unique<Flusher>(tree, installer_, counters_));
+    idle_.push_back(std::make_unique<Flusher>(tree, installer_, logs, counters_));
   }
 }
 
-Result<bool> FlushScheduler::flush_one(const Pick& pick) {
+Result<bool> FlushScheduler::flush_one(const Pick& pick, bool to_leaves) {
   SegmentClaim segment;
   std::unique_lock lock(mutex_);
   if (paused_ || idle_.empty()) return false;
-  FlushOrder order{timeline_.flush_limit()};
+  FlushOrder order{.through = timeline_.flush_limit(), .to_leaves = to_leaves};
   {
     const std::lock_guard latch(tree_.latch());
     Segment* picked = pick(order.through);
@@ -181,7 +184,23 @@ Segment* FlushScheduler::pick_for(Shortage shortage, Sequence& through) {
   return fullest;
 }
 
+// A request that cannot be met now is dropped. Readers that still mind the log will ask again.
+Result<bool> FlushScheduler::drain_log_for_readers() {
+  const std::optional<std::string> key = tree_.drain_requests.take();
+  const StoreState& state = tree_.storage().state;
+  const auto is_free = [&] { return !state.is_full() && !state.in_overhaul(); };
+  if (!key || !is_free() || !state.check_writable() || !tree_.load_path(*key)) return false;
+  const auto pick = [&](Sequence&) {
+    Segment* segment = is_free() ? tree_.segment_for(*key) : nullptr;
+    const bool suits =
+        segment != nullptr && !segment->claimed && !segment->damaged && !segment->ref.log.empty();
+    return suits ? segment : nullptr;
+  };
+  return flush_one(std::cref(pick), true);
+}
+
 Result<bool> FlushScheduler::step(Shortage shortage) {
+  if (Result<bool> drained = drain_log_for_readers(); !drained || *drained) return drained;
   const auto pick = [&](Sequence& through) { return pick_for(shortage, through); };
   return flush_one(std::cref(pick));
 }

@@ -34,9 +34,9 @@ class FlushScheduler {
     Result<Rewritten> rewrite(std::string_view key, const Rewrite& rewrite) const;
     /// The same up to a commit, without joining twigs, for a device with little room.
     Status flush_alone(std::string_view key, Sequence through) const;
-    /// Parts that segment in two without writing. False if it has one leaf.
+    /// Parts that segment in two, and leaves its leaves alone. False if it has one leaf.
     Result<bool> halve(std::string_view key) const;
-    /// Parts that segment, without writing, until it lies within `range` or has one leaf.
+    /// Parts that segment in the same way, until it lies within `range` or has one leaf.
     Status narrow(std::string_view key, Fences range) const;
     /// Joins that segment's twig with its neighbours, if it is small.
     void join_twigs(std::string_view key) const;
@@ -57,14 +57,16 @@ class FlushScheduler {
   };
 
   FlushScheduler(LiveTree& tree, History& history, Timeline& timeline, const MemoryLimits& limits,
-                 std::size_t flushers);
+                 const TwigLogPolicy& logs, std::size_t flushers);
 
   /// Whether step() would find something to do, as far as that shows without a lock.
-  [[nodiscard]] bool has_work() const { return limits_.wants_flush() || tree_.has_emptied_segment; }
+  [[nodiscard]] bool has_work() const {
+    return limits_.wants_flush() || tree_.has_emptied_segment || tree_.drain_requests.has_one();
+  }
   /// Flushes one segment if anything calls for it. False if not, or if others are doing it. On a
   /// full device it does nothing.
   Result<bool> step(Shortage shortage);
-  /// Returns when every commit up to `through`, which the flush limit has reached, is in its leaf,
+  /// Returns when every commit up to `through`, which the flush limit has reached, has left memory,
   /// but for those of damaged segments. One thread at a time.
   Status drain(Sequence through);
   /// Tries to flush the segment of `key` if it is marked as damaged. It fails if it still is.
@@ -82,7 +84,8 @@ class FlushScheduler {
   /// Runs under the commit latch. It may lower the commit up to which the segment is flushed.
   using Pick = std::function<Segment*(Sequence& through)>;
 
-  Result<bool> flush_one(const Pick& pick);
+  Result<bool> flush_one(const Pick& pick, bool to_leaves = false);
+  Result<bool> drain_log_for_readers();
   Status flush_and_join(Flusher& flusher, SegmentClaim segment, const FlushOrder& order);
   Segment* pick_for(Shortage shortage, Sequence& through);
   Status tidy_history();

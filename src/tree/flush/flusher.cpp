@@ -4,6 +4,9 @@
 #include <mutex>
 
 #include "base/errors.h"
+#include "tree/delta/logged_deltas.h"
+#include "tree/flush/segment_splitter.h"
+#include "tree/flush/twig_log_writer.h"
 
 namespace deltaleaf::internal {
 namespace {
@@ -34,10 +37,12 @@ void spare_kept_values(const DeltaSpan& deltas, LeafUpdate& update) {
 
 }  // namespace
 
-Flusher::Flusher(LiveTree& tree, Installer& installer, FlushCounters& counters)
+Flusher::Flusher(LiveTree& tree, Installer& installer, const TwigLogPolicy& logs,
+                 FlushCounters& counters)
     : tree_(tree),
       storage_(tree.storage()),
       installer_(installer),
+      logs_(logs),
       counters_(counters),
       workspace_(storage_.disk, storage_.pool, wave_bytes(storage_), storage_.geometry.page_size),
       decoder_(storage_.pool),
@@ -58,6 +63,7 @@ FlushOutcome Flusher::attempt(SegmentClaim segment, const FlushOrder& order) {
   if (status) {
     counters_.log_appends += job.update.log_appends;
     counters_.rebases += job.update.rebases;
+    if (job.logged) ++counters_.twig_log_drains;
     return {.left_a_small_twig = job.left_a_small_twig,
             .lost_track_of_blocks = job.update.lost_track_of_blocks};
   }
@@ -69,14 +75,14 @@ FlushOutcome Flusher::attempt(SegmentClaim segment, const FlushOrder& order) {
                   status.error().message() + describe(job.segment->fences()) +
                       "; remove a range that has all those keys, or salvage the store")};
   }
-  const Status isolated = installer_.isolate(std::move(job.segment), job.update.damaged_leaf);
+  job.logged.reset();
+  const Status isolated =
+      SegmentSplitter(tree_, installer_).isolate(std::move(job.segment), job.update.damaged_leaf);
   return {isolated ? status : isolated, isolated.ok()};
 }
 
 Status Flusher::run(Job& job) {
   const Segment& segment = *job.segment;
-  const Rewrite& rewrite = job.order.rewrite;
-  LeafUpdate& update = job.update;
   std::unique_lock lock(tree_.latch());
   const std::size_t count = segment.deltas.count();
   const std::size_t bytes = segment.deltas.bytes();
@@ -84,16 +90,54 @@ Status Flusher::run(Job& job) {
 
   DELTALEAF_TRY(storage_.state.check_device_writable());
   DELTALEAF_TRY(storage_.space.load());
+  if (may_use_log(job) && logs_.may_take(segment.ref.log, bytes)) {
+    const Result<bool> logged = flush_to_log(job, count);
+    if (!logged || *logged) return logged.status();
+  }
+  return flush_to_leaves(job, count, bytes);
+}
+
+// On a device that is nearly full, logs take room and keep removes from freeing any.
+bool Flusher::may_use_log(const Job& job) const {
+  return !job.order.to_leaves && !job.order.rewrite.any() && !job.segment->damaged &&
+         !job.segment->removes_are_in_the_way && !thrift().pack;
+}
+
+// False if the log cannot take the deltas.
+Result<bool> Flusher::flush_to_log(Job& job, std::size_t count) {
+  const Segment& segment = *job.segment;
+  const Result<SortedDeltas> sorted = sort(job, count);
+  DELTALEAF_TRY(sorted);
+  if (!sorted->large_values.empty()) return false;
+  Result<NodeRef> ref = segment.ref;
+  if (!sorted->newest.empty()) {
+    const TwigLogRun run = encode_run(sorted->newest, segment.prefix());
+    if (!logs_.takes(segment.ref.log, run)) return false;
+    ref = append_to_twig_log(storage_, segment.ref, run, workspace_.memory());
+  }
+  // The flush to the leaves reads the log again, and knows what to do about damage.
+  if (!ref && storage_.disk.is_local_damage(ref.status(), storage_.pool)) return false;
+  DELTALEAF_TRY(ref);
+  ref->flushed = sorted->through;
+  installer_.install({&job.segment, 1}, {Segment::create(storage_.pool, segment.fences(), *ref)},
+                     job.update);
+  ++counters_.twig_log_appends;
+  return true;
+}
+
+Status Flusher::flush_to_leaves(Job& job, std::size_t count, std::size_t bytes) {
+  const Segment& segment = *job.segment;
+  const Rewrite& rewrite = job.order.rewrite;
+  LeafUpdate& update = job.update;
   const Result<Installer::Twig> twig = read_twig(job);
   DELTALEAF_TRY(twig);
   std::vector<Entry<LeafRef>> leaves;
   if (twig->node) leaves = entries_of<LeafRef>(*twig->node, segment.fences().lower);
-  SortedDeltas sorted = sort(segment, job.order, count);
-  if (!storage_.state.require(sorted.through >= segment.flushed(), "a flush went back in time")) {
-    return storage_.state.check_device_writable();
-  }
+  Result<SortedDeltas> taken = sort(job, count);
+  DELTALEAF_TRY(taken);
+  SortedDeltas& sorted = *taken;
   DELTALEAF_TRY(update_leaves(job, leaves, sorted, bytes));
-  if (rewrite.move_below && count == 0 && update.added.empty() &&
+  if (rewrite.move_below && count == 0 && update.added.empty() && segment.ref.log.room == 0 &&
       !has_nodes_past(segment, *rewrite.move_below)) {
     return {};
   }
@@ -101,15 +145,18 @@ Status Flusher::run(Job& job) {
   const auto parts = split_into_nodes<LeafRef>(update.entries);
   // A sequential fill never returns to the twigs that it splits off, so they must not pile up.
   const bool splits = parts.size() > 1;
-  const bool write_now = splits || update.log_appends + update.added.size() >= kLeavesWorthATwig ||
+  // A log would be drained at once by the next large value.
+  const bool get_logs = may_use_log(job) && logs_.is_on() && logs_.is_thin(bytes, leaves.size()) &&
+                        (sorted.large_values.empty() || segment.ref.log.delta_blocks > 1);
+  const bool write_now = splits || get_logs ||
+                         update.log_appends + update.added.size() >= kLeavesWorthATwig ||
                          rewrite.move_below || storage_.state.is_full() ||
                          tree_.unwritten_twig_bytes() > storage_.pool.plan().unwritten_twigs;
-  using enum Installer::Twigs;
   const Result<Installer::Segments> fresh =
       installer_.make_segments(parts, segment.fences(), sorted.through,
-                               !write_now                       ? stay_in_memory
-                               : twig->was_in_memory && !splits ? are_written_and_cached
-                                                                : are_written,
+                               {.are_written = write_now,
+                                .are_cached = twig->was_in_memory && !splits,
+                                .get_logs = get_logs},
                                update);
   DELTALEAF_TRY(fresh);
   job.left_a_small_twig = !splits && node_size<LeafRef>(update.entries) < kInnerNodeCapacity / 4;
@@ -122,10 +169,24 @@ Status Flusher::run(Job& job) {
   return {};
 }
 
+Result<Installer::Twig> Flusher::try_read_twig(Job& job) {
+  const Segment& segment = *job.segment;
+  const std::optional<Fences>& erase = job.order.rewrite.erase;
+  if (segment.ref.log.empty() || (erase && erase->covers(segment.fences()))) {
+    return installer_.twig_of(segment);
+  }
+  Result<Shared<const Node>> twig = read_logged_deltas(storage_, segment.ref, segment.fences(),
+                                                       workspace_.memory(), job.logged.emplace());
+  if (twig) return Installer::Twig{std::move(*twig)};
+  job.logged.reset();
+  return twig.status();
+}
+
+// Any of a twig's keys may be in its log, so damage there counts as damage of the twig.
 Result<Installer::Twig> Flusher::read_twig(Job& job) {
-  Result<Installer::Twig> twig = installer_.twig_of(*job.segment);
+  Result<Installer::Twig> twig = try_read_twig(job);
   // One failed read does not show that the block is bad.
-  if (failed_with(twig.status(), ErrorCode::io)) twig = installer_.twig_of(*job.segment);
+  if (failed_with(twig.status(), ErrorCode::io)) twig = try_read_twig(job);
   if (twig || !storage_.disk.is_local_damage(twig.status(), storage_.pool)) return twig;
   if (!job.order.rewrite.may_drop_unread(job.segment->fences())) {
     job.twig_is_damaged = true;
@@ -135,10 +196,17 @@ Result<Installer::Twig> Flusher::read_twig(Job& job) {
   return Installer::Twig{};
 }
 
-SortedDeltas Flusher::sort(const Segment& segment, const FlushOrder& order, std::size_t count) {
+Result<SortedDeltas> Flusher::sort(const Job& job, std::size_t count) {
+  const Segment& segment = *job.segment;
+  const FlushOrder& order = job.order;
   const std::size_t enough = order.take_all ? std::numeric_limits<std::size_t>::max()
                                             : tree_.queue().segment_limit() / kLimitBytesPerDelta;
-  SortedDeltas sorted = sorter_.sort(segment.deltas, count, order.through, enough);
+  SortedDeltas sorted =
+      job.logged ? sorter_.sort(segment.deltas, count, order.through, enough, *job.logged)
+                 : sorter_.sort(segment.deltas, count, order.through, enough);
+  if (!storage_.state.require(sorted.through >= segment.flushed(), "a flush went back in time")) {
+    return storage_.state.check_device_writable();
+  }
   if (const std::optional<Fences>& erase = order.rewrite.erase) {
     const auto count_below = [&](std::string_view key) {
       if (key.starts_with(segment.prefix()))

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/errors.h"
+#include "tree/flush/twig_log_writer.h"
 #include "tree/live/branch_edit.h"
 #include "tree/live/leftovers.h"
 
@@ -19,6 +20,20 @@ Result<Installer::Twig> Installer::twig_of(const Segment& segment) {
   return Twig{std::move(*twig), false};
 }
 
+Fences Installer::fences_of(const Parts& parts, std::size_t index, Fences whole) {
+  return {index == 0 ? whole.lower : parts[index].front().separator,
+          index + 1 == parts.size() ? whole.upper : parts[index + 1].front().separator};
+}
+
+// A device that has no run of extents left for a log may still have a block for the twig.
+Result<NodeRef> Installer::write_twig(std::span<const Entry<LeafRef>> leaves, bool with_log) {
+  if (with_log) {
+    Result<NodeRef> ref = write_twig_with_room(storage_, leaves, logs_.new_log(leaves));
+    if (!failed_with(ref.status(), ErrorCode::no_space)) return ref;
+  }
+  return write_inner_node(storage_, 0, leaves);
+}
+
 Result<Installer::Segments> Installer::make_segments(const Parts& parts, Fences fences,
                                                      Sequence flushed, Twigs twigs,
                                                      LeafUpdate& update) {
@@ -26,21 +41,20 @@ Result<Installer::Segments> Installer::make_segments(const Parts& parts, Fences 
   for (std::size_t i = 0; i < parts.size(); ++i) {
     NodeRef ref;
     Shared<const Node> unwritten;
-    if (!parts[i].empty() && twigs != Twigs::stay_in_memory) {
-      const Result<NodeRef> written = write_inner_node(storage_, 0, parts[i]);
+    if (!parts[i].empty() && twigs.are_written) {
+      const Result<NodeRef> written = write_twig(parts[i], twigs.get_logs);
       DELTALEAF_TRY(written);
       ref = *written;
-      update.added.push_back({ref.address, 1});
-      if (twigs == Twigs::are_written_and_cached) {
+      update.added.push_back(ref.run());
+      if (twigs.are_cached) {
         storage_.cache.insert(make_inner_node(storage_.pool, NodeId::of(ref), parts[i]));
       }
     } else if (!parts[i].empty()) {
       unwritten = make_inner_node(storage_.pool, {}, parts[i]);
     }
     ref.flushed = flushed;
-    const Fences own{i == 0 ? fences.lower : parts[i].front().separator,
-                     i + 1 == parts.size() ? fences.upper : parts[i + 1].front().separator};
-    segments.push_back(Segment::create(storage_.pool, own, ref, std::move(unwritten)));
+    segments.push_back(
+        Segment::create(storage_.pool, fences_of(parts, i, fences), ref, std::move(unwritten)));
   }
   return segments;
 }
@@ -51,6 +65,7 @@ bool Installer::install(std::span<SegmentClaim> old, const Segments& fresh, Leaf
   std::vector<History::Passing> passing;
   for (const SegmentClaim& segment : old) {
     replaced.push_back(&*segment);
+    if (!segment->ref.log.empty()) update.outdated.push_back(NodeId::of_summary(segment->ref));
     if (auto past = history_.prepare(*segment, through)) passing.push_back(std::move(*past));
   }
   const Sequence flushed_before = replaced.front()->flushed();
@@ -66,7 +81,7 @@ bool Installer::install(std::span<SegmentClaim> old, const Segments& fresh, Leaf
     leftovers.copy();
     BranchEdit edit(tree_, replaced, fresh);
     for (const NodeRef& node : edit.outdated()) {
-      update.released.push_back({node.address, 1});
+      update.released.push_back(node.run());
       update.outdated.push_back(NodeId::of(node));
     }
     for (SegmentClaim& segment : old) segment.segment_replaced();
@@ -87,43 +102,6 @@ bool Installer::install(std::span<SegmentClaim> old, const Segments& fresh, Leaf
   for (const NodeId& node : update.outdated) storage_.cache.erase(node);
   storage_.reclaimer.collect();
   return true;
-}
-
-Result<bool> Installer::halve(SegmentClaim segment) {
-  const Result<Twig> twig = twig_of(*segment);
-  DELTALEAF_TRY(twig);
-  if (!twig->node || twig->node->size() == 1) return false;
-  LeafUpdate update{.entries = entries_of<LeafRef>(*twig->node, segment->fences().lower)};
-  const std::span<const Entry<LeafRef>> leaves = update.entries;
-  const Result<Segments> halves =
-      make_segments({leaves.first(leaves.size() / 2), leaves.subspan(leaves.size() / 2)},
-                    segment->fences(), segment->flushed(), Twigs::stay_in_memory, update);
-  DELTALEAF_TRY(halves);
-  return install({&segment, 1}, *halves, update);
-}
-
-Result<bool> Installer::set_apart(SegmentClaim& segment, std::string_view key, bool damaged) {
-  const Result<Twig> twig = twig_of(*segment);
-  DELTALEAF_TRY(twig);
-  if (!twig->node || twig->node->size() == 1) return false;
-  LeafUpdate update{.entries = entries_of<LeafRef>(*twig->node, segment->fences().lower)};
-  const std::span<const Entry<LeafRef>> leaves = update.entries;
-  const std::size_t index = twig->node->child_for(key);
-  Parts parts{leaves.first(index), leaves.subspan(index, 1), leaves.subspan(index + 1)};
-  std::erase_if(parts, [](auto part) { return part.empty(); });
-  const Result<Segments> made =
-      make_segments(parts, segment->fences(), segment->flushed(), Twigs::stay_in_memory, update);
-  DELTALEAF_TRY(made);
-  (*made)[index == 0 ? 0 : 1]->damaged = damaged;
-  return install({&segment, 1}, *made, update);
-}
-
-Status Installer::isolate(SegmentClaim segment, std::optional<std::string_view> key) {
-  const Result<bool> parted = key ? set_apart(segment, *key, true) : false;
-  if (!parted || *parted) return parted.status();
-  const std::lock_guard lock(tree_.latch());
-  tree_.queue().mark_damaged(*segment);
-  return {};
 }
 
 }  // namespace deltaleaf::internal

@@ -6,6 +6,7 @@
 
 #include "tree/flush/leaf_update.h"
 #include "tree/flush/segment_claim.h"
+#include "tree/flush/twig_log_policy.h"
 #include "tree/history/history.h"
 
 namespace deltaleaf::internal {
@@ -18,12 +19,17 @@ class Installer {
     Shared<const Node> node;
     bool was_in_memory = false;
   };
-  enum class Twigs : std::uint8_t { stay_in_memory, are_written, are_written_and_cached };
+  /// What becomes of new twigs.
+  struct Twigs {
+    bool are_written = false;
+    bool are_cached = false;
+    bool get_logs = false;
+  };
   using Parts = std::vector<std::span<const Entry<LeafRef>>>;
   using Segments = std::vector<Shared<Segment>>;
 
-  Installer(LiveTree& tree, History& history)
-      : tree_(tree), storage_(tree.storage()), history_(history) {}
+  Installer(LiveTree& tree, History& history, const TwigLogPolicy& logs)
+      : tree_(tree), storage_(tree.storage()), history_(history), logs_(logs) {}
 
   Result<Twig> twig_of(const Segment& segment);
   /// One segment for each part, which together have the keys of `fences`.
@@ -33,19 +39,16 @@ class Installer {
   /// `fresh` lacks are carried over, and snapshots that it has passed get the old segments.
   bool install(std::span<SegmentClaim> old, const Segments& fresh, LeafUpdate& update);
 
-  // These part a segment without writing.
-
-  /// So that each half can be flushed with less room. False if it has one leaf.
-  Result<bool> halve(SegmentClaim segment);
-  /// Gives the leaf of `key` a segment of its own, without writing. False if it has one.
-  Result<bool> set_apart(SegmentClaim& segment, std::string_view key, bool damaged = false);
-  /// Gives the leaf at `key`, or without one the whole twig, a segment that is marked as damaged.
-  Status isolate(SegmentClaim segment, std::optional<std::string_view> key);
+  /// The fences of the part with this index.
+  static Fences fences_of(const Parts& parts, std::size_t index, Fences whole);
 
  private:
+  Result<NodeRef> write_twig(std::span<const Entry<LeafRef>> leaves, bool with_log);
+
   LiveTree& tree_;
   const Storage& storage_;
   History& history_;
+  const TwigLogPolicy& logs_;
 };
 
 }  // namespace deltaleaf::internal

@@ -20,6 +20,7 @@ struct Rewrite {
   /// Leave no leaf with a log.
   bool fold_logs = false;
 
+  [[nodiscard]] bool any() const { return erase || move_below || fold_logs; }
   [[nodiscard]] bool may_drop_unread(Fences fences) const {
     return erase && erase->overlaps(fences) &&
            (erase->covers(fences) || (expendable && expendable->covers(fences)));

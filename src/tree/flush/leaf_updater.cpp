@@ -193,9 +193,8 @@ Status LeafUpdater::rebase(const Task& task, const LeafMerge& merge) {
     const Result<bool> written = rebaser_.write_one_extent(merge, task.leaf.separator, page);
     if (!written || *written) return written.status();
   }
-  return rebaser_.write_pages({&merge, 1}, task.leaf.separator,
-                              rebaser_.fill_for(merge, descending_), page,
-                              static_cast<bool>(task.cached));
+  return rebaser_.write_leaf(merge, task.leaf.separator, descending_, page,
+                             static_cast<bool>(task.cached));
 }
 
 // The extent is copied as it is, since folding its log could split it. Only a leaf whose large
@@ -212,15 +211,16 @@ Status LeafUpdater::move(const Task& task, const LeafMerge& merge) {
     return rebase(task, merge);
   }
   if (must_move(ref) && space.extent_fits_below(ref.extent)) {
-    const Result<Address> extent = space.allocate_extent();
+    const Result<Space::Extent> extent = space.allocate_extents();
     DELTALEAF_TRY(extent);
     update_.released.push_back(ref.run(storage_.geometry));
-    ref.extent = *extent;
+    ref.extent = extent->start;
     update_.added.push_back(ref.run(storage_.geometry));
     const std::span<char> blocks = task.extent.first(ref.blocks_in_use() * kBlockSize);
     // A crash may have left a part of an append in the open block (I5).
     if (ref.log_blocks != 0) std::ranges::fill(blocks.last(kBlockSize - ref.open_bytes), 0);
     workspace_.queue_write(ref.extent, blocks, Content::page);
+    if (extent->is_stale) workspace_.queue_zeros(ref.run(storage_.geometry), ref.blocks_in_use());
   }
   update_.entries.push_back({task.leaf.separator, ref});
   return {};

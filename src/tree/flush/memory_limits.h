@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "memory/budget_split.h"
+#include "tree/flush/twig_log_policy.h"
 #include "tree/live/live_tree.h"
 
 namespace deltaleaf::internal {
@@ -11,11 +12,13 @@ namespace deltaleaf::internal {
 /// published without a lock.
 class MemoryLimits {
  public:
-  MemoryLimits(const LiveTree& tree, const BudgetSplit& split, std::size_t flushers)
+  MemoryLimits(const LiveTree& tree, const BudgetSplit& split, const TwigLogPolicy& logs,
+               std::size_t flushers)
       : pool_(tree.storage().pool),
         cache_(tree.storage().cache),
         queue_(tree.queue()),
         split_(split),
+        logs_(logs),
         flushers_(flushers),
         plan_(pool_.plan()) {}
 
@@ -50,6 +53,8 @@ class MemoryLimits {
                                   std::size_t leaving) const {
     const std::size_t pending = queue_.bytes();
     if (pending <= leaving || pending + incoming < leaving + plan_.least_deltas) return false;
+    // A log that is being drained is in memory, and about half as large there.
+    if (logs_.is_on()) set_aside += plan_.twig_log / 2;
     return kept_bytes() + incoming + set_aside + plan_.flush_slack > pool_.capacity() + leaving;
   }
 
@@ -57,6 +62,7 @@ class MemoryLimits {
   const NodeCache& cache_;
   const FlushQueue& queue_;
   const BudgetSplit& split_;
+  const TwigLogPolicy& logs_;
   const std::size_t flushers_;
   const BudgetPlan& plan_;
 };

@@ -5,10 +5,8 @@
 
 namespace deltaleaf::internal {
 
-// Deltas that all fall into one gap between the leaf's keys are likely to be followed by more on
-// the same side, so the pages that they leave behind are filled.
-Fill Rebaser::fill_for(const LeafMerge& merge, bool descending) const {
-  if (merge.deltas.empty()) return Fill::even;
+std::optional<std::size_t> Rebaser::gap_of(const LeafMerge& merge) const {
+  if (merge.deltas.empty()) return std::nullopt;
   const Records& records = merge.records;
   const auto key = [&](std::size_t i) { return after(records.key(i), prefix_.size()); };
   const std::string_view lowest = merge.deltas[0].key;
@@ -21,12 +19,52 @@ Fill Rebaser::fill_for(const LeafMerge& merge, bool descending) const {
       end = middle;
     }
   }
-  const bool at_end = gap == records.size();
-  if (!at_end && compare(key(gap), merge.deltas[merge.deltas.size() - 1].key) <= 0) {
-    return Fill::even;
+  const std::string_view highest = merge.deltas[merge.deltas.size() - 1].key;
+  return gap == records.size() || compare(key(gap), highest) > 0 ? std::optional(gap)
+                                                                 : std::nullopt;
+}
+
+bool Rebaser::fits_one_page(const LeafMerge& merge) const {
+  const std::size_t page_size = storage_.geometry.page_size;
+  PageSizer sizer(page_size, prefix_);
+  return merge.for_each(
+      [&](const Record& record) { return sizer.add(record), sizer.total() <= page_size; },
+      [](const Record&) {});
+}
+
+// The shortest key that parts the two.
+std::string_view Rebaser::separator_between(std::string_view lower, std::string_view upper) {
+  return update_.separators.emplace_back(prefix_).append(
+      upper.substr(0, common_prefix(lower, upper) + 1));
+}
+
+// Deltas that all fall into one gap between the leaf's keys are likely to be followed by more on
+// the same side, so the pages that they leave behind are filled. The keys on the other side get
+// pages of their own, or each later split would push a few more of them out.
+Status Rebaser::write_leaf(const LeafMerge& merge, std::string_view separator, bool descending,
+                           std::span<char> spare, bool cache_them) {
+  const std::optional<std::size_t> gap = gap_of(merge);
+  const Records& records = merge.records;
+  const DeltaSpan& deltas = merge.deltas;
+  if (gap && deltas.size() == 1) descending = gap == 0 && !records.empty();
+  const bool is_at_edge = gap == (descending ? 0 : records.size());
+  if (!gap || (!is_at_edge && deltas.size() == 1)) {
+    return write_pages({&merge, 1}, separator, Fill::even, spare, cache_them);
   }
-  if (merge.deltas.size() > 1) return descending ? Fill::descending : Fill::ascending;
-  return at_end ? Fill::ascending : gap == 0 ? Fill::descending : Fill::even;
+  const Fill fill = descending ? Fill::descending : Fill::ascending;
+  if (is_at_edge || fits_one_page(merge)) {
+    return write_pages({&merge, 1}, separator, fill, spare, cache_them);
+  }
+  const LeafMerge lower{records.slice(0, *gap), merge.prefix_size,
+                        descending ? DeltaSpan{} : deltas, merge.erased};
+  const LeafMerge upper{records.slice(*gap, records.size()), merge.prefix_size,
+                        descending ? deltas : DeltaSpan{}, merge.erased};
+  const std::string_view between =
+      descending ? separator_between(after(records.key(*gap - 1), prefix_.size()), deltas[0].key)
+                 : separator_between(deltas[deltas.size() - 1].key,
+                                     after(records.key(*gap), prefix_.size()));
+  DELTALEAF_TRY(write_pages({&lower, 1}, separator, Fill::ascending, spare, cache_them));
+  return write_pages({&upper, 1}, between, descending ? fill : Fill::ascending, {}, cache_them);
 }
 
 Status Rebaser::write_pages(std::span<const LeafMerge> sources, std::string_view separator,
@@ -65,9 +103,7 @@ Status Rebaser::write_pages(std::span<const LeafMerge> sources, std::string_view
 Status Rebaser::start_page(Pages& pages, const Record& first) {
   if (pages.open) {
     DELTALEAF_TRY(finish_page(pages));
-    // The shortest key that parts the two pages.
-    pages.separator = update_.separators.emplace_back(prefix_).append(
-        first.key.substr(0, common_prefix(pages.open->last_key(), first.key) + 1));
+    pages.separator = separator_between(pages.open->last_key(), first.key);
   }
   const Result<std::span<char>> memory =
       pages.spare.empty() ? workspace_.take_page() : std::exchange(pages.spare, {});
@@ -110,7 +146,7 @@ Result<bool> Rebaser::write_one_extent(const LeafMerge& source, std::string_view
   }
   PageWriter writer(page, prefix_);
   count_in_page(writer);
-  const Result<LeafRef> paged = place_page(writer, separator);
+  const Result<LeafRef> paged = place_page(writer, separator, log.blocks());
   DELTALEAF_TRY(paged);
   const Result<std::span<char>> blocks = workspace_.take_page();
   DELTALEAF_TRY(blocks);
@@ -122,12 +158,16 @@ Result<bool> Rebaser::write_one_extent(const LeafMerge& source, std::string_view
   return true;
 }
 
-Result<LeafRef> Rebaser::place_page(PageWriter& page, std::string_view separator) {
-  const Result<Address> extent = storage_.space.allocate_extent();
+// The caller will write `log_blocks` after the page.
+Result<LeafRef> Rebaser::place_page(PageWriter& page, std::string_view separator,
+                                    std::size_t log_blocks) {
+  const Result<Space::Extent> extent = storage_.space.allocate_extents();
   DELTALEAF_TRY(extent);
-  const LeafRef ref = page.finish(*extent);
+  const LeafRef ref = page.finish(extent->start);
   update_.added.push_back(ref.run(storage_.geometry));
   workspace_.queue_write(ref.extent, page.blocks(), Content::page);
+  if (extent->is_stale)
+    workspace_.queue_zeros(ref.run(storage_.geometry), ref.page_blocks + log_blocks);
   update_.entries.push_back({separator, ref});
   update_.leaf_change += 1;
   update_.page_byte_change += ref.page_bytes;

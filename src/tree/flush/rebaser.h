@@ -25,9 +25,10 @@ class Rebaser {
         rewrite_(rewrite),
         update_(update) {}
 
-  /// Where the free room should go. `descending` is the order in which the deltas came.
-  [[nodiscard]] Fill fill_for(const LeafMerge& merge, bool descending) const;
-  /// `spare` is memory that the first page may take, or empty.
+  /// Leaves the free room where more keys are likely to come. `descending` is the order in which
+  /// the deltas came, and `spare` is memory that the first page may take, or empty.
+  Status write_leaf(const LeafMerge& merge, std::string_view separator, bool descending,
+                    std::span<char> spare, bool cache_them);
   Status write_pages(std::span<const LeafMerge> sources, std::string_view separator, Fill fill,
                      std::span<char> spare, bool cache_them);
   /// Writes one extent, with what its page cannot take in its log. False if that is too much.
@@ -49,9 +50,14 @@ class Rebaser {
     std::size_t target = 0;
   };
 
+  /// The index of the record that all of the deltas come just before, if there is one.
+  [[nodiscard]] std::optional<std::size_t> gap_of(const LeafMerge& merge) const;
+  [[nodiscard]] bool fits_one_page(const LeafMerge& merge) const;
+  std::string_view separator_between(std::string_view lower, std::string_view upper);
   Status start_page(Pages& pages, const Record& first);
   Status finish_page(Pages& pages);
-  Result<LeafRef> place_page(PageWriter& page, std::string_view separator);
+  Result<LeafRef> place_page(PageWriter& page, std::string_view separator,
+                             std::size_t log_blocks = 0);
   Status move_large_value(Record& record, LargeValueRef& moved);
 
   const Storage& storage_;

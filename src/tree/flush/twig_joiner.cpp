@@ -13,8 +13,10 @@ std::size_t twig_size(const Segment& segment) {
   return twig != nullptr ? node_size<LeafRef>(entries_of<LeafRef>(*twig, {})) : segment.ref.bytes;
 }
 
+// Whether its leaves lack any commit up to `sequence`.
 bool has_deltas_through(const Segment& segment, Sequence sequence) {
-  return !segment.deltas.empty() && segment.deltas.oldest() <= sequence;
+  return !segment.ref.log.empty() ||
+         (!segment.deltas.empty() && segment.deltas.oldest() <= sequence);
 }
 
 }  // namespace
@@ -56,7 +58,9 @@ Result<bool> TwigJoiner::step(std::string_view key, Sequence through) {
     if (flusher_ == nullptr) return false;
     SegmentClaim claim(tree_, *behind);
     lock.unlock();
-    return flusher_->flush(std::move(claim), {.through = flushed, .take_all = true}).status.ok();
+    return flusher_
+        ->flush(std::move(claim), {.through = flushed, .take_all = true, .to_leaves = true})
+        .status.ok();
   }
   const bool partner_is_left = partner == siblings.left;
   pair[partner_is_left ? 1 : 0] = SegmentClaim(tree_, *small);
@@ -79,8 +83,7 @@ Result<bool> TwigJoiner::join(std::span<SegmentClaim, 2> pair) {
   if (node_size<LeafRef>(update.entries) > kInnerNodeCapacity) return false;
   const Fences fences{pair[0]->fences().lower, pair[1]->fences().upper};
   const Result<Installer::Segments> joined = installer_.make_segments(
-      {update.entries}, fences, std::max(pair[0]->flushed(), pair[1]->flushed()),
-      Installer::Twigs::stay_in_memory, update);
+      {update.entries}, fences, std::max(pair[0]->flushed(), pair[1]->flushed()), {}, update);
   DELTALEAF_TRY(joined);
   tree_.load_neighbours(fences.lower);
   return installer_.install(pair, *joined, update);

@@ -20,6 +20,9 @@ class Workspace {
 
   [[nodiscard]] std::size_t size() const { return buffer_.size(); }
 
+  /// All of it, for use between waves.
+  [[nodiscard]] std::span<char> memory() const { return buffer_.span(); }
+
   void start_wave() {
     used_ = pages_used_ = 0;
     reads_.clear();
@@ -52,11 +55,18 @@ class Workspace {
     writes_.push_back(write_of(address, data));
     (content == Content::log ? log_bytes_ : page_bytes_) += data.size();
   }
+  /// Clears what a reused extent still holds past its first `used` blocks, so that it takes no
+  /// flash.
+  void queue_zeros(Run extent, std::size_t used) {
+    if (used == extent.blocks) return;
+    writes_.push_back(Disk::zeros_over({extent.start + used, extent.blocks - used}));
+    page_bytes_ += writes_.back().data.size();
+  }
   /// While `state` is set, nothing more is written once the device is full.
   void stop_when_full(const StoreState* state) { stops_when_full_ = state; }
   Status write_queued() {
     if (stops_when_full_ != nullptr && stops_when_full_->is_full()) {
-      return Error(ErrorCode::no_space, "the device filled up during a flush");
+      return Error(ErrorCode::no_space, "the device became full during a flush");
     }
     DELTALEAF_TRY(disk_.write(writes_));
     disk_.count(Content::log, std::exchange(log_bytes_, 0));

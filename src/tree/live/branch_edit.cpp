@@ -6,21 +6,27 @@ BranchEdit::BranchEdit(LiveTree& tree, std::span<Segment* const> old,
                        std::span<const Shared<Segment>> fresh)
     : tree_(tree), old_(old), fresh_(fresh), path_(tree.path_to(old.front()->fences().lower)) {
   for (const LiveTree::Step& step : path_) outdate(step.branch->ref);
-  for (const Segment* segment : old) outdate(segment->ref);
+  const NodeRef& before = old.front()->ref;
+  const NodeRef& after = fresh.front()->ref;
+  const bool keeps_twig = before.exists() && before.address == after.address;
+  if (!keeps_twig) {
+    for (const Segment* segment : old) outdate(segment->ref);
+  }
   Children replacement;
   for (const Shared<Segment>& segment : fresh) {
     replacement.entries.push_back({segment->fences().lower, segment->ref});
     replacement.live.push_back(segment.get());
   }
-  rebuild(old.size(), std::move(replacement));
+  // A reference with a log is longer, and its branch may have to split for that.
+  rebuild(old.size(), std::move(replacement), before.log.room == 0 && after.log.room != 0);
 }
 
 void BranchEdit::outdate(const NodeRef& ref) {
   if (ref.exists()) outdated_.push_back(ref);
 }
 
-void BranchEdit::rebuild(std::size_t count, Children replacement) {
-  while (count != 1 || replacement.live.size() != 1) {
+void BranchEdit::rebuild(std::size_t count, Children replacement, bool grew) {
+  while (std::exchange(grew, false) || count != 1 || replacement.live.size() != 1) {
     const LiveTree::Step step = path_.back();
     path_.pop_back();
     Children children = Children::of(*step.branch, step.fences.lower);

@@ -22,7 +22,7 @@ class BranchEdit {
   void apply();
 
  private:
-  void rebuild(std::size_t count, Children replacement);
+  void rebuild(std::size_t count, Children replacement, bool grew);
   bool absorb_sibling(LiveTree::Step& parent, Children& children);
   Children make_branches(unsigned level, const Children& children);
   void make_root(Children children, unsigned level);

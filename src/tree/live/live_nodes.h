@@ -55,6 +55,8 @@ class Segment : public LiveNode, public RefCounted {
   DeltaBuffer deltas;
   /// A reader has found that pending removes leave none of its keys.
   mutable std::atomic<bool> emptied{false};
+  /// Readers step over its pending removes, and would have to again in its twig's log.
+  mutable std::atomic<bool> removes_are_in_the_way{false};
 
   // The commit latch guards the rest.
 

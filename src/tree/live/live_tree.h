@@ -7,6 +7,7 @@
 
 #include "base/latch.h"
 #include "format/superblock.h"
+#include "tree/live/drain_requests.h"
 #include "tree/live/flush_queue.h"
 #include "tree/live/live_nodes.h"
 
@@ -57,6 +58,9 @@ class LiveTree {
 
   /// Set by a reader that has marked a segment as emptied, and cleared by whoever finds none.
   std::atomic<bool> has_emptied_segment{false};
+  DrainRequests drain_requests;
+  /// The bytes of the records in the leaves' pages.
+  [[nodiscard]] std::uint64_t page_bytes() const { return page_bytes_; }
 
   // The caller does not hold the latch.
 
@@ -142,7 +146,7 @@ class LiveTree {
   alignas(kCacheLine) FlushQueue queue_;
   Sequence newest_flushed_ = Sequence::none;
   std::uint64_t leaves_ = 0;
-  std::uint64_t page_bytes_ = 0;
+  Published<std::uint64_t> page_bytes_;
   Published<std::size_t> node_bytes_;
   Published<std::size_t> unwritten_twig_bytes_;
   Published<std::size_t> branch_bytes_;

@@ -13,7 +13,7 @@ class CensusWalk {
 
   Status visit_node(const NodeRef& ref, unsigned level) {
     if (!ref.exists()) return {};
-    DELTALEAF_TRY(count({ref.address, 1}));
+    DELTALEAF_TRY(count(ref.run()));
     const Result<Shared<const Node>> read = read_inner_node(storage_, ref, level);
     DELTALEAF_TRY(read);
     const Node& node = **read;
@@ -58,7 +58,7 @@ class CensusWalk {
 }  // namespace
 
 Result<Census> take_census(const Storage& storage, const TreeRoot& root) {
-  Census census{Bitmap(storage.pool)};
+  Census census{BlockSet(storage.pool)};
   DELTALEAF_TRY(CensusWalk(storage, census).visit_node(root.node, root.level));
   return census;
 }

@@ -7,7 +7,7 @@ namespace deltaleaf::internal {
 
 /// What a stored tree consists of.
 struct Census {
-  Bitmap blocks;
+  BlockSet blocks;
   std::uint64_t leaves = 0;
   std::uint64_t page_bytes = 0;
 };

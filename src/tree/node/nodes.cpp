@@ -28,14 +28,19 @@ std::string describe(Fences fences) {
          " to " + (fences.upper.empty() ? "the last" : describe_key(fences.upper)) + ")";
 }
 
+Result<Shared<const Node>> open_inner_node(const Storage& storage, std::string_view block,
+                                           const NodeRef& ref, unsigned level) {
+  return level == 0 ? decode_node<LeafRef>(storage, block, ref, level)
+                    : decode_node<NodeRef>(storage, block, ref, level);
+}
+
 Result<Shared<const Node>> read_inner_node(const Storage& storage, const NodeRef& ref,
                                            unsigned level) {
   constexpr std::size_t kMemoryNeeded = 6 * kBlockSize;
   storage.cache.make_room(kMemoryNeeded);
   const Buffer block = Buffer::of_blocks(storage.pool, 1);
   DELTALEAF_TRY(storage.disk.read(ref.address, block.span()));
-  return level == 0 ? decode_node<LeafRef>(storage, view_of(block.span()), ref, level)
-                    : decode_node<NodeRef>(storage, view_of(block.span()), ref, level);
+  return open_inner_node(storage, view_of(block.span()), ref, level);
 }
 
 template <class Ref>

@@ -51,6 +51,8 @@ struct Fences {
 std::string describe_key(std::string_view stored);
 std::string describe(Fences fences);
 
+Result<Shared<const Node>> open_inner_node(const Storage& storage, std::string_view block,
+                                           const NodeRef& ref, unsigned level);
 /// Reads and checks an inner node, past the cache.
 Result<Shared<const Node>> read_inner_node(const Storage& storage, const NodeRef& ref,
                                            unsigned level);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/errors.h"
+#include "tree/node/twig_log_reader.h"
 #include "tree/read/read_path.h"
 
 namespace deltaleaf::internal {
@@ -18,6 +19,9 @@ class Descent {
     const Segment* segment = nullptr;
     /// Null for an empty twig.
     const Node* twig = nullptr;
+    /// Null unless the twig's log holds deltas. They are newer than the leaf's records.
+    const Node* summary = nullptr;
+    const NodeRef* twig_ref = nullptr;
     std::size_t index = 0;
     LeafRef leaf;
     /// The leaf's, and its twig's. Only kept if asked for.
@@ -123,6 +127,11 @@ class Descent {
     if (place.twig == nullptr && ref_.exists()) {
       place.twig = find_stored();
       if (place.twig == nullptr) return Outcome::node_missing;
+      if (!ref_.log.empty()) [[unlikely]] {
+        place.twig_ref = &ref_;
+        place.summary = find(NodeId::of_summary(ref_), false);
+        if (place.summary == nullptr) return Outcome::node_missing;
+      }
     }
     if (place.twig != nullptr) {
       if (kWithFences) place.twig_fences = place.fences;
@@ -132,24 +141,37 @@ class Descent {
     return Outcome::at_leaf;
   }
 
-  [[nodiscard]] const Node* find_stored() const {
-    const NodeId id = NodeId::of(ref_);
-    if (const Node* node = path_.storage.cache.find(id); node != nullptr && node->is_inner()) {
+  [[nodiscard]] const Node* find_stored() const { return find(NodeId::of(ref_), true); }
+
+  [[nodiscard]] const Node* find(const NodeId& id, bool inner) const {
+    if (const Node* node = path_.storage.cache.find(id);
+        node != nullptr && node->is_inner() == inner) {
       return node;
     }
     if (!detour_) return nullptr;
     for (const Shared<const Node>& node : detour_->nodes) {
-      if (node->id() == id) return node.get();
+      if (node->id() == id && node->is_inner() == inner) return node.get();
     }
     return nullptr;
   }
 
   Status read_missing() {
+    if (!ref_.log.empty()) {
+      Result<LoggedTwig> logged = read_logged_twig(path_.storage, ref_);
+      DELTALEAF_TRY(logged);
+      keep(std::move(logged->twig));
+      keep(std::move(logged->summary));
+      return {};
+    }
     Result<Shared<const Node>> node = read_inner_node(path_.storage, ref_, level_);
     DELTALEAF_TRY(node);
-    path_.storage.cache.insert(*node);
-    detour_->nodes.push_back(std::move(*node));
+    keep(std::move(*node));
     return {};
+  }
+
+  void keep(Shared<const Node> node) {
+    path_.storage.cache.insert(node);
+    detour_->nodes.push_back(std::move(node));
   }
 
   // It finds nothing if an overhaul has just been undone, and the live tree serves again.

@@ -30,6 +30,12 @@ class ReadPath {
   void demand() const {
     if (on_demand_) on_demand_();
   }
+  /// Reading the log of the twig that `key` belongs to has cost this much.
+  void charge_twig_log(std::string_view key, std::size_t cost) {
+    if (!tree.drain_requests.charge(key, cost)) return;
+    const Epochs::Guard blocks = storage.reclaimer.protect_blocks();
+    if (storage.state.check_writable()) demand();
+  }
   void count_miss(std::size_t count = 1) {
     constexpr std::uint64_t kMissesPerDemand = 32;
     const std::uint64_t before = misses_.fetch_add(count, std::memory_order_relaxed);

@@ -5,7 +5,7 @@
 
 #include "format/resolver.h"
 #include "space/large_values.h"
-#include "tree/read/descent.h"
+#include "tree/read/log_search.h"
 
 namespace deltaleaf::internal {
 namespace {
@@ -63,7 +63,13 @@ inline Result<Reader::Found> Reader::look_up(const Moment& moment, std::string_v
     if (delta) take(delta);
     return delta.has_value();
   };
+  std::optional<LogSearch> log;
   const auto at_leaf = [&](const Descent::Place& place) {
+    if (place.summary != nullptr) [[unlikely]] {
+      if (const std::optional<Record> delta = log.emplace(path_, key).in_cache(place)) {
+        return take(delta);
+      }
+    }
     if (!place.leaf.exists()) return;
     if (const Node* leaf = storage_.cache.find(NodeId::of(place.leaf))) [[likely]] {
       const Node::Position position = leaf->search(key);
@@ -80,10 +86,26 @@ inline Result<Reader::Found> Reader::look_up(const Moment& moment, std::string_v
   Descent descent(path_, moment, key);
   const Result<bool> in_time = descent.run<false>(at_segment, at_leaf, Descent::kPass);
   DELTALEAF_TRY(in_time);
+  if (log) [[unlikely]] {
+    const Result<Found> logged = apply_logged_delta(*log, key, found, value, rest);
+    DELTALEAF_TRY(logged);
+    found = *logged;
+  }
   if (descent.stored_deltas().exists()) [[unlikely]] {
     return apply_stored_delta(descent.stored_deltas(), moment, key, found, value, rest);
   }
   return *in_time ? found : Found::too_late;
+}
+
+Result<Reader::Found> Reader::apply_logged_delta(LogSearch& log, std::string_view key, Found found,
+                                                 std::string& value, Lookup& rest) {
+  path_.charge_twig_log(key, DrainRequests::kCostOfLookup);
+  if (!log.has_unread_blocks()) return found;
+  const Result<std::optional<Record>> delta = log.on_device();
+  DELTALEAF_TRY(delta);
+  if (!*delta) return found;
+  rest = {};
+  return rest.take(*delta, value);
 }
 
 Result<Reader::Found> Reader::apply_stored_delta(ScratchRef deltas, const Moment& moment,
@@ -130,6 +152,7 @@ Result<Reader::Found> Reader::finish_lookup(ReadBuffer& buffer, std::size_t inde
 Result<Reader::Found> Reader::get(const Moment& moment, std::string_view key, std::string& value) {
   Lookup rest;
   Result<Found> found = look_up(moment, key, value, rest);
+  DELTALEAF_TRY(found);
   if (rest.leaf.exists()) [[unlikely]] {
     path_.count_miss();
     const ExtentPart part = plan_read(key, rest);
@@ -208,7 +231,9 @@ Status Reader::read_large(const LargeValueRef& ref, std::string& value) {
 Result<Reader::LeafPlace> Reader::find_leaf(const Moment& moment, std::string_view key) {
   LeafPlace found;
   const auto at_leaf = [&](const Descent::Place& place) {
-    found = {place.leaf, std::string(place.fences.upper), storage_.reclaimer.protect_blocks()};
+    found = {place.leaf, std::string(place.fences.upper), storage_.reclaimer.protect_blocks(),
+             place.summary != nullptr ? *place.twig_ref : NodeRef{},
+             std::string(place.fences.lower)};
   };
   DELTALEAF_TRY(Descent(path_, moment, key).run<true>(Descent::kPass, at_leaf, Descent::kPass));
   return found;

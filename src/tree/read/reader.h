@@ -9,6 +9,8 @@
 
 namespace deltaleaf::internal {
 
+class LogSearch;
+
 /// Looks up single keys. A read of cached data takes no lock but its own segment's index's.
 class Reader {
  public:
@@ -37,6 +39,9 @@ class Reader {
     std::string upper;
     /// While it lives, the leaf's blocks are not reused.
     Epochs::Guard blocks;
+    /// Set if the twig's log holds deltas.
+    NodeRef logged_twig;
+    std::string lower;
   };
   /// Finds the leaf that `key` belongs to, without reading it.
   Result<LeafPlace> find_leaf(const Moment& moment, std::string_view key);
@@ -50,6 +55,8 @@ class Reader {
                         Lookup& rest);
   Result<Found> apply_stored_delta(ScratchRef deltas, const Moment& moment, std::string_view key,
                                    Found found, std::string& value, Lookup& rest);
+  Result<Found> apply_logged_delta(LogSearch& log, std::string_view key, Found found,
+                                   std::string& value, Lookup& rest);
   ExtentPart plan_read(std::string_view key, Lookup& rest);
   static Result<Found> finish_lookup(ReadBuffer& buffer, std::size_t index, std::string_view key,
                                      std::string& value, Lookup& rest);

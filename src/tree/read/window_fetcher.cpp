@@ -19,7 +19,10 @@ constexpr std::size_t kMissesBeforeOverlap = 8;
 class WindowFetcher::DeltaCopier {
  public:
   DeltaCopier(Window& window, std::string_view prefix, bool upward)
-      : window_(window), prefix_(prefix), upward_(upward) {
+      : window_(window), prefix_(prefix), upward_(upward) {}
+
+  /// Call it once for each window that has deltas.
+  static void raise_limit(Window& window) {
     std::size_t& limit = window.delta_limit;
     limit =
         limit == 0 ? kFirstDeltaLimit : std::clamp(2 * limit, kSecondDeltaLimit, kLastDeltaLimit);
@@ -73,13 +76,16 @@ Status WindowFetcher::fetch(std::string_view from) {
   window_.whole_leaf = false;
   LeafRef missing;
   Epochs::Guard blocks;
+  std::optional<LogMerge> log;
 
   const auto at_gap = [&](Fences fences) { window_.edge.assign(edge_of(fences)); };
   const auto at_leaf = [&](const Descent::Place& place) {
     at_gap(place.fences);
-    if (place.segment != nullptr && !place.segment->deltas.empty())
-      take_deltas(*place.segment, from);
+    const bool has_pending = place.segment != nullptr && !place.segment->deltas.empty();
+    if (has_pending || place.summary != nullptr) DeltaCopier::raise_limit(window_);
+    if (has_pending) take_deltas(*place.segment, from);
     if (!place.leaf.exists() || window_.edge == from) return;
+    if (place.summary != nullptr) log.emplace(path_, place);
     window_.whole_leaf = window_.edge == (upward_ ? place.fences.upper : place.fences.lower);
     const NodeId id = NodeId::of(place.leaf);
     if (previous && previous->id() == id) {
@@ -98,10 +104,47 @@ Status WindowFetcher::fetch(std::string_view from) {
   previous = {};
   if (descent.stored_deltas().exists()) [[unlikely]] {
     window_.whole_leaf = false;
+    DeltaCopier::raise_limit(window_);
     DELTALEAF_TRY(ScratchReader(path_.storage, descent.stored_deltas())
                       .scan(from, upward_, moment_.sequence, DeltaCopier(window_, {}, upward_)));
   }
+  if (log) [[unlikely]] {
+    DELTALEAF_TRY(add_logged_deltas(*log, from));
+    log.reset();
+  }
   return missing.exists() ? load(missing, from) : Status{};
+}
+
+// The deltas that the window has so far are newer than the log's.
+Status WindowFetcher::add_logged_deltas(LogMerge& log, std::string_view from) {
+  if (Status started = log.start(from, upward_); !started) {
+    // Without the log, the leaf could show records that have been replaced or removed.
+    window_.leaf = {};
+    return started;
+  }
+  const DeltaCopies newer = std::exchange(window_.deltas, DeltaCopies(window_.pool));
+  const std::string edge = window_.edge;
+  DeltaCopier copy(window_, {}, upward_);
+  std::size_t offset = 0;
+  const auto next_newer = [&] {
+    return offset < newer.bytes() ? std::optional(newer.read(offset)) : std::nullopt;
+  };
+  std::size_t removes = 0;
+  for (std::optional<Record> pending = next_newer(); pending || !log.at_end();) {
+    const int order = !pending       ? 1
+                      : log.at_end() ? -1
+                      : upward_      ? compare(pending->key, log.delta().key)
+                                     : compare(log.delta().key, pending->key);
+    if (!copy(order <= 0 ? *pending : log.delta(), true)) break;
+    if (order > 0 && log.delta().kind == Kind::remove) ++removes;
+    if (order >= 0) log.next();
+    if (order <= 0) pending = next_newer();
+  }
+  if (window_.edge != edge) window_.whole_leaf = false;
+  path_.charge_twig_log(
+      upward_ ? from : window_.edge,
+      DrainRequests::kCostOfWindow + removes + DrainRequests::kCostOfBlock * log.blocks_read());
+  return {};
 }
 
 void WindowFetcher::take_deltas(const Segment& segment, std::string_view from) {
@@ -200,6 +243,7 @@ void note_empty_range(ReadPath& path, const Moment& moment, std::string_view beg
       const Fences fences = segment.fences();
       next = fences.upper;
       if (segment.deltas.empty()) return true;
+      segment.removes_are_in_the_way = true;
       const std::size_t skip = segment.prefix().size();
       const bool ends_inside = fences.below_upper(end);
       segment.index(path.storage.pool)

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "tree/read/descent.h"
+#include "tree/read/log_merge.h"
 
 namespace deltaleaf::internal {
 
@@ -25,6 +25,7 @@ class WindowFetcher {
   [[nodiscard]] std::string_view edge_of(Fences fences) const;
   void take_deltas(const Segment& segment, std::string_view from);
   void end_at_removed_run(const Segment& segment, DeltaIndex& index, std::string_view from);
+  Status add_logged_deltas(LogMerge& log, std::string_view from);
   Status load(const LeafRef& leaf, std::string_view from);
   bool read_ahead(WorkerPool* workers);
   void collect(const Descent::Place& place, ReadAhead::Request& request);

@@ -1,0 +1,190 @@
+#include "format/twig_log.h"
+
+#include <algorithm>
+
+#include "base/checksum.h"
+#include "base/errors.h"
+#include "format/extent.h"
+#include "format/page.h"
+
+namespace deltaleaf::internal {
+namespace {
+
+// A lookup tries the filters of some fifty blocks, so each must be wrong only once in 300 times.
+constexpr std::size_t kFilterBitsPerKey = 12;
+constexpr int kFilterProbes = 8;
+constexpr std::size_t kEntryHeaderSize = 8;
+// Filters do not compress, so rewriting a long summary block costs more than starting another. But
+// lookups read them all, so each lists several blocks.
+constexpr std::size_t kSummaryBytesWorthKeeping = 512;
+constexpr std::size_t kEntriesPerSummaryBlock = 6;
+
+// Calls visit(byte, mask) for each of a key's bits, until that returns false.
+template <class Visit>
+bool for_each_probe(std::uint64_t hash, std::size_t filter_bytes, Visit visit) {
+  constexpr std::uint64_t kMixer = 0x9E3779B97F4A7C15;
+  for (int i = 0; i < kFilterProbes; ++i, hash *= kMixer) {
+    const std::uint64_t bit = (hash >> 32) * filter_bytes * 8 >> 32;
+    if (!visit(bit / 8, static_cast<char>(1U << bit % 8))) return false;
+  }
+  return true;
+}
+
+void seal_summary_block(char* block, std::size_t bytes, TwigLogRef& log) {
+  log.open_bytes = static_cast<std::uint16_t>(bytes);
+  log.open_checksum = checksum32({block, bytes});
+  std::fill(block + bytes, block + kBlockSize, 0);
+}
+
+Error damaged_summary(const NodeRef& twig, std::size_t index) {
+  return damage("twig log's summary", twig.summary_block(index), "fails its checksum");
+}
+
+}  // namespace
+
+bool SummaryEntry::may_hold(std::uint64_t hash) const {
+  return for_each_probe(hash, filter.size(),
+                        [&](std::size_t byte, char mask) { return (filter[byte] & mask) != 0; });
+}
+
+bool SummaryReader::next(SummaryEntry& entry) {
+  if (in_.at_end()) return false;
+  entry.block.address = twig_.delta_block(count_);
+  entry.block.checksum = in_.fixed<std::uint32_t>();
+  entry.block.bytes = in_.fixed<std::uint16_t>();
+  entry.filter = in_.bytes(in_.fixed<std::uint16_t>());
+  if (++count_ > twig_.log.delta_blocks || entry.filter.empty() || entry.block.bytes > kBlockSize) {
+    in_.fail();
+  }
+  return in_.ok();
+}
+
+Result<std::string> open_summary(std::string_view blocks, const NodeRef& twig) {
+  std::string entries;
+  std::size_t length = twig.log.open_bytes;
+  std::uint32_t checksum = twig.log.open_checksum;
+  for (std::size_t i = twig.log.summary_blocks; i-- > 0;) {
+    const std::size_t link = i == 0 ? 0 : kLogLinkSize;
+    const std::string_view block = blocks.substr(i * kBlockSize, length);
+    if (length < link || length > kBlockSize || checksum32(block) != checksum) {
+      return damaged_summary(twig, i);
+    }
+    entries.insert(0, after(block, link));
+    if (link != 0) {
+      length = load<std::uint16_t>(block.data());
+      checksum = load<std::uint32_t>(block.data() + sizeof(std::uint16_t));
+    }
+  }
+  SummaryReader reader(entries, twig);
+  for (SummaryEntry entry; reader.next(entry);) {
+  }
+  if (reader.is_complete() && entries.size() <= kMaxSummarySize) return entries;
+  return damage("twig log's summary", twig.summary_block(0), "is malformed");
+}
+
+Status check_open_summary(std::string_view block, const NodeRef& twig) {
+  if (checksum32(block.substr(0, twig.log.open_bytes)) == twig.log.open_checksum) return {};
+  return damaged_summary(twig, twig.log.summary_blocks - 1U);
+}
+
+Result<std::string_view> open_delta_block(std::string_view block, const DeltaBlockRef& ref) {
+  const std::string_view records = block.substr(0, ref.bytes);
+  if (checksum32(records) != ref.checksum) {
+    return damage("twig log block", ref.address, "fails its checksum");
+  }
+  PageReader::KeyBuffer key;
+  std::size_t key_size = 0;
+  std::size_t weight = 0;
+  RecordReader reader(records);
+  bool sound = !records.empty();
+  for (CodedRecord delta; sound && reader.next(delta);) {
+    const std::string_view replaced(key.data() + delta.shared, key_size - delta.shared);
+    weight += delta.key_size() + delta.value.size() + kRecordOverhead;
+    sound = delta.kind != Kind::put_large && compare(replaced, delta.rest) < 0;
+    copy_bytes(key.data() + delta.shared, delta.rest);
+    key_size = delta.key_size();
+  }
+  if (sound && reader.ok() && weight <= kMaxDeltaBlockWeight) return records;
+  return damage("twig log block", ref.address, "holds deltas that are malformed or out of order");
+}
+
+void TwigLogRun::add(const Record& delta) {
+  const std::size_t weight = writer_.prefix().size() + delta.weight();
+  if (open_.size() + writer_.size(delta) > kBlockSize || weight_ + weight > kMaxDeltaBlockWeight) {
+    finish();
+  }
+  const std::size_t end = open_.size();
+  open_.reserve(kBlockSize);
+  open_.resize(end + writer_.size(delta));
+  writer_.write(&open_[end], delta);
+  weight_ += weight;
+  PageReader::KeyBuffer key;
+  hashes_.push_back(
+      checksum64({key.data(), copy_bytes(copy_bytes(key.data(), writer_.prefix()), delta.key)}));
+  if (delta.kind == Kind::remove) ++removes_;
+}
+
+void TwigLogRun::finish() {
+  if (open_.empty()) return;
+  const std::size_t filter_bytes = divide_up(hashes_.size() * kFilterBitsPerKey, 8);
+  std::string& entry = entries_.emplace_back(kEntryHeaderSize + filter_bytes, '\0');
+  char* filter =
+      store(store(store(entry.data(), checksum32(open_)), static_cast<std::uint16_t>(open_.size())),
+            static_cast<std::uint16_t>(filter_bytes));
+  for (const std::uint64_t hash : hashes_) {
+    for_each_probe(hash, filter_bytes, [&](std::size_t byte, char mask) {
+      filter[byte] = static_cast<char>(filter[byte] | mask);
+      return true;
+    });
+  }
+  blocks_.push_back(std::exchange(open_, {}));
+  hashes_.clear();
+  weight_ = 0;
+  writer_.restart();
+}
+
+bool TwigLogRun::continues_summary(const TwigLogRef& log) const {
+  return !log.empty() && log.open_bytes + entries_.front().size() <= kBlockSize &&
+         (log.open_bytes < kSummaryBytesWorthKeeping ||
+          log.delta_blocks < kEntriesPerSummaryBlock * log.summary_blocks);
+}
+
+std::size_t TwigLogRun::new_summary_blocks(const TwigLogRef& log) const {
+  std::size_t count = 0;
+  std::size_t bytes = continues_summary(log) ? log.open_bytes : kBlockSize;
+  for (const std::string& entry : entries_) {
+    if (bytes + entry.size() > kBlockSize)
+      bytes = log.summary_blocks + count++ == 0 ? 0 : kLogLinkSize;
+    bytes += entry.size();
+  }
+  return count;
+}
+
+void TwigLogRun::store_deltas(std::span<char> blocks) const {
+  for (const std::string& records : blocks_) {
+    const std::span<char> block = blocks.last(kBlockSize);
+    std::fill(copy_bytes(block.data(), records), block.data() + kBlockSize, 0);
+    blocks = blocks.first(blocks.size() - kBlockSize);
+  }
+}
+
+TwigLogRef TwigLogRun::store_summary(TwigLogRef log, std::span<char> blocks) const {
+  char* block = continues_summary(log) ? blocks.data() : nullptr;
+  std::size_t bytes = log.open_bytes;
+  for (const std::string& entry : entries_) {
+    if (block == nullptr || bytes + entry.size() > kBlockSize) {
+      if (block != nullptr) seal_summary_block(block, bytes, log);
+      block = block == nullptr ? blocks.data() : block + kBlockSize;
+      bytes = log.summary_blocks++ == 0 ? 0 : kLogLinkSize;
+      if (bytes != 0) store(store(block, log.open_bytes), log.open_checksum);
+    }
+    copy_bytes(block + bytes, entry);
+    bytes += entry.size();
+  }
+  if (block != nullptr) seal_summary_block(block, bytes, log);
+  log.delta_blocks += static_cast<std::uint8_t>(blocks_.size());
+  log.removes_left -= static_cast<std::uint16_t>(std::min<std::size_t>(log.removes_left, removes_));
+  return log;
+}
+
+}  // namespace deltaleaf::internal

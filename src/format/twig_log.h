@@ -1,0 +1,94 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "deltaleaf/status.h"
+#include "format/child_ref.h"
+#include "format/record.h"
+
+// A twig's log is blocks of deltas, each sorted and written once, and a summary that has the
+// checksum and a Bloom filter of each. It holds no large values.
+
+namespace deltaleaf::internal {
+
+inline constexpr std::size_t kMaxTwigLogRoom = 255;
+/// A summary's entries fit one node in memory.
+inline constexpr std::size_t kMaxSummarySize = 60 * kKiB;
+
+/// Long keys that share most of their bytes take far more in memory than on the device.
+inline constexpr std::size_t kMaxDeltaBlockWeight = 4 * kBlockSize;
+
+struct DeltaBlockRef {
+  Address address = Address::none;
+  std::uint32_t checksum = 0;
+  std::uint16_t bytes = 0;
+};
+
+struct SummaryEntry {
+  DeltaBlockRef block;
+  std::string_view filter;
+
+  /// `hash` is checksum64() of the stored key.
+  [[nodiscard]] bool may_hold(std::uint64_t hash) const;
+};
+
+/// Walks a summary's entries, oldest first.
+class SummaryReader {
+ public:
+  SummaryReader(std::string_view entries, const NodeRef& twig) : in_(entries), twig_(twig) {}
+
+  /// False at the end, and at a malformed entry.
+  bool next(SummaryEntry& entry);
+  /// Whether it has read just the entries that the twig's reference counts.
+  [[nodiscard]] bool is_complete() const { return in_.ok() && count_ == twig_.log.delta_blocks; }
+
+ private:
+  ByteReader in_;
+  const NodeRef& twig_;
+  std::size_t count_ = 0;
+};
+
+/// The checked entries of a summary, which `blocks` start with.
+Result<std::string> open_summary(std::string_view blocks, const NodeRef& twig);
+/// Checks an open summary block that was read in order to append to it.
+Status check_open_summary(std::string_view block, const NodeRef& twig);
+/// The records of a block of deltas, checked to be in order and of kinds that the log may hold.
+Result<std::string_view> open_delta_block(std::string_view block, const DeltaBlockRef& ref);
+
+/// Encodes one sorted run of deltas for the end of a twig's log.
+class TwigLogRun {
+ public:
+  /// The keys that it is given lack `prefix`, and each stays in place until the next has come.
+  explicit TwigLogRun(std::string_view prefix) : writer_(prefix) {}
+
+  void add(const Record& delta);
+  /// Call it after the last delta.
+  void finish();
+
+  [[nodiscard]] std::size_t blocks() const { return blocks_.size(); }
+  [[nodiscard]] std::size_t removes() const { return removes_; }
+  /// Whether its entries go on in the log's open summary block, which must then be read.
+  [[nodiscard]] bool continues_summary(const TwigLogRef& log) const;
+  /// The summary blocks that it adds to the log's.
+  [[nodiscard]] std::size_t new_summary_blocks(const TwigLogRef& log) const;
+
+  /// Fills blocks() blocks, in the order that they have on the device.
+  void store_deltas(std::span<char> blocks) const;
+  /// Fills the summary's blocks, and returns the new reference. If it continues the summary, the
+  /// first of `blocks` is the open one, whose referenced bytes stay as they are (I1).
+  [[nodiscard]] TwigLogRef store_summary(TwigLogRef log, std::span<char> blocks) const;
+
+ private:
+  RecordWriter writer_;
+  std::string open_;
+  std::size_t weight_ = 0;
+  std::vector<std::uint64_t> hashes_;
+  std::vector<std::string> blocks_;
+  std::vector<std::string> entries_;
+  std::size_t removes_ = 0;
+};
+
+}  // namespace deltaleaf::internal

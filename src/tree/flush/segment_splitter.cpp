@@ -1,0 +1,77 @@
+#include "tree/flush/segment_splitter.h"
+
+#include "base/errors.h"
+#include "tree/delta/logged_deltas.h"
+#include "tree/flush/twig_log_writer.h"
+
+namespace deltaleaf::internal {
+
+Result<bool> SegmentSplitter::halve(SegmentClaim segment) {
+  return split(segment, [](const Node& twig) { return Middle{0, twig.size() / 2}; }, false);
+}
+
+Result<bool> SegmentSplitter::set_apart(SegmentClaim& segment, std::string_view key, bool damaged) {
+  return split(segment, [&](const Node& twig) { return Middle{twig.child_for(key), 1}; }, damaged);
+}
+
+Status SegmentSplitter::isolate(SegmentClaim segment, std::optional<std::string_view> key) {
+  const Result<bool> parted = key ? set_apart(segment, *key, true) : false;
+  if (!parted || *parted) return parted.status();
+  const std::lock_guard lock(tree_.latch());
+  tree_.queue().mark_damaged(*segment);
+  return {};
+}
+
+Result<bool> SegmentSplitter::split(SegmentClaim& segment,
+                                    const std::function<Middle(const Node&)>& choose,
+                                    bool damaged) {
+  const Result<Installer::Twig> twig = installer_.twig_of(*segment);
+  DELTALEAF_TRY(twig);
+  if (!twig->node || twig->node->size() == 1) return false;
+  LeafUpdate update{.entries = entries_of<LeafRef>(*twig->node, segment->fences().lower)};
+  const std::span<const Entry<LeafRef>> leaves = update.entries;
+  const Middle middle = choose(*twig->node);
+  Installer::Parts parts{leaves.first(middle.first), leaves.subspan(middle.first, middle.count),
+                         leaves.subspan(middle.first + middle.count)};
+  std::erase_if(parts, [](auto part) { return part.empty(); });
+  Result<bool> installed = catch_bad_alloc([&]() -> Result<bool> {
+    const Result<Installer::Segments> made = make_segments(*segment, parts, update);
+    DELTALEAF_TRY(made);
+    (*made)[middle.first == 0 ? 0 : 1]->damaged = damaged;
+    return installer_.install({&segment, 1}, *made, update);
+  });
+  if (segment) storage_.space.discard(update.added);
+  return installed;
+}
+
+Result<Installer::Segments> SegmentSplitter::make_segments(const Segment& segment,
+                                                           const Installer::Parts& parts,
+                                                           LeafUpdate& update) {
+  Result<Installer::Segments> made =
+      installer_.make_segments(parts, segment.fences(), segment.flushed(), {}, update);
+  if (!made || segment.ref.log.empty()) return made;
+  DeltaBuffer logged;
+  const Buffer buffer(Buffer::of_blocks(storage_.pool, storage_.pool.plan().transfer / kBlockSize));
+  DELTALEAF_TRY(read_logged_deltas(storage_, segment.ref, segment.fences(), buffer.span(), logged));
+  DeltaSorter sorter(storage_.pool);
+  DeltaSpan rest = sorter.sort(logged, logged.count(), Sequence::none, SIZE_MAX).newest;
+  update.added.reserve(parts.size());
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    const Fences fences = Installer::fences_of(parts, i, segment.fences());
+    const DeltaSpan own =
+        i + 1 == parts.size()
+            ? rest
+            : rest.take_below(
+                  after(fences.upper, std::min(fences.upper.size(), segment.prefix().size())));
+    if (own.empty()) continue;
+    Result<NodeRef> ref =
+        write_twig_with_run(storage_, parts[i], encode_run(own, segment.prefix()));
+    DELTALEAF_TRY(ref);
+    update.added.push_back(ref->run());
+    ref->flushed = segment.flushed();
+    (*made)[i] = Segment::create(storage_.pool, fences, *ref);
+  }
+  return made;
+}
+
+}  // namespace deltaleaf::internal

@@ -1,0 +1,64 @@
+#include "tree/flush/twig_log_policy.h"
+
+#include <algorithm>
+
+namespace deltaleaf::internal {
+namespace {
+
+// With less data, memory gives each leaf about as much at a time as a twig's log would.
+constexpr std::uint64_t kBudgetsOfData = 48;
+constexpr std::size_t kLeastLeaves = 8;
+constexpr std::size_t kLeastBlocks = 4;
+constexpr std::size_t kMostSummaryBlocks = 12;
+// A log has an eighth of its leaves' pages, and a flush that would fill a quarter of it goes on.
+constexpr std::size_t kPagesPerLog = 8;
+constexpr std::size_t kLeastFlushesPerLog = 4;
+
+static_assert((kMostSummaryBlocks + 1) * kBlockSize <= kMaxSummarySize);
+
+}  // namespace
+
+bool TwigLogPolicy::is_on() const {
+  return mode_ == TwigLogs::always ||
+         (mode_ == TwigLogs::automatic && tree_.page_bytes() / kBudgetsOfData > plan_.budget);
+}
+
+bool TwigLogPolicy::is_thin(std::size_t bytes, std::size_t leaves) const {
+  return mode_ == TwigLogs::always ||
+         (leaves >= kLeastLeaves && bytes * kLeastFlushesPerLog <= room_for(leaves) * kBlockSize);
+}
+
+// With its twig it takes whole extents, so that either can have the other's place later.
+std::size_t TwigLogPolicy::room_for(std::size_t leaves) const {
+  const std::size_t extent = geometry_.extent_blocks();
+  const std::size_t most = plan_.twig_log / kBlockSize;
+  const std::size_t wanted = divide_up(leaves * geometry_.page_blocks(), kPagesPerLog);
+  const std::size_t extents = std::min(divide_up(wanted, extent), most / extent);
+  return std::max(extents, divide_up(kLeastBlocks, extent)) * extent - 1;
+}
+
+TwigLogRef TwigLogPolicy::new_log(std::span<const Entry<LeafRef>> leaves) const {
+  // A remove may be all that keeps a large value's blocks from being freed.
+  std::size_t removes = 0;
+  if (std::ranges::none_of(leaves,
+                           [](const auto& leaf) { return leaf.ref.may_own_large_values; })) {
+    for (const Entry<LeafRef>& leaf : leaves) removes += leaf.ref.page_records / 4U;
+  }
+  return {.removes_left = static_cast<std::uint16_t>(std::min<std::size_t>(removes, UINT16_MAX)),
+          .room = static_cast<std::uint8_t>(room_for(leaves.size()))};
+}
+
+bool TwigLogPolicy::may_take(const TwigLogRef& log, std::size_t bytes) const {
+  const std::size_t flushes = mode_ == TwigLogs::always ? 1 : kLeastFlushesPerLog;
+  return log.summary_blocks + log.delta_blocks < log.room &&
+         bytes * flushes <= log.room * kBlockSize && is_on();
+}
+
+bool TwigLogPolicy::takes(const TwigLogRef& log, const TwigLogRun& run) const {
+  const std::size_t summary_blocks = log.summary_blocks + run.new_summary_blocks(log);
+  const std::size_t delta_blocks = log.delta_blocks + run.blocks();
+  return run.removes() <= log.removes_left && summary_blocks <= kMostSummaryBlocks &&
+         summary_blocks + delta_blocks <= log.room && delta_blocks * kBlockSize <= plan_.twig_log;
+}
+
+}  // namespace deltaleaf::internal

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <span>
+
+#include "format/twig_log.h"
+#include "tree/live/live_tree.h"
+
+namespace deltaleaf::internal {
+
+/// Where a twig's log pays. It costs one more write of every delta, and saves the leaves from
+/// flushes that bring each of them only a few.
+class TwigLogPolicy {
+ public:
+  TwigLogPolicy(const LiveTree& tree, const Options& options)
+      : tree_(tree),
+        plan_(tree.storage().pool.plan()),
+        geometry_(tree.storage().geometry),
+        mode_(options.delta_buffer && geometry_.log_blocks != 0 ? options.twig_logs
+                                                                : TwigLogs::never) {}
+
+  /// Whether the store as a whole has use for the logs now.
+  [[nodiscard]] bool is_on() const;
+  /// Whether a flush of so many bytes of deltas calls for a log, for the next ones.
+  [[nodiscard]] bool is_thin(std::size_t bytes, std::size_t leaves) const;
+  /// An empty log for a twig of these leaves.
+  [[nodiscard]] TwigLogRef new_log(std::span<const Entry<LeafRef>> leaves) const;
+  /// Whether it is worth encoding these bytes of deltas for the log, and then whether it takes
+  /// them.
+  [[nodiscard]] bool may_take(const TwigLogRef& log, std::size_t bytes) const;
+  [[nodiscard]] bool takes(const TwigLogRef& log, const TwigLogRun& run) const;
+
+ private:
+  [[nodiscard]] std::size_t room_for(std::size_t leaves) const;
+
+  const LiveTree& tree_;
+  const BudgetPlan& plan_;
+  const Geometry geometry_;
+  const TwigLogs mode_;
+};
+
+}  // namespace deltaleaf::internal
