@@ -30,8 +30,8 @@ struct Options {
   /// 4, 8, 16 or 32 KiB. Fixed when the store is created, and ignored afterwards.
   std::size_t page_size = 32768;
   /// Log blocks for each leaf, up to kMaxLogBlocks. More of them wear the flash less, and take
-  /// more space. With 0, every flush writes whole pages. Fixed when the store is created, and
-  /// ignored afterwards.
+  /// more space. From 8 on, a log also gets the blocks that its page leaves unused. With 0, every
+  /// flush writes whole pages. Fixed when the store is created, and ignored afterwards.
   unsigned log_blocks = 8;
   /// Off, a write reads its leaf and holds it in memory until it is written out, as in a classic
   /// B+tree. It exists to show what the buffer earns.

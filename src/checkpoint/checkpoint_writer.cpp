@@ -114,12 +114,14 @@ Status CheckpointWriter::write(bool retire_wal, std::optional<Timeline::Hold>* h
   storage_.space.discard(abandoned_runs_);
   abandoned_runs_.clear();
   storage_.reclaimer.wait_for_readers();
-  // What the last checkpoint freed and nothing has reused since is not about to be. A full drive
-  // needs its flash back at once.
-  const bool is_urgent = storage_.disk.flash_ran_out();
-  if (!is_urgent) storage_.space.clear_stale_blocks();
+  // What the last checkpoint freed and nothing has reused since is not about to be.
+  storage_.space.clear_stale_blocks(Space::Stale::all);
   storage_.space.free(garbage);
-  if (is_urgent) storage_.space.clear_stale_blocks(SIZE_MAX);
+  if (storage_.disk.flash_ran_out()) {
+    storage_.space.clear_stale_blocks(Space::Stale::all, SIZE_MAX);
+  } else {
+    storage_.space.clear_stale_blocks(Space::Stale::not_reused_soon);
+  }
   return {};
 }
 

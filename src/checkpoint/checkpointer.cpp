@@ -93,10 +93,10 @@ Status Checkpointer::flush_through(Sequence through) {
   }
 }
 
-bool Checkpointer::clear_some_stale_blocks() {
+bool Checkpointer::clear_some_stale_blocks(Space::Stale which) {
   const CheckpointLock lock = lock_after_others();
   return state_.check_writable() && !state_.is_closing() && !state_.is_full() &&
-         parts_.tree.storage().space.clear_stale_blocks();
+         parts_.tree.storage().space.clear_stale_blocks(which);
 }
 
 void Checkpointer::begin_overhaul(const CheckpointLock&) {

@@ -28,7 +28,7 @@ class Checkpointer {
   /// In an overhaul it commits nothing, and frees only what is safe to.
   Status checkpoint(const CheckpointLock& lock, CheckpointDepth depth);
   /// True if more may be left. It takes the lock.
-  bool clear_some_stale_blocks();
+  bool clear_some_stale_blocks(Space::Stale which);
   /// Whether garbage may be freed during the overhaul that begins now.
   void begin_overhaul(const CheckpointLock& lock);
   /// For one that a closing store leaves unfinished. Readers and workers go on for a while, and the

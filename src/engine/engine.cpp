@@ -111,7 +111,7 @@ Status Engine::write_last_checkpoint() {
   DELTALEAF_TRY(checkpointer_.checkpoint(lock, CheckpointDepth::final));
   DELTALEAF_TRY(space_.truncate(checkpointer_.writer(lock).superblock().device_blocks));
   // Closing should not take long. What is left costs only flash, until it is reused.
-  space_.clear_stale_blocks(16 * Space::kStalePiecesAtOnce);
+  space_.clear_stale_blocks(Space::Stale::all, 16 * Space::kStalePiecesAtOnce);
   return {};
 }
 

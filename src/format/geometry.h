@@ -39,6 +39,11 @@ struct Geometry {
   }
   [[nodiscard]] std::size_t page_blocks() const { return page_size / kBlockSize; }
   [[nodiscard]] std::size_t extent_blocks() const { return page_blocks() + log_blocks; }
+  /// The log blocks of a leaf whose page uses so many blocks. A short log is asked for to keep
+  /// reads short, so only a long one also gets the rest of the page's room.
+  [[nodiscard]] std::size_t log_room(std::size_t used_page_blocks) const {
+    return log_blocks >= kMaxPageBlocks ? extent_blocks() - used_page_blocks : log_blocks;
+  }
   /// Longer values get blocks of their own.
   [[nodiscard]] std::size_t max_inline_value() const {
     return std::min<std::size_t>(page_size / 4, kMaxInlineValueSize);

@@ -61,8 +61,8 @@ void read_ref(ByteReader& in, const Geometry& geometry, LeafRef& ref) {
   ref.page_records = in.varint_up_to(ref.page_bytes);
   ref.weight = in.varint_up_to<std::uint16_t>(kMaxLeafWeight);
   ref.page_checksum = in.fixed<std::uint32_t>();
-  if (!ref.exists() || ref.page_bytes == 0 || ref.log_blocks > geometry.log_blocks ||
-      ref.page_blocks > geometry.page_blocks()) {
+  if (!ref.exists() || ref.page_bytes == 0 || ref.page_blocks > geometry.page_blocks() ||
+      ref.log_blocks > geometry.log_room(ref.page_blocks)) {
     return in.fail();
   }
   if (ref.page_blocks > 1) {

@@ -51,7 +51,8 @@ Result<ExtentReport> inspect(Reader& reader, const Moment& moment, Tree tree,
 
   const auto label = [&](Tree of) { return tree_label(reader, moment, of); };
   ExtentReport report{.page = {.block = number(ref.extent)},
-                      .unused_log_blocks = storage.geometry.log_blocks - ref.log_blocks};
+                      .unused_log_blocks = static_cast<std::uint32_t>(
+                          storage.geometry.log_room(ref.page_blocks) - ref.log_blocks)};
   for (std::size_t i = 0, blocks = 0; i < ref.blocks_in_use(); i += blocks) {
     blocks = i < ref.page_blocks ? ref.frame_blocks(i) : 1;
     if (i >= ref.page_blocks) report.log.push_back({.block = number(ref.extent + i)});

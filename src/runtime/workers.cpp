@@ -59,14 +59,14 @@ Status Workers::flush(Signal::Ticket ticket) {
 
 Status Workers::checkpoint(Signal::Ticket ticket) {
   DELTALEAF_TRY(pacer_.checkpoint_if_due());
+  while (!stopping_ && !checkpointer_.due() &&
+         checkpointer_.clear_some_stale_blocks(Space::Stale::not_reused_soon)) {
+  }
   const Sequence last = parts_.timeline.last();
   pacer_.checkpoint_due().wait(ticket, 1s);
-  // Writers would soon reuse the stale blocks, so they are cleared only while there are none.
-  const auto is_idle = [&] {
-    return !stopping_ && parts_.timeline.last() == last &&
-           pacer_.checkpoint_due().ticket() == ticket;
-  };
-  while (is_idle() && checkpointer_.clear_some_stale_blocks()) {
+  while (!stopping_ && parts_.timeline.last() == last &&
+         pacer_.checkpoint_due().ticket() == ticket &&
+         checkpointer_.clear_some_stale_blocks(Space::Stale::all)) {
   }
   return {};
 }

@@ -10,6 +10,8 @@ namespace {
 // Growing in steps keeps a file's blocks together, and its size out of most flushes.
 constexpr std::uint64_t kMinGrowth = 256 * kKiB / kBlockSize;
 constexpr std::uint64_t kMaxGrowth = 256 * kMiB / kBlockSize;
+// A little more than a checkpoint frees in a store that has a WAL.
+constexpr std::uint64_t kTreePerStaleBlock = 14;
 
 // Sends trims in batches, without allocating.
 class Trimmer {
@@ -495,9 +497,20 @@ void Space::free(const BlockSet& garbage) {
 }
 
 // Each piece is claimed meanwhile, so that nobody else writes to it.
-bool Space::clear_stale_blocks(std::size_t most_pieces) {
+bool Space::clear_stale_blocks(Stale which, std::size_t most_pieces) {
+  Address from{0};
+  if (which == Stale::not_reused_soon) {
+    const std::lock_guard lock(mutex_);
+    const std::uint64_t spared = tree_blocks_ / kTreePerStaleBlock;
+    if (stale_.count() <= spared) return false;
+    for (std::uint64_t passed = 0; passed < spared;) {
+      const Run run = stale_.next_run(from);
+      passed += run.blocks;
+      from = run.end();
+    }
+  }
   std::array<Run, 32> batch;
-  for (Address from{0}; most_pieces != 0;) {
+  while (most_pieces != 0) {
     std::size_t count = 0;
     change([&] {
       for (Run run;

@@ -48,6 +48,11 @@ class Space {
     bool is_stale = false;
   };
 
+  enum class Stale : std::uint8_t {
+    all,
+    /// It leaves those that writers will reuse first. Their new pages save some of the zeros.
+    not_reused_soon,
+  };
   /// So many take some tens of milliseconds to clear.
   static constexpr std::size_t kStalePiecesAtOnce = 512;
 
@@ -127,7 +132,7 @@ class Space {
   /// Trims and frees blocks that unpinned_garbage() gave.
   void free(const BlockSet& garbage);
   /// Trims, or writes zeros over, free blocks that still hold old data. True if more may be left.
-  bool clear_stale_blocks(std::size_t most_pieces = kStalePiecesAtOnce);
+  bool clear_stale_blocks(Stale which, std::size_t most_pieces = kStalePiecesAtOnce);
   /// False once damage has had the map rebuilt. Its old blocks then count as free.
   bool map_is_stored();
   /// One past the last block that is not free, or that will not be once `garbage` is.

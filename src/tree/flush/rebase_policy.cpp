@@ -22,7 +22,8 @@ double jitter(const LeafRef& leaf) {
 bool append_pays(const LeafRef& leaf, const LeafChange& change, std::size_t page_cost,
                  const Geometry& geometry) {
   const std::size_t rewritten = leaf.open_bytes + change.bytes;
-  const double share = static_cast<double>(page_cost) * jitter(leaf) / geometry.log_blocks;
+  const double share = static_cast<double>(page_cost) * jitter(leaf) /
+                       static_cast<double>(geometry.log_room(leaf.page_blocks));
   const std::size_t weight = rewritten * change.weight / change.bytes;
   return rewritten <= kBlockSize && static_cast<double>(weight) <= kLogToPage * share &&
          static_cast<double>(leaf.open_bytes * rewritten) <=
@@ -44,8 +45,9 @@ LeafAction choose_action(const LeafRef& leaf, const LeafChange& change, const Ge
   if (leaf.log_blocks != 0 && append_pays(leaf, change, page_cost, geometry)) {
     return LeafAction::append;
   }
-  return leaf.log_blocks + change.blocks <= geometry.log_blocks ? LeafAction::next_block
-                                                                : LeafAction::rebase;
+  return leaf.log_blocks + change.blocks <= geometry.log_room(leaf.page_blocks)
+             ? LeafAction::next_block
+             : LeafAction::rebase;
 }
 
 }  // namespace deltaleaf::internal
