@@ -99,35 +99,60 @@ FlushScheduler::FlushScheduler(LiveTree& tree, History& history, Timeline& timel
       history_(history),
       timeline_(timeline),
       limits_(limits),
+      logs_(logs),
       installer_(tree, history, logs) {
   for (std::size_t i = 0; i < flushers; ++i) {
     idle_.push_back(std::make_unique<Flusher>(tree, installer_, logs, counters_));
   }
 }
 
-Result<bool> FlushScheduler::flush_one(const Pick& pick, bool to_leaves) {
-  SegmentClaim segment;
-  std::unique_lock lock(mutex_);
-  if (paused_ || idle_.empty()) return false;
-  FlushOrder order{.through = timeline_.flush_limit(), .to_leaves = to_leaves};
-  {
-    const std::lock_guard latch(tree_.latch());
-    Segment* picked = pick(order.through);
-    if (picked == nullptr) return false;
+// It goes on picking for as long as the segments look as if their twigs' logs will take them.
+std::span<OrderedFlush> FlushScheduler::claim(const Pick& pick, bool to_leaves,
+                                              std::span<OrderedFlush> batch) {
+  const Sequence limit = timeline_.flush_limit();
+  const std::lock_guard latch(tree_.latch());
+  std::size_t count = 0;
+  while (count < batch.size()) {
+    FlushOrder order{.through = limit, .to_leaves = to_leaves};
+    Segment* picked = pick(order.through, count != 0);
+    if (picked == nullptr) break;
     // Undoing an overhaul takes its flushes back, so none may end at a commit that readers see.
     order.take_all = tree_.storage().state.in_overhaul() && !picked->deltas.empty() &&
                      picked->deltas.oldest() <= timeline_.visible();
     order.through = std::max(order.through, picked->flushed());
-    segment = SegmentClaim(tree_, *picked);
+    batch[count++] = {SegmentClaim(tree_, *picked), order};
+    if (!order.allows_log(*picked) || !logs_.may_take(picked->ref.log, picked->deltas.bytes()))
+      break;
   }
+  return batch.first(count);
+}
+
+Status FlushScheduler::flush_all(Flusher& flusher, std::span<OrderedFlush> flushes) {
+  if (flushes.size() > 1) {
+    DELTALEAF_TRY(flusher.flush_to_logs(flushes));
+  }
+  for (OrderedFlush& flush : flushes) {
+    if (!flush.segment) continue;
+    DELTALEAF_TRY(flush_and_join(flusher, std::move(flush.segment), flush.order));
+  }
+  return tidy_history();
+}
+
+Result<bool> FlushScheduler::flush_one(const Pick& pick, bool to_leaves) {
+  std::array<OrderedFlush, TwigLogPolicy::kFlushesPerBatch> batch;
+  std::unique_lock lock(mutex_);
+  if (paused_ || idle_.empty()) return false;
+  const std::span<OrderedFlush> picked = claim(pick, to_leaves, batch);
+  if (picked.empty()) return false;
   std::unique_ptr<Flusher> flusher = std::move(idle_.back());
   idle_.pop_back();
   ++running_;
   lock.unlock();
 
-  const Status flushed =
-      catch_bad_alloc([&] { return flush_and_join(*flusher, std::move(segment), order); });
+  const Status flushed = catch_bad_alloc([&] { return flush_all(*flusher, picked); });
 
+  // A pause must find no claim left.
+  for (OrderedFlush& flush : picked) flush.segment = {};
   lock.lock();
   idle_.push_back(std::move(flusher));
   --running_;
@@ -145,7 +170,7 @@ Status FlushScheduler::flush_and_join(Flusher& flusher, SegmentClaim segment,
   DELTALEAF_TRY(outcome.status);
   if (outcome.left_a_small_twig)
     TwigJoiner(tree_, installer_, &flusher).join_around(lower, order.through);
-  return tidy_history();
+  return {};
 }
 
 Status FlushScheduler::tidy_history() {
@@ -160,7 +185,7 @@ Status FlushScheduler::tidy_history() {
   });
 }
 
-Segment* FlushScheduler::pick_for(Shortage shortage, Sequence& through) {
+Segment* FlushScheduler::pick_for(Shortage shortage, Sequence& through, bool joins_others) {
   const FlushQueue& queue = tree_.queue();
   const StoreState& state = tree_.storage().state;
   if (state.is_full()) return nullptr;
@@ -171,9 +196,12 @@ Segment* FlushScheduler::pick_for(Shortage shortage, Sequence& through) {
       return emptied;
     }
   }
-  Segment* fullest =
-      shortage.headroom || limits_.wants_flush(shortage.incoming) ? queue.fullest() : nullptr;
+  Segment* fullest = joins_others || shortage.headroom || limits_.wants_flush(shortage.incoming)
+                         ? queue.fullest()
+                         : nullptr;
   if (fullest == nullptr || fullest->deltas.oldest() > through) return nullptr;
+  // In a store with few twigs, a whole batch would take much of the buffer early.
+  if (joins_others && queue.claimed_bytes() > queue.bytes() / 32) return nullptr;
   // Stopping just short of a recent snapshot loses little, and then nothing has to be kept for it.
   const Sequence snapshot = timeline_.oldest_unpassed();
   const DeltaBuffer& deltas = fullest->deltas;
@@ -190,7 +218,7 @@ Result<bool> FlushScheduler::drain_log_for_readers() {
   const StoreState& state = tree_.storage().state;
   const auto is_free = [&] { return !state.is_full() && !state.in_overhaul(); };
   if (!key || !is_free() || !state.check_writable() || !tree_.load_path(*key)) return false;
-  const auto pick = [&](Sequence&) {
+  const auto pick = [&](Sequence&, bool) {
     Segment* segment = is_free() ? tree_.segment_for(*key) : nullptr;
     const bool suits =
         segment != nullptr && !segment->claimed && !segment->damaged && !segment->ref.log.empty();
@@ -201,12 +229,16 @@ Result<bool> FlushScheduler::drain_log_for_readers() {
 
 Result<bool> FlushScheduler::step(Shortage shortage) {
   if (Result<bool> drained = drain_log_for_readers(); !drained || *drained) return drained;
-  const auto pick = [&](Sequence& through) { return pick_for(shortage, through); };
+  const auto pick = [&](Sequence& through, bool joins_others) {
+    return pick_for(shortage, through, joins_others);
+  };
   return flush_one(std::cref(pick));
 }
 
 Status FlushScheduler::drain(Sequence through) {
-  const auto pick = [&](Sequence& limit) { return tree_.queue().oldest(std::min(through, limit)); };
+  const auto pick = [&](Sequence& limit, bool) {
+    return tree_.queue().oldest(std::min(through, limit));
+  };
   drain_through_ = through;
   Status status;
   while (status) {
@@ -226,7 +258,7 @@ Status FlushScheduler::drain(Sequence through) {
 
 Status FlushScheduler::retry_damaged(std::string_view key) {
   bool is_damaged = true;
-  const auto pick = [&](Sequence&) {
+  const auto pick = [&](Sequence&, bool) {
     Segment* segment = tree_.segment_for(key);
     is_damaged = segment != nullptr && segment->damaged;
     return is_damaged && !segment->claimed ? segment : nullptr;

@@ -63,8 +63,8 @@ class FlushScheduler {
   [[nodiscard]] bool has_work() const {
     return limits_.wants_flush() || tree_.has_emptied_segment || tree_.drain_requests.has_one();
   }
-  /// Flushes one segment if anything calls for it. False if not, or if others are doing it. On a
-  /// full device it does nothing.
+  /// Flushes one segment, or a batch to their logs, if anything calls for it. False if not, or if
+  /// others are doing it. On a full device it does nothing.
   Result<bool> step(Shortage shortage);
   /// Returns when every commit up to `through`, which the flush limit has reached, has left memory,
   /// but for those of damaged segments. One thread at a time.
@@ -82,18 +82,21 @@ class FlushScheduler {
 
  private:
   /// Runs under the commit latch. It may lower the commit up to which the segment is flushed.
-  using Pick = std::function<Segment*(Sequence& through)>;
+  using Pick = std::function<Segment*(Sequence& through, bool joins_others)>;
 
   Result<bool> flush_one(const Pick& pick, bool to_leaves = false);
   Result<bool> drain_log_for_readers();
+  std::span<OrderedFlush> claim(const Pick& pick, bool to_leaves, std::span<OrderedFlush> batch);
+  Status flush_all(Flusher& flusher, std::span<OrderedFlush> flushes);
   Status flush_and_join(Flusher& flusher, SegmentClaim segment, const FlushOrder& order);
-  Segment* pick_for(Shortage shortage, Sequence& through);
+  Segment* pick_for(Shortage shortage, Sequence& through, bool joins_others);
   Status tidy_history();
 
   LiveTree& tree_;
   History& history_;
   Timeline& timeline_;
   const MemoryLimits& limits_;
+  const TwigLogPolicy& logs_;
   Installer installer_;
   FlushCounters counters_;
   Signal work_;

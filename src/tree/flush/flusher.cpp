@@ -6,7 +6,6 @@
 #include "base/errors.h"
 #include "tree/delta/logged_deltas.h"
 #include "tree/flush/segment_splitter.h"
-#include "tree/flush/twig_log_writer.h"
 
 namespace deltaleaf::internal {
 namespace {
@@ -46,14 +45,25 @@ Flusher::Flusher(LiveTree& tree, Installer& installer, const TwigLogPolicy& logs
       counters_(counters),
       workspace_(storage_.disk, storage_.pool, wave_bytes(storage_), storage_.geometry.page_size),
       decoder_(storage_.pool),
-      sorter_(storage_.pool) {}
+      sorter_(storage_.pool),
+      log_flusher_(tree, installer, logs, sorter_, counters) {}
 
 FlushOutcome Flusher::flush(SegmentClaim segment, const FlushOrder& order) {
   try {
-    return attempt(std::move(segment), order);
+    OrderedFlush one{std::move(segment), order};
+    if (Status logged = flush_to_logs({&one, 1}); !logged || !one.segment) return {logged};
+    return attempt(std::move(one.segment), order);
   } catch (const std::bad_alloc&) {
     return {out_of_memory()};
   }
+}
+
+// On a device that is nearly full, logs keep removes from freeing any room.
+Status Flusher::flush_to_logs(std::span<OrderedFlush> flushes) {
+  if (!logs_.is_on() || thrift().pack) return {};
+  DELTALEAF_TRY(storage_.state.check_device_writable());
+  DELTALEAF_TRY(storage_.space.load());
+  return log_flusher_.flush(flushes, workspace_.memory());
 }
 
 FlushOutcome Flusher::attempt(SegmentClaim segment, const FlushOrder& order) {
@@ -90,43 +100,6 @@ Status Flusher::run(Job& job) {
 
   DELTALEAF_TRY(storage_.state.check_device_writable());
   DELTALEAF_TRY(storage_.space.load());
-  if (may_use_log(job) && logs_.may_take(segment.ref.log, bytes)) {
-    const Result<bool> logged = flush_to_log(job, count);
-    if (!logged || *logged) return logged.status();
-  }
-  return flush_to_leaves(job, count, bytes);
-}
-
-// On a device that is nearly full, logs take room and keep removes from freeing any.
-bool Flusher::may_use_log(const Job& job) const {
-  return !job.order.to_leaves && !job.order.rewrite.any() && !job.segment->damaged &&
-         !job.segment->removes_are_in_the_way && !thrift().pack;
-}
-
-// False if the log cannot take the deltas.
-Result<bool> Flusher::flush_to_log(Job& job, std::size_t count) {
-  const Segment& segment = *job.segment;
-  const Result<SortedDeltas> sorted = sort(job, count);
-  DELTALEAF_TRY(sorted);
-  if (!sorted->large_values.empty()) return false;
-  Result<NodeRef> ref = segment.ref;
-  if (!sorted->newest.empty()) {
-    const TwigLogRun run = encode_run(sorted->newest, segment.prefix());
-    if (!logs_.takes(segment.ref.log, run)) return false;
-    ref = append_to_twig_log(storage_, segment.ref, run, workspace_.memory());
-  }
-  // The flush to the leaves reads the log again, and knows what to do about damage.
-  if (!ref && storage_.disk.is_local_damage(ref.status(), storage_.pool)) return false;
-  DELTALEAF_TRY(ref);
-  ref->flushed = sorted->through;
-  installer_.install({&job.segment, 1}, {Segment::create(storage_.pool, segment.fences(), *ref)},
-                     job.update);
-  ++counters_.twig_log_appends;
-  return true;
-}
-
-Status Flusher::flush_to_leaves(Job& job, std::size_t count, std::size_t bytes) {
-  const Segment& segment = *job.segment;
   const Rewrite& rewrite = job.order.rewrite;
   LeafUpdate& update = job.update;
   const Result<Installer::Twig> twig = read_twig(job);
@@ -146,7 +119,8 @@ Status Flusher::flush_to_leaves(Job& job, std::size_t count, std::size_t bytes) 
   // A sequential fill never returns to the twigs that it splits off, so they must not pile up.
   const bool splits = parts.size() > 1;
   // A log would be drained at once by the next large value.
-  const bool get_logs = may_use_log(job) && logs_.is_on() && logs_.is_thin(bytes, leaves.size()) &&
+  const bool get_logs = job.order.allows_log(segment) && !thrift().pack && logs_.is_on() &&
+                        logs_.is_thin(bytes, leaves.size()) &&
                         (sorted.large_values.empty() || segment.ref.log.delta_blocks > 1);
   const bool write_now = splits || get_logs ||
                          update.log_appends + update.added.size() >= kLeavesWorthATwig ||

@@ -1,29 +1,11 @@
 #pragma once
 
-#include <atomic>
 #include <optional>
 
-#include "tree/flush/installer.h"
 #include "tree/flush/leaf_updater.h"
+#include "tree/flush/log_flusher.h"
 
 namespace deltaleaf::internal {
-
-struct FlushCounters {
-  std::atomic<std::uint64_t> log_appends{0};
-  std::atomic<std::uint64_t> rebases{0};
-  std::atomic<std::uint64_t> twig_log_appends{0};
-  std::atomic<std::uint64_t> twig_log_drains{0};
-};
-
-struct FlushOrder {
-  /// Store the deltas up to this commit.
-  Sequence through = Sequence::none;
-  /// Otherwise it may stop earlier, if there are very many.
-  bool take_all = false;
-  Rewrite rewrite{};
-  /// Leave the twig without a log. A rewrite always does.
-  bool to_leaves = false;
-};
 
 struct FlushOutcome {
   Status status;
@@ -34,14 +16,16 @@ struct FlushOutcome {
 };
 
 /// Moves a segment's pending deltas to its twig's log, or with that log's to its leaves, and
-/// replaces the segment. Several work at once,
-/// each on a segment that it has claimed and with memory of its own.
+/// replaces the segment. Several work at once, each on a segment
+/// that it has claimed and with memory of its own.
 class Flusher {
  public:
   Flusher(LiveTree& tree, Installer& installer, const TwigLogPolicy& logs, FlushCounters& counters);
 
   /// If it fails, every delta stays pending. It does not throw.
   FlushOutcome flush(SegmentClaim segment, const FlushOrder& order);
+  /// Flushes together those that their twigs' logs can take, and leaves the others claimed.
+  Status flush_to_logs(std::span<OrderedFlush> flushes);
 
  private:
   /// One flush as it proceeds.
@@ -57,9 +41,6 @@ class Flusher {
 
   FlushOutcome attempt(SegmentClaim segment, const FlushOrder& order);
   Status run(Job& job);
-  [[nodiscard]] bool may_use_log(const Job& job) const;
-  Result<bool> flush_to_log(Job& job, std::size_t count);
-  Status flush_to_leaves(Job& job, std::size_t count, std::size_t bytes);
   Result<Installer::Twig> try_read_twig(Job& job);
   Result<Installer::Twig> read_twig(Job& job);
   Result<SortedDeltas> sort(const Job& job, std::size_t count);
@@ -76,6 +57,7 @@ class Flusher {
   Workspace workspace_;
   LeafDecoder decoder_;
   DeltaSorter sorter_;
+  LogFlusher log_flusher_;
 };
 
 }  // namespace deltaleaf::internal

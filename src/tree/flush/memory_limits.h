@@ -28,7 +28,10 @@ class MemoryLimits {
     if (fullest == 0) return false;
     if (fullest >= queue_.segment_limit()) return true;
     // Starting this early keeps every flusher busy before a writer has to wait.
-    const std::size_t lead = std::min(flushers_ * fullest, plan_.flush_lead);
+    const std::size_t batch =
+        logs_.is_on() ? std::min(TwigLogPolicy::kFlushesPerBatch * fullest, queue_.bytes() / 32)
+                      : 0;
+    const std::size_t lead = std::min(flushers_ * std::max(fullest, batch), plan_.flush_lead);
     return passes_limit(incoming, lead + split_.cache_allowance(), queue_.claimed_bytes());
   }
 

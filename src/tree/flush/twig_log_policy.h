@@ -11,6 +11,9 @@ namespace deltaleaf::internal {
 /// flushes that bring each of them only a few.
 class TwigLogPolicy {
  public:
+  /// So many flushes to logs share their I/O.
+  static constexpr std::size_t kFlushesPerBatch = 14;
+
   TwigLogPolicy(const LiveTree& tree, const Options& options)
       : tree_(tree),
         plan_(tree.storage().pool.plan()),

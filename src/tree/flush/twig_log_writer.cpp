@@ -1,7 +1,5 @@
 #include "tree/flush/twig_log_writer.h"
 
-#include <array>
-
 #include "base/errors.h"
 
 namespace deltaleaf::internal {
@@ -33,31 +31,42 @@ TwigLogRun encode_run(DeltaSpan deltas, std::string_view prefix) {
   return run;
 }
 
-Result<NodeRef> append_to_twig_log(const Storage& storage, NodeRef twig, const TwigLogRun& run,
-                                   std::span<char> buffer) {
+bool TwigLogAppends::add(const NodeRef& twig, TwigLogRun run) {
   const std::size_t reopened = run.continues_summary(twig.log) ? 1 : 0;
-  const std::size_t summary_blocks = reopened + run.new_summary_blocks(twig.log);
-  Buffer larger;
-  if (const std::size_t blocks = summary_blocks + run.blocks();
-      blocks * kBlockSize > buffer.size()) {
-    storage.cache.make_room(blocks * kBlockSize);
-    larger = Buffer::of_blocks(storage.pool, blocks);
-    buffer = larger.span();
+  const std::size_t summary_bytes = (reopened + run.new_summary_blocks(twig.log)) * kBlockSize;
+  const std::size_t bytes = summary_bytes + run.blocks() * kBlockSize;
+  if (bytes > memory_.size()) {
+    if (!appends_.empty()) return false;
+    storage_.cache.make_room(bytes);
+    larger_ = Buffer::of_blocks(storage_.pool, bytes / kBlockSize);
+    memory_ = larger_.span();
   }
-  const std::span<char> summary = buffer.first(summary_blocks * kBlockSize);
-  const std::span<char> deltas = buffer.subspan(summary.size(), run.blocks() * kBlockSize);
-  const Address summary_start = twig.summary_block(twig.log.summary_blocks - reopened);
-  if (reopened != 0) {
-    DELTALEAF_TRY(storage.disk.read(summary_start, summary.first(kBlockSize)));
-    DELTALEAF_TRY(check_open_summary(view_of(summary), twig));
+  const Append& append = appends_.emplace_back(
+      Append{twig, std::move(run), twig.summary_block(twig.log.summary_blocks - reopened),
+             memory_.first(summary_bytes), memory_.first(bytes).subspan(summary_bytes)});
+  memory_ = memory_.subspan(bytes);
+  if (reopened != 0)
+    reads_.push_back(read_of(append.summary_start, append.summary.first(kBlockSize)));
+  return true;
+}
+
+Status TwigLogAppends::write() {
+  DELTALEAF_TRY(storage_.disk.read(reads_));
+  std::vector<WriteRequest> writes;
+  std::size_t bytes = 0;
+  for (auto& [twig, run, summary_start, summary, deltas] : appends_) {
+    if (run.continues_summary(twig.log)) {
+      DELTALEAF_TRY(check_open_summary(view_of(summary), twig));
+    }
+    twig.log = run.store_summary(twig.log, summary);
+    run.store_deltas(deltas);
+    writes.push_back(write_of(summary_start, summary));
+    writes.push_back(write_of(twig.delta_block(twig.log.delta_blocks - 1U), deltas));
+    bytes += summary.size() + deltas.size();
   }
-  twig.log = run.store_summary(twig.log, summary);
-  run.store_deltas(deltas);
-  DELTALEAF_TRY(storage.disk.write(
-      std::array{write_of(summary_start, summary),
-                 write_of(twig.delta_block(twig.log.delta_blocks - 1U), deltas)}));
-  storage.disk.count(Content::log, summary.size() + deltas.size());
-  return twig;
+  DELTALEAF_TRY(storage_.disk.write(writes));
+  storage_.disk.count(Content::log, bytes);
+  return {};
 }
 
 // Old data in the room is left as it is. The log soon overwrites it, and is as large.
@@ -76,7 +85,12 @@ Result<NodeRef> write_twig_with_run(const Storage& storage, std::span<const Entr
   const Result<Address> start = storage.space.allocate(1 + room);
   DELTALEAF_TRY(start);
   return write_twig(storage, leaves, *start, {.room = static_cast<std::uint8_t>(room)},
-                    [&](const NodeRef& ref) { return append_to_twig_log(storage, ref, run, {}); });
+                    [&](const NodeRef& ref) -> Result<NodeRef> {
+                      TwigLogAppends append(storage, {});
+                      append.add(ref, run);
+                      DELTALEAF_TRY(append.write());
+                      return append.twig(0);
+                    });
 }
 
 }  // namespace deltaleaf::internal

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "format/twig_log.h"
 #include "tree/delta/sorted_deltas.h"
@@ -11,10 +12,35 @@ namespace deltaleaf::internal {
 /// The keys of `deltas` lack `prefix`.
 TwigLogRun encode_run(DeltaSpan deltas, std::string_view prefix);
 
-/// Adds a run that fits to a twig's log, and returns the twig's new reference. It changes only
-/// bytes that nothing refers to yet. `buffer` is whole blocks that it may use.
-Result<NodeRef> append_to_twig_log(const Storage& storage, NodeRef twig, const TwigLogRun& run,
-                                   std::span<char> buffer);
+/// Adds runs to the logs of several twigs, with one batch of reads and one of writes. It changes
+/// only bytes that nothing refers to yet.
+class TwigLogAppends {
+ public:
+  /// `memory` is whole blocks that it may use.
+  TwigLogAppends(const Storage& storage, std::span<char> memory)
+      : storage_(storage), memory_(memory) {}
+
+  /// The run fits the log. False if the memory has no room for it, which it has for the first.
+  bool add(const NodeRef& twig, TwigLogRun run);
+  Status write();
+  /// After write(): the new reference to the twig that was added at this turn.
+  [[nodiscard]] const NodeRef& twig(std::size_t turn) const { return appends_[turn].twig; }
+
+ private:
+  struct Append {
+    NodeRef twig;
+    TwigLogRun run;
+    Address summary_start;
+    std::span<char> summary;
+    std::span<char> deltas;
+  };
+
+  const Storage& storage_;
+  std::span<char> memory_;
+  Buffer larger_;
+  std::vector<Append> appends_;
+  std::vector<ReadRequest> reads_;
+};
 
 /// Writes a twig to newly claimed extents, with the room that `log` asks for after it.
 Result<NodeRef> write_twig_with_room(const Storage& storage, std::span<const Entry<LeafRef>> leaves,
