@@ -158,10 +158,14 @@ class Flash(BenchTest):
         self.assertGreater(collected[0], collected[1])
         self.assertEqual(self.jobs(*flags, "--resume"), jobs)
 
-    def test_a_file_holds_more_flash_than_a_raw_device(self) -> None:
-        file, raw = self.jobs(*self.OURS, "--store=file,raw")
+    def test_a_file_gets_zeros_where_a_raw_device_gets_trims(self) -> None:
+        file, raw = self.jobs(*self.OURS, "--size=32M", "--memory=4M", "--store=file,raw")
         self.assertEqual((file["options"]["store"], file["wa_flash"]), ("file", None))
-        self.assertGreaterEqual(file["space_amp_physical"], raw["space_amp_physical"])
+        in_file, on_raw = (job["engine_stats"] for job in (file, raw))
+        self.assertGreater(
+            in_file["page_bytes"] / in_file["rebases"],
+            1.5 * on_raw["page_bytes"] / on_raw["rebases"],
+        )
 
     def test_settings_that_cannot_work_are_refused(self) -> None:
         self.assert_refused("needs flash-size", "--erase-unit=1M")

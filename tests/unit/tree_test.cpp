@@ -117,7 +117,11 @@ TEST(DeltaBuffer, TakesUnderSixBytesBeyondEachRecord) {
 TEST(RebasePolicy, AppendsThenMovesOnThenRebases) {
   constexpr Geometry kGeometry{16384, 8};
   const LeafChange change{.bytes = 500, .blocks = 1, .weight = 700};
-  LeafRef leaf{.extent = Address{12}, .page_bytes = 12000, .weight = 16000, .page_records = 400};
+  LeafRef leaf{.extent = Address{12},
+               .page_bytes = 12000,
+               .weight = 16000,
+               .page_records = 400,
+               .page_blocks = 4};
   EXPECT_EQ(choose_action(leaf, change, kGeometry), LeafAction::next_block);
   EXPECT_EQ(choose_action(leaf, change, {16384, 0}), LeafAction::rebase);
   EXPECT_EQ(choose_action(leaf, {.bytes = 500, .blocks = 1, .removes = 100}, kGeometry),
@@ -129,6 +133,8 @@ TEST(RebasePolicy, AppendsThenMovesOnThenRebases) {
   EXPECT_EQ(choose_action(leaf, change, kGeometry), LeafAction::next_block);
   leaf.log_blocks = 8;
   EXPECT_EQ(choose_action(leaf, change, kGeometry), LeafAction::rebase);
+  leaf.page_blocks = 3;
+  EXPECT_EQ(choose_action(leaf, change, kGeometry), LeafAction::next_block);
 }
 
 TEST(BudgetSplit, FollowsTheTraffic) {
