@@ -132,6 +132,9 @@ TEST_F(Guest, AnInheritedDeviceNoticesThatItsNumberWasReused) {
 }
 
 TEST_F(Guest, NoDescriptorTakesAStandardStreamsNumberEvenForAMoment) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "The sanitizers open pipes of their own, which take those numbers.";
+#endif
   EXPECT_TRUE(holds_in_child([&] {
     for (const int stream : {0, 1, 2}) ::close(stream);
     // Another thread prints all the while, and must be told each time that the stream is closed.

@@ -50,8 +50,7 @@ Status LiveTree::load_path(std::string_view key) {
     if (level == 0) return {};
     const auto ref = step.branch->node().child<NodeRef>(step.index);
     if (node && node->id() == NodeId::of(ref)) {
-      step.branch->set_child(step.index,
-                             adopt(Branch::create(storage_.pool, level, ref, node)));
+      step.branch->set_child(step.index, adopt(Branch::create(storage_.pool, level, ref, node)));
       continue;
     }
     const Epochs::Guard blocks = storage_.reclaimer.protect_blocks();
