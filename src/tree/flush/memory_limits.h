@@ -56,8 +56,8 @@ class MemoryLimits {
                                   std::size_t leaving) const {
     const std::size_t pending = queue_.bytes();
     if (pending <= leaving || pending + incoming < leaving + plan_.least_deltas) return false;
-    // A log that is being drained is in memory, and about half as large there.
-    if (logs_.is_on()) set_aside += plan_.twig_log / 2;
+    // Logs that are being drained are in memory.
+    if (logs_.is_on()) set_aside += plan_.twig_log;
     return kept_bytes() + incoming + set_aside + plan_.flush_slack > pool_.capacity() + leaving;
   }
 
