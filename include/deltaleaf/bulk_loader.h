@@ -3,6 +3,7 @@
 #include <memory>
 #include <string_view>
 
+#include "deltaleaf/expiry.h"
 #include "deltaleaf/export.h"
 #include "deltaleaf/status.h"
 #include "deltaleaf/tree.h"
@@ -30,6 +31,11 @@ class DELTALEAF_API BulkLoader {
   Result<Tree> create_tree(std::string_view name);
   Status put(std::string_view key, std::string_view value) { return put(Tree{}, key, value); }
   Status put(Tree tree, std::string_view key, std::string_view value);
+  /// A time to live runs from this call on.
+  Status put(std::string_view key, std::string_view value, const Expiry& expiry) {
+    return put(Tree{}, key, value, expiry);
+  }
+  Status put(Tree tree, std::string_view key, std::string_view value, const Expiry& expiry);
 
   /// Makes the load visible and durable with one checkpoint, and ends it.
   Status commit();

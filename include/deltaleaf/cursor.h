@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "deltaleaf/expiry.h"
 #include "deltaleaf/export.h"
 #include "deltaleaf/status.h"
 #include "deltaleaf/tree.h"
@@ -61,13 +62,17 @@ class DELTALEAF_API Cursor {
   [[nodiscard]] bool valid() const { return record_.valid; }
   /// The views last until the cursor moves. They are empty unless valid().
   [[nodiscard]] std::string_view key() const { return record_.key; }
-  /// A large value is read here, on first use. If that fails, the cursor stops with the error.
+  /// A large value is read, and operands are merged, here on first use. If that fails, the cursor
+  /// stops with the error.
   [[nodiscard]] std::string_view value() const {
     if (record_.value_on_device) [[unlikely]] {
       load_value();
     }
     return record_.value;
   }
+  /// Nothing for a record that does not expire, and unless valid().
+  [[nodiscard]] std::optional<TimePoint> expires_at() const;
+
   /// The error that stopped the cursor, if any. Positioning it anew clears the error.
   Status status() const;
 

@@ -52,19 +52,28 @@ class DELTALEAF_API Db {
     return put(Tree{}, key, value, options);
   }
   Status put(Tree tree, std::string_view key, std::string_view value, WriteOptions options = {});
+  /// Has the tree's MergeOperator change the key's value, and reads nothing. A record keeps its
+  /// expiry; one that the merge creates gets that of `options`, or else its tree's default.
+  Status merge(std::string_view key, std::string_view operand, WriteOptions options = {}) {
+    return merge(Tree{}, key, operand, options);
+  }
+  Status merge(Tree tree, std::string_view key, std::string_view operand,
+               WriteOptions options = {});
+
   /// Removing a missing key succeeds.
   Status remove(std::string_view key, WriteOptions options = {}) {
     return remove(Tree{}, key, options);
   }
   Status remove(Tree tree, std::string_view key, WriteOptions options = {});
-  /// All or nothing, across trees too.
+  /// All or nothing, across trees too. A batch past max_batch_size() goes straight to the leaves
+  /// while other writers wait, and is durable on return.
   Status write(const WriteBatch& batch, WriteOptions options = {});
-  /// The limit of a batch or transaction, a quarter of the budget. Each change counts its key,
+  /// The largest commit that stays in memory, a quarter of the budget. Each change counts its key,
   /// 16 B, and its value, or another 16 B if the value is large and so has blocks of its own.
   [[nodiscard]] std::size_t max_batch_size() const;
 
-  /// Atomic, and durable on return with the WAL on. Leaves wholly inside the range are dropped
-  /// unread, unless they own large values. Other writers wait meanwhile.
+  /// One synced commit, whatever the range holds. Leaves wholly inside it are dropped unread,
+  /// unless they own large values. A WriteBatch can remove a range without a sync.
   Status remove_range(const KeyRange& range) { return remove_range(Tree{}, range); }
   Status remove_range(Tree tree, const KeyRange& range);
 
@@ -90,6 +99,11 @@ class DELTALEAF_API Db {
       Tree tree, std::span<const std::string_view> keys) const {
     return snapshot().multi_get(tree, keys);
   }
+  /// From inner nodes and pending deltas, without reading a leaf. After compact() it is off by at
+  /// most one leaf at each end, and 2%. Until then, deltas may be miscounted.
+  Result<Estimate> estimate(const KeyRange& range = {}) const { return estimate(Tree{}, range); }
+  Result<Estimate> estimate(Tree tree, const KeyRange& range = {}) const;
+
   /// Sees the store as it is now, whatever is written later.
   [[nodiscard]] Cursor cursor(const CursorOptions& options = {}) const;
   [[nodiscard]] Snapshot snapshot() const;
@@ -99,6 +113,10 @@ class DELTALEAF_API Db {
 
   /// Opens the tree, and first creates it, as a synced commit, if it is missing.
   Result<Tree> create_tree(std::string_view name);
+  /// The same, with options that take the place of those in Options::trees.
+  Result<Tree> create_tree(std::string_view name, const TreeOptions& options);
+  /// The name of the operator that the tree has recorded. Empty before its first merge.
+  Result<std::string> merge_operator_name(Tree tree = {}) const;
   Result<Tree> open_tree(std::string_view name) const { return snapshot().open_tree(name); }
   /// Removes the tree and its keys, atomically and durably.
   Status drop_tree(std::string_view name);

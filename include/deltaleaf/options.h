@@ -4,6 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "deltaleaf/expiry.h"
+#include "deltaleaf/merge_operator.h"
 
 namespace deltaleaf {
 
@@ -19,6 +25,13 @@ enum class TwigLogs : std::uint8_t {
   automatic,
   always,
   never,
+};
+
+/// What holds for one tree while the store is open. Only the operator's name is stored.
+struct TreeOptions {
+  MergeOperator merge_operator{};
+  /// The time to live of records that are written without one. With 0 they stay.
+  std::chrono::milliseconds ttl{0};
 };
 
 struct Options {
@@ -72,12 +85,24 @@ struct Options {
   bool zero_freed_blocks = true;
   /// It may differ from one open to the next. Without log blocks or the delta buffer it is `never`.
   TwigLogs twig_logs = TwigLogs::automatic;
+
+  /// The default tree's TreeOptions.
+  MergeOperator merge_operator{};
+  std::chrono::milliseconds ttl{0};
+  /// Those of named trees, whether they exist or are created later.
+  std::map<std::string, TreeOptions, std::less<>> trees{};
+  /// The time that records expire by. Without one it is the system's.
+  Clock clock{};
 };
 
 struct WriteOptions {
   /// Off, the commit keeps its place in the order, and is durable within Options::sync_interval
   /// or at Db::sync().
   bool sync = true;
+  /// As in Expiry, from the call on. They hold for a put, for a record that a merge creates, and
+  /// for those of a batch or transaction that have no Expiry of their own.
+  std::chrono::milliseconds ttl{0};
+  std::optional<TimePoint> expires_at{};
 };
 
 /// Called now and then, on the caller's thread, during long work. `total` is an estimate.

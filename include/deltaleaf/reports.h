@@ -6,8 +6,16 @@
 #include <vector>
 
 #include "deltaleaf/cursor.h"
+#include "deltaleaf/expiry.h"
 
 namespace deltaleaf {
+
+/// About how much a range holds.
+struct Estimate {
+  std::uint64_t keys = 0;
+  /// Of the keys and values, as a program sees them.
+  std::uint64_t bytes = 0;
+};
 
 /// What Db::verify looked at, and what it found.
 struct VerifyReport {
@@ -45,6 +53,11 @@ struct ExtentReport {
     std::optional<std::string> value;
     /// Not 0 for a large value, which has blocks of its own.
     std::uint64_t large_value_size = 0;
+    /// The merge operands on top of the value, and their bytes. With any, an absent value is no
+    /// remove. Those that lie together in blocks of their own count as one.
+    std::uint64_t operands = 0;
+    std::uint64_t operand_bytes = 0;
+    std::optional<TimePoint> expires_at{};
   };
 
   /// The page's blocks in use, or one log block. Each block has records, then zeros.

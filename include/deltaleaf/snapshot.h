@@ -26,6 +26,12 @@ class DELTALEAF_API Snapshot {
  public:
   Result<std::optional<std::string>> get(std::string_view key) const { return get(Tree{}, key); }
   Result<std::optional<std::string>> get(Tree tree, std::string_view key) const;
+  /// As Db::get_into.
+  Result<bool> get_into(std::string_view key, std::string& value) const {
+    return get_into(Tree{}, key, value);
+  }
+  Result<bool> get_into(Tree tree, std::string_view key, std::string& value) const;
+
   /// The values in the order of `keys`. The device reads go out in batches.
   Result<std::vector<std::optional<std::string>>> multi_get(
       std::span<const std::string_view> keys) const {

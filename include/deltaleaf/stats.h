@@ -85,6 +85,9 @@ struct Stats {
   /// Flushes that went to a twig's log, and those that moved such a log on to the leaves.
   std::uint64_t twig_log_appends = 0;
   std::uint64_t twig_log_drains = 0;
+  /// Merge operands that reads have applied, and expired records that rebases have dropped.
+  std::uint64_t operands_read = 0;
+  std::uint64_t records_expired = 0;
 };
 
 }  // namespace deltaleaf

@@ -27,6 +27,7 @@ enum class ErrorCode {
   corruption = 11,         ///< Stored bytes failed a check.
   closed = 12,             ///< The store, transaction or loader has ended.
   out_of_memory = 13,      ///< The budget, or the process, has too little memory.
+  merge_failed = 14,       ///< The key's merge operator is missing, or failed. Nothing is lost.
 };
 
 /// The enumerator's name, such as "no_space". The text is static and ends in a zero byte.

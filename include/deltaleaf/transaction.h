@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "deltaleaf/cursor.h"
+#include "deltaleaf/expiry.h"
 #include "deltaleaf/export.h"
 #include "deltaleaf/options.h"
 #include "deltaleaf/status.h"
@@ -28,6 +29,12 @@ class DELTALEAF_API Transaction {
 
   Result<std::optional<std::string>> get(std::string_view key) { return get(Tree{}, key); }
   Result<std::optional<std::string>> get(Tree tree, std::string_view key);
+  /// As Db::get_into.
+  Result<bool> get_into(std::string_view key, std::string& value) {
+    return get_into(Tree{}, key, value);
+  }
+  Result<bool> get_into(Tree tree, std::string_view key, std::string& value);
+
   /// The range that it passes over counts as read, gaps included. Each move sees the
   /// transaction's writes so far.
   [[nodiscard]] Cursor cursor(const CursorOptions& options = {});
@@ -37,6 +44,25 @@ class DELTALEAF_API Transaction {
   Status put(Tree tree, std::string_view key, std::string_view value);
   Status remove(std::string_view key) { return remove(Tree{}, key); }
   Status remove(Tree tree, std::string_view key);
+  /// A time to live runs from this call on.
+  Status put(std::string_view key, std::string_view value, const Expiry& expiry) {
+    return put(Tree{}, key, value, expiry);
+  }
+  Status put(Tree tree, std::string_view key, std::string_view value, const Expiry& expiry);
+  Status merge(std::string_view key, std::string_view operand, const Expiry& expiry = {}) {
+    return merge(Tree{}, key, operand, expiry);
+  }
+  Status merge(Tree tree, std::string_view key, std::string_view operand,
+               const Expiry& expiry = {});
+  Status remove_range(const KeyRange& range) { return remove_range(Tree{}, range); }
+  Status remove_range(Tree tree, const KeyRange& range);
+
+  /// Savepoints nest. Rolling back undoes the writes since the latest, and releasing keeps them.
+  /// Either ends that savepoint, or fails with ErrorCode::not_found if there is none. What was
+  /// read meanwhile stays read.
+  Status set_savepoint();
+  Status rollback_to_savepoint();
+  Status release_savepoint();
 
   /// Fails with ErrorCode::conflict, and changes nothing, if a commit since the transaction began
   /// has changed something that it read. One that wrote nothing never conflicts.

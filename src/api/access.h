@@ -6,6 +6,15 @@
 
 namespace deltaleaf::internal {
 
+/// What get() gives, from what get_into() does.
+template <class Source>
+Result<std::optional<std::string>> get_from(Source& source, Tree tree, std::string_view key) {
+  std::string value;
+  const Result<bool> found = source.get_into(tree, key, value);
+  if (!found) return found.status();
+  return *found ? std::optional(std::move(value)) : std::nullopt;
+}
+
 /// The library's way into the private parts of the public classes.
 struct Access {
   template <class Public, class State>

@@ -46,6 +46,11 @@ void Cursor::prev() {
 
 void Cursor::load_value() const { state_->load_value(record_); }
 
+std::optional<TimePoint> Cursor::expires_at() const {
+  if (!record_.valid || state_->expiry() == internal::kNever) return std::nullopt;
+  return internal::point_of(state_->expiry());
+}
+
 Status Cursor::status() const {
   return state_ ? state_->status() : Status(internal::closed_error());
 }

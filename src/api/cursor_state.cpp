@@ -71,7 +71,7 @@ void CursorState::rest(CursorRecord& shown) {
   constexpr std::size_t kSpareBytes = 128;
   WindowShelf& shelf = reader_.path().shelf;
   if (shown.valid && !seated_) seated_ = shelf.take_seat();
-  may_step_ = seated_ && !transaction_;
+  may_step_ = seated_ && !transaction_ && expiry_ == kNever && !shows_steps_;
   if (!shown.valid) {
     WindowMemory unused(cursor_.memory().pool);
     cursor_.memory().move_to(unused);
@@ -113,7 +113,7 @@ void CursorState::move(bool upward, CursorRecord& shown) {
   run(shown, [&](bool intact) {
     if (intact && !transaction_) return finish(upward ? cursor_.next() : cursor_.prev(), shown);
     const std::string from = upward ? key_ + '\0' : key_;
-    if (!intact || upward != upward_) return go(from, upward, shown);
+    if (!intact || upward != upward_ || rollbacks_ != transaction_->rollbacks()) return go(from, upward, shown);
     bool valid = stored_valid_;
     if (valid && cursor_.record().key == key_) valid = upward ? cursor_.next() : cursor_.prev();
     merge_own_writes(from, upward, valid, shown);
@@ -121,24 +121,47 @@ void CursorState::move(bool upward, CursorRecord& shown) {
 }
 
 void CursorState::finish(bool valid, CursorRecord& shown) {
-  if (valid) return show(cursor_.record(), shown);
+  if (valid) return show_any(cursor_.record(), shown);
   shown = {};
+}
+
+void CursorState::show_any(const Record& record, CursorRecord& shown) {
+  show(record, shown);
+  expiry_ = kNever;
+  shows_steps_ = shows_own_steps_ = false;
+  if (record.kind != Kind::steps) return;
+  const Outcome outcome = outcome_of(record.value);
+  const std::optional<std::string_view> plain = outcome.plain_value();
+  expiry_ = outcome.until;
+  shown.value = plain.value_or(outcome.steps);
+  shown.value_on_device = shows_steps_ = !plain;
+}
+
+// Moves the TreeCursor out of the ranges that the transaction has removed. False if it was in none.
+bool CursorState::pass_removed(bool upward) {
+  const RangeSet::Range* range =
+      stored_valid_ ? transaction_->writes().removed().find(cursor_.record().key, true) : nullptr;
+  if (range == nullptr) return false;
+  stored_valid_ = upward ? cursor_.seek(range->second) : cursor_.seek_before(range->first);
+  return true;
 }
 
 // The TreeCursor is on the first stored record from `from` on. Moves it past those that the
 // transaction has removed, and gives the own put that comes before the next one, if any.
 std::optional<Record> CursorState::next_own_put(const std::string& from, bool upward,
                                                 std::size_t& skipped) {
-  const TransactionState::Writes& writes = transaction_->writes();
+  const OwnWrites::Map& writes = transaction_->writes().map();
   for (auto own = writes.lower_bound(from); cursor_.status(); ++skipped) {
+    while (pass_removed(upward)) {
+    }
     if (upward ? own == writes.end() || own->first >= cursor_.upper()
                : own == writes.begin() || std::prev(own)->first < cursor_.lower()) {
       break;
     }
-    const Record delta = TransactionState::as_delta(upward ? *own++ : *--own);
+    const Record delta = OwnWrites::as_delta(upward ? *own++ : *--own);
     const int order = stored_valid_ ? compare(delta.key, cursor_.record().key) : 0;
     if (upward ? order > 0 : order < 0) break;
-    if (std::optional<Record> put = resolve(delta)) return put;
+    if (transaction_->shows(delta)) return delta;
     if (const RangeSet::Range* emptied = transaction_->emptied().find(delta.key, true)) {
       const std::string& beyond = upward ? emptied->second : emptied->first;
       own = writes.lower_bound(beyond);
@@ -156,12 +179,20 @@ void CursorState::merge_own_writes(std::string from, bool upward, bool stored_va
   constexpr std::size_t kRemovesWorthNoting = 8;
   upward_ = upward;
   stored_valid_ = stored_valid;
+  rollbacks_ = transaction_->rollbacks();
   std::size_t skipped = 0;
   if (const std::optional<Record> put = next_own_put(from, upward, skipped)) {
     // Copies, as the caller may overwrite this very key before moving on.
     key_ = put->key;
     value_ = put->value;
-    show({key_, value_}, shown);
+    show_any({key_, value_}, shown);
+    if (put->kind == Kind::steps) {
+      const bool is_on_stored = is_open(*put) && stored_valid_ && cursor_.record().key == key_;
+      expiry_ = is_on_stored ? expiry_of(cursor_.record()) : first_step(*put).until;
+      shown.value_on_device = shows_own_steps_ = true;
+      if (!is_on_stored && is_open(*put)) value_.insert(0, OwnWrites::nothing());
+      shown.value = value_;
+    }
   } else {
     finish(stored_valid_, shown);
     if (stored_valid_) key_ = cursor_.record().key;
@@ -181,8 +212,12 @@ void CursorState::merge_own_writes(std::string from, bool upward, bool stored_va
 void CursorState::load_value(CursorRecord& shown) {
   // The next move then comes to rest, and frees the value.
   may_step_ = false;
-  status_ = catch_bad_alloc(
-      [&] { return reader_.read_large(LargeValueRef::decode(shown.value), value_); });
+  status_ = catch_bad_alloc([&] {
+    const std::string key = TreePrefix(tree_).with(shown.key);
+    if (shows_own_steps_) return transaction_->fold_own(key, std::string(shown.value), value_);
+    const Record record{key, shown.value, shows_steps_ ? Kind::steps : Kind::put_large};
+    return reader_.read_value(cursor_.moment(), record, value_);
+  });
   shown = status_ ? CursorRecord{shown.key, value_, true, false} : CursorRecord{};
 }
 

@@ -25,9 +25,8 @@ class CursorState {
 
   /// The common step of a scan. False if move() is needed.
   bool try_step(CursorRecord& shown) {
-    if (!may_step_ || !cursor_.can_step() || state_.refuses_reads()) return false;
-    const Record record = cursor_.step();
-    cursor_.stepped_to(record.key);
+    Record record;
+    if (!may_step_ || state_.refuses_reads() || !cursor_.try_step(record)) return false;
     show(record, shown);
     return true;
   }
@@ -38,6 +37,7 @@ class CursorState {
   void move(bool upward, CursorRecord& shown);
   void load_value(CursorRecord& shown);
 
+  [[nodiscard]] Time expiry() const { return expiry_; }
   const Status& status() const { return status_; }
   [[nodiscard]] bool in_forked_child() const { return state_.in_forked_child(); }
 
@@ -49,6 +49,9 @@ class CursorState {
     shown.valid = true;
     shown.value_on_device = record.kind == Kind::put_large;
   }
+  /// For a record of any kind.
+  void show_any(const Record& record, CursorRecord& shown);
+
   /// Runs step(window_is_intact), and then comes to rest.
   template <class Step>
   void run(CursorRecord& shown, Step step);
@@ -56,6 +59,7 @@ class CursorState {
   void go(std::string_view from, bool upward, CursorRecord& shown);
   void finish(bool valid, CursorRecord& shown);
   void merge_own_writes(std::string from, bool upward, bool stored_valid, CursorRecord& shown);
+  bool pass_removed(bool upward);
   std::optional<Record> next_own_put(const std::string& from, bool upward, std::size_t& skipped);
 
   std::optional<View> own_view_;
@@ -65,12 +69,18 @@ class CursorState {
   const StoreState& state_ = reader_.path().storage.state;
   const Tree tree_;
   const std::size_t prefix_size_;
+  // Of the record that is shown. It steps on quickly only from one that has neither.
+  Time expiry_ = kNever;
+  bool shows_steps_ = false;
+  /// Those are the transaction's own.
+  bool shows_own_steps_ = false;
   bool may_step_ = false;
   bool seated_ = false;
   bool shelved_ = false;
   // In a transaction: which way the TreeCursor faces, and whether it is on a record.
   bool upward_ = true;
   bool stored_valid_ = false;
+  std::uint64_t rollbacks_ = 0;
   TreeCursor cursor_;
   WindowShelf::Slot slot_{cursor_.memory()};
   Status status_;

@@ -13,6 +13,7 @@
 #include "ops/shrink.h"
 #include "ops/verify.h"
 #include "tree/read/catalog.h"
+#include "ops/estimate.h"
 
 namespace deltaleaf {
 namespace {
@@ -38,21 +39,47 @@ RangeRemoval range_removal(Engine& engine) {
   return {engine.maintenance(), engine.writer(), engine.reader()};
 }
 
-Result<Tree> try_create_tree(const std::shared_ptr<Engine>& engine, std::string_view name) {
+Result<Tree> try_create_tree(const std::shared_ptr<Engine>& engine, std::string_view name,
+                             const TreeOptions* options) {
   TransactionState transaction(engine);
-  const auto existing = transaction.get(tree_name_key(name));
+  const auto read = [&](std::string_view key) -> Result<std::optional<Tree>> {
+    std::string value;
+    const Result<bool> found = transaction.get(key, value);
+    DELTALEAF_TRY(found);
+    if (!*found) return std::nullopt;
+    const Result<Tree> tree = decode_tree(value);
+    DELTALEAF_TRY(tree);
+    return *tree;
+  };
+  const Result<std::optional<Tree>> existing = read(tree_name_key(name));
   DELTALEAF_TRY(existing);
-  if (*existing) return decode_tree(**existing);
-  const auto last_value = transaction.get(last_tree_key());
-  DELTALEAF_TRY(last_value);
-  const Result<Tree> last = *last_value ? decode_tree(**last_value) : Tree{};
-  DELTALEAF_TRY(last);
-  std::string changes;
-  Result<Tree> tree = add_tree(
-      name, {std::max<std::uint32_t>(last->id, engine->writer().last_loaded_tree)}, changes);
-  DELTALEAF_TRY(tree);
-  DELTALEAF_TRY(transaction.commit({}, std::move(changes)));
+  Result<Tree> tree = existing->value_or(Tree{});
+  if (!*existing) {
+    const Result<std::optional<Tree>> last = read(last_tree_key());
+    DELTALEAF_TRY(last);
+    std::string changes;
+    tree = add_tree(name, {std::max<std::uint32_t>(last->value_or(Tree{}).id, engine->writer().last_loaded_tree)},
+                    changes);
+    DELTALEAF_TRY(tree);
+    DELTALEAF_TRY(transaction.commit({}, std::move(changes)));
+  }
+  DELTALEAF_TRY(engine->settings().adopt(name, *tree, options));
   return tree;
+}
+
+Result<Tree> create_named_tree(const std::shared_ptr<Engine>& engine, std::string_view name,
+                               const TreeOptions* options) {
+  DELTALEAF_TRY(check_tree_name(name));
+  while (true) {
+    Result<Tree> tree = try_create_tree(engine, name, options);
+    if (tree || tree.error().code() != ErrorCode::conflict) return tree;
+    DELTALEAF_TRY(engine->maintenance().committer.await_synced_commits());
+  }
+}
+
+Status write_step(Engine& engine, Tree tree, std::string_view key, Step step, const WriteOptions& options) {
+  DELTALEAF_TRY(ask_for({options.ttl, options.expires_at}, step));
+  return engine.writer().write_step(tree, key, step, {.sync = options.sync});
 }
 
 }  // namespace
@@ -83,8 +110,15 @@ Db& Db::operator=(Db&& other) noexcept {
 
 Status Db::put(Tree tree, std::string_view key, std::string_view value, WriteOptions options) {
   return while_open(engine_, [&] {
+    if (options.ttl.count() != 0 || options.expires_at) [[unlikely]] {
+      return write_step(*engine_, tree, key, {.bytes = value}, options);
+    }
     return engine_->writer().write_one(tree, {key, value, Kind::put}, {.sync = options.sync});
   });
+}
+
+Status Db::merge(Tree tree, std::string_view key, std::string_view operand, WriteOptions options) {
+  return while_open(engine_, [&] { return write_step(*engine_, tree, key, {Step::Type::operand, operand}, options); });
 }
 
 Status Db::remove(Tree tree, std::string_view key, WriteOptions options) {
@@ -97,7 +131,9 @@ Status Db::write(const WriteBatch& batch, WriteOptions options) {
   return while_open(engine_, [&] {
     DELTALEAF_TRY(Access::refusal(batch));
     const std::string_view changes = Access::changes(batch);
-    if (!changes.empty()) return engine_->writer().write_changes(changes, {.sync = options.sync});
+    Step expiry;
+    DELTALEAF_TRY(ask_for({options.ttl, options.expires_at}, expiry));
+    if (!changes.empty()) return engine_->batch_commit().run(changes, {.sync = options.sync}, expiry);
     return options.sync && engine_->options().wal ? sync() : engine_->state().check_writable();
   });
 }
@@ -120,10 +156,7 @@ Result<BulkLoader> Db::begin_bulk_load() {
 }
 
 Result<std::optional<std::string>> Db::get(Tree tree, std::string_view key) const {
-  std::string value;
-  const Result<bool> found = get_into(tree, key, value);
-  DELTALEAF_TRY(found);
-  return *found ? std::optional(std::move(value)) : std::nullopt;
+  return get_from(*this, tree, key);
 }
 
 Result<bool> Db::get_into(Tree tree, std::string_view key, std::string& value) const {
@@ -140,6 +173,10 @@ Result<bool> Db::get_into(Tree tree, std::string_view key, std::string& value) c
   return *found == Reader::Found::yes;
 }
 
+Result<Estimate> Db::estimate(Tree tree, const KeyRange& range) const {
+  return while_open(engine_, [&] { return internal::estimate(engine_->reader().path(), tree, range); });
+}
+
 Cursor Db::cursor(const CursorOptions& options) const {
   return Access::make<Cursor>(engine_ ? std::make_unique<CursorState>(engine_, options) : nullptr);
 }
@@ -149,13 +186,20 @@ Snapshot Db::snapshot() const {
 }
 
 Result<Tree> Db::create_tree(std::string_view name) {
+  return while_open(engine_, [&] { return create_named_tree(engine_, name, nullptr); });
+}
+
+Result<Tree> Db::create_tree(std::string_view name, const TreeOptions& options) {
   return while_open(engine_, [&]() -> Result<Tree> {
-    DELTALEAF_TRY(check_tree_name(name));
-    while (true) {
-      Result<Tree> tree = try_create_tree(engine_, name);
-      if (tree || tree.error().code() != ErrorCode::conflict) return tree;
-      DELTALEAF_TRY(engine_->maintenance().committer.await_synced_commits());
-    }
+    DELTALEAF_TRY(check_tree_options(options, "the tree " + quoted(name)));
+    return create_named_tree(engine_, name, &options);
+  });
+}
+
+Result<std::string> Db::merge_operator_name(Tree tree) const {
+  return while_open(engine_, [&]() -> Result<std::string> {
+    const TreeRules::Rule& rule = engine_->maintenance().tree.rules.of(tree);
+    return rule.is_recorded ? rule.merge_operator.name : std::string();
   });
 }
 
@@ -174,7 +218,11 @@ Status Db::sync() {
 }
 
 Status Db::checkpoint() {
-  return while_open(engine_, [&] { return take_checkpoint(*engine_); });
+  return while_open(engine_, [&] {
+    DELTALEAF_TRY(engine_->state().check_writable());
+    DELTALEAF_TRY(engine_->pacer().sweep());
+    return take_checkpoint(*engine_);
+  });
 }
 
 Status Db::backup(const std::filesystem::path& copy, const Progress& progress) const {

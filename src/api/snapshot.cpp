@@ -8,8 +8,12 @@
 namespace deltaleaf {
 
 Result<std::optional<std::string>> Snapshot::get(Tree tree, std::string_view key) const {
+  return internal::get_from(*this, tree, key);
+}
+
+Result<bool> Snapshot::get_into(Tree tree, std::string_view key, std::string& value) const {
   if (!view_) return internal::closed_error();
-  return view_->get(internal::StoredKey(tree, key).view());
+  return view_->get(internal::StoredKey(tree, key).view(), value);
 }
 
 Result<std::vector<std::optional<std::string>>> Snapshot::multi_get(

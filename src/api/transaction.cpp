@@ -26,8 +26,12 @@ Transaction& Transaction::operator=(Transaction&& other) noexcept {
 }
 
 Result<std::optional<std::string>> Transaction::get(Tree tree, std::string_view key) {
+  return internal::get_from(*this, tree, key);
+}
+
+Result<bool> Transaction::get_into(Tree tree, std::string_view key, std::string& value) {
   if (!state_) return moved_from();
-  return state_->get(internal::StoredKey(tree, key).view());
+  return state_->get(internal::StoredKey(tree, key).view(), value);
 }
 
 Cursor Transaction::cursor(const CursorOptions& options) {
@@ -36,12 +40,30 @@ Cursor Transaction::cursor(const CursorOptions& options) {
 }
 
 Status Transaction::put(Tree tree, std::string_view key, std::string_view value) {
-  return state_ ? state_->write(tree, key, value) : moved_from();
+  return put(tree, key, value, Expiry{});
+}
+
+Status Transaction::put(Tree tree, std::string_view key, std::string_view value, const Expiry& expiry) {
+  return state_ ? state_->write(tree, key, {.bytes = value}, expiry) : moved_from();
+}
+
+Status Transaction::merge(Tree tree, std::string_view key, std::string_view operand, const Expiry& expiry) {
+  return state_ ? state_->write(tree, key, {internal::Step::Type::operand, operand}, expiry) : moved_from();
 }
 
 Status Transaction::remove(Tree tree, std::string_view key) {
-  return state_ ? state_->write(tree, key, std::nullopt) : moved_from();
+  return state_ ? state_->write(tree, key, {internal::Step::Type::remove}) : moved_from();
 }
+
+Status Transaction::remove_range(Tree tree, const KeyRange& range) {
+  return state_ ? state_->remove_range(tree, range) : moved_from();
+}
+
+Status Transaction::set_savepoint() { return state_ ? state_->set_savepoint() : moved_from(); }
+
+Status Transaction::rollback_to_savepoint() { return state_ ? state_->end_savepoint(true) : moved_from(); }
+
+Status Transaction::release_savepoint() { return state_ ? state_->end_savepoint(false) : moved_from(); }
 
 Status Transaction::commit(WriteOptions options) {
   return state_ ? state_->commit(options) : moved_from();

@@ -2,6 +2,7 @@
 
 #include "format/changes.h"
 #include "format/stored_key.h"
+#include "tree/node/folding.h"
 
 namespace deltaleaf::internal {
 
@@ -35,44 +36,101 @@ void TransactionState::end() noexcept {
   }
   opened_.reset();
   view_.reset();
-  writes_.clear();
+  writes_ = {};
   reads_.clear();
   emptied_.clear();
 }
 
-Result<std::optional<std::string>> TransactionState::get(std::string_view key) {
+Result<bool> TransactionState::get(std::string_view key, std::string& value) {
   DELTALEAF_TRY(check_active());
-  if (const auto own = writes_.find(key); own != writes_.end()) return own->second;
+  if (const auto own = writes_.map().find(key); own != writes_.map().end()) {
+    const Record delta = OwnWrites::as_delta(*own);
+    if (!shows(delta)) return false;
+    if (delta.kind == Kind::put) {
+      value = delta.value;
+    } else {
+      DELTALEAF_TRY(fold_own(key, delta.value, value));
+    }
+    return true;
+  }
+  if (writes_.removed().contains(key)) return false;
   reads_.add_key(key);
-  return view_->get(key);
+  return view_->get(key, value);
 }
 
-Status TransactionState::write(Tree tree, std::string_view key,
-                               std::optional<std::string_view> value) {
+// Its operands are taken to come at the transaction's own moment.
+bool TransactionState::shows(const Record& own) const {
+  if (own.kind != Kind::steps) return own.kind == Kind::put;
+  bool has_operand = false;
+  for_each_step(own, [&](const Step& step) { has_operand |= step.is_open(); });
+  return has_operand || first_step(own).until > view_->moment().time;
+}
+
+Status TransactionState::fold_own(std::string_view key, std::string_view steps, std::string& value) {
   DELTALEAF_TRY(check_active());
-  DELTALEAF_TRY(check_sizes(key, value.value_or("")));
-  const Writer& writer = engine_->writer();
-  std::string stored = TreePrefix(tree).with(key);
-  std::size_t size = size_ + writer.batch_share(key, value.value_or(""));
-  if (const auto old = writes_.find(stored); old != writes_.end()) {
-    size -= writer.batch_share(key, as_delta(*old).value);
+  const Step first = first_step({key, steps, Kind::steps});
+  std::optional<std::string> folded;
+  if (first.is_open()) {
+    reads_.add_key(key);
+    const Result<bool> found = view_->get(key, folded.emplace());
+    DELTALEAF_TRY(found);
+    if (!*found) folded.reset();
+  } else if (first.until <= view_->moment().time) {
+    steps = {first.bytes.end(), steps.end()};
   }
-  if (size > writer.max_batch_size()) return writer.batch_too_large();
-  if (value) emptied_.remove_key(stored);
-  writes_.insert_or_assign(std::move(stored), std::optional<std::string>(value));
-  size_ = size;
+  const MergeOperator& merge_operator = engine_->maintenance().tree.rules.operator_for(key);
+  DELTALEAF_TRY(Folding(engine_->storage(), merge_operator, key).apply(steps, folded));
+  value = std::move(*folded);
   return {};
+}
+
+Status TransactionState::write(Tree tree, std::string_view key, Step step, const Expiry& expiry) {
+  DELTALEAF_TRY(check_active());
+  DELTALEAF_TRY(check_sizes(key, step.bytes));
+  DELTALEAF_TRY(ask_for(expiry, step));
+  if (step.is_open()) {
+    DELTALEAF_TRY(TreeSettings::check_operand(engine_->maintenance().tree.rules.of(tree), step.bytes));
+  }
+  start_ttl(step, engine_->timeline().clock());
+  std::string stored = TreePrefix(tree).with(key);
+  if (step.type != Step::Type::remove) emptied_.remove_key(stored);
+  writes_.write(std::move(stored), step);
+  return {};
+}
+
+Status TransactionState::remove_range(Tree tree, const KeyRange& range) {
+  DELTALEAF_TRY(check_active());
+  auto [begin, end] = stored_range(tree, range);
+  if (begin != end) writes_.remove_range(std::move(begin), std::move(end));
+  return {};
+}
+
+Status TransactionState::set_savepoint() {
+  DELTALEAF_TRY(check_active());
+  writes_.set_savepoint();
+  return {};
+}
+
+Status TransactionState::end_savepoint(bool roll_back) {
+  DELTALEAF_TRY(check_active());
+  if (roll_back) {
+    emptied_.clear();
+    ++rollbacks_;
+  }
+  if (roll_back ? writes_.rollback_to_savepoint() : writes_.release_savepoint()) return {};
+  return Error(ErrorCode::not_found, "the transaction has no savepoint");
 }
 
 Status TransactionState::commit(WriteOptions options, std::string more) {
   const Epochs::Guard call = engine_->state().enter();
   Status status = catch_bad_alloc([&] {
     DELTALEAF_TRY(check_active());
-    for (const Writes::value_type& write : writes_) append_change(more, {}, as_delta(write));
-    writes_.clear();
+    Step expiry;
+    DELTALEAF_TRY(ask_for({options.ttl, options.expires_at}, expiry));
+    writes_.move_to(more);
     if (more.empty()) return Status{};
-    return engine_->writer().write_changes(
-        more, {.sync = options.sync, .reads = &reads_, .read_at = &view_->moment()});
+    return engine_->batch_commit().run(
+        more, {.sync = options.sync, .reads = &reads_, .read_at = &view_->moment()}, expiry);
   });
   end();
   return status;

@@ -7,23 +7,29 @@
 
 #include "api/view.h"
 #include "base/range_set.h"
+#include "api/own_writes.h"
 
 namespace deltaleaf::internal {
 
 /// A snapshot, the private writes on top of it, and what was read. Its keys are stored keys.
 class TransactionState {
  public:
-  /// Nothing stands for a remove.
-  using Writes = std::map<std::string, std::optional<std::string>, std::less<>>;
-
   explicit TransactionState(const std::shared_ptr<Engine>& engine);
   TransactionState(const TransactionState&) = delete;
   TransactionState& operator=(const TransactionState&) = delete;
   ~TransactionState() { end(); }
 
   Status check_active() const;
-  Result<std::optional<std::string>> get(std::string_view key);
-  Status write(Tree tree, std::string_view key, std::optional<std::string_view> value);
+  Result<bool> get(std::string_view key, std::string& value);
+  Status write(Tree tree, std::string_view key, Step step, const Expiry& expiry = {});
+  Status remove_range(Tree tree, const KeyRange& range);
+  Status set_savepoint();
+  Status end_savepoint(bool roll_back);
+
+  /// Whether its own delta leaves the key with a record.
+  [[nodiscard]] bool shows(const Record& own) const;
+  /// The value that its own steps for `key` come to.
+  Status fold_own(std::string_view key, std::string_view steps, std::string& value);
   /// Commits `more` changes along with its own, and ends.
   Status commit(WriteOptions options, std::string more = {});
   void end() noexcept;
@@ -31,24 +37,21 @@ class TransactionState {
   /// For cursors. The view is null once the transaction has ended.
   [[nodiscard]] const std::shared_ptr<View>& view() const { return view_; }
   [[nodiscard]] const std::shared_ptr<Engine>& engine() const { return engine_; }
-  [[nodiscard]] const Writes& writes() const { return writes_; }
+  [[nodiscard]] const OwnWrites& writes() const { return writes_; }
+  /// After one, a cursor may have passed over stored records that are there again.
+  [[nodiscard]] std::uint64_t rollbacks() const { return rollbacks_; }
   RangeSet& reads() { return reads_; }
   /// Ranges that its own removes have left without a key, as far as its cursors have noticed.
   RangeSet& emptied() { return emptied_; }
-  static Record as_delta(const Writes::value_type& write) {
-    return write.second ? Record{write.first, *write.second}
-                        : Record{write.first, {}, Kind::remove};
-  }
-
  private:
   std::shared_ptr<Engine> engine_;
   // Set while the recent writes after it are kept.
   std::optional<Sequence> opened_;
   std::shared_ptr<View> view_;
-  Writes writes_;
-  std::size_t size_ = 0;
+  OwnWrites writes_;
   RangeSet reads_;
   RangeSet emptied_;
+  std::uint64_t rollbacks_ = 0;
 };
 
 }  // namespace deltaleaf::internal

@@ -28,11 +28,10 @@ class View {
   }
 
   /// `key` is a stored key.
-  Result<std::optional<std::string>> get(std::string_view key) const {
-    std::string value;
+  Result<bool> get(std::string_view key, std::string& value) const {
     const Result<Reader::Found> found = reader().get(moment(), key, value);
     DELTALEAF_TRY(found);
-    return *found == Reader::Found::yes ? std::optional(std::move(value)) : std::nullopt;
+    return *found == Reader::Found::yes;
   }
 
  private:

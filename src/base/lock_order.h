@@ -24,6 +24,7 @@ enum class Rank : std::uint8_t {
   empty_ranges,
   delta_index,
   drain_requests,
+  tree_rules,
   window_shelf,
   read_buffers,
   wal,

@@ -21,6 +21,12 @@ class RangeSet {
 
   [[nodiscard]] bool empty() const { return ranges_.empty(); }
   [[nodiscard]] bool contains(std::string_view key) const { return find(key, true) != nullptr; }
+  /// Whether it has a key k with begin <= k < end.
+  [[nodiscard]] bool overlaps(std::string_view begin, std::string_view end) const {
+    const auto next = ranges_.lower_bound(end);
+    return next != ranges_.begin() && std::prev(next)->second > begin;
+  }
+
   /// The range in which a walk from `key` starts, or null. A downward walk starts just below it.
   [[nodiscard]] const Range* find(std::string_view key, bool upward) const;
   [[nodiscard]] const Ranges& ranges() const { return ranges_; }

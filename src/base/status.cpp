@@ -17,6 +17,7 @@ std::string_view to_string(ErrorCode code) {
     case ErrorCode::corruption: return "corruption";
     case ErrorCode::closed: return "closed";
     case ErrorCode::out_of_memory: return "out_of_memory";
+    case ErrorCode::merge_failed: return "merge_failed";
   }
   return "unknown";
 }

@@ -7,6 +7,27 @@
 
 namespace deltaleaf::internal {
 
+namespace {
+
+// Replay must not meet an operand twice, so a mark tells it which earlier deltas to leave out.
+void append_again(std::string& changes, const Segment& segment, Sequence newest) {
+  const Sequence flushed = segment.flushed();
+  std::string mark;
+  append_step(mark, {Step::Type::logged_again, std::string(bytes_of(flushed)).append(segment.fences().upper)});
+  append_change(changes, {}, {segment.fences().lower, mark, Kind::steps});
+  DeltaBuffer::Reader reader(segment.deltas);
+  for (DeltaBuffer::Delta delta; reader.peek(delta) && delta.sequence <= newest; reader.advance(delta)) {
+    if (const std::optional<std::string_view> end = range_end(delta.record)) {
+      const auto [lower, upper] = segment.whole_range(delta.record.key, *end);
+      append_range_removal(changes, lower, upper);
+    } else {
+      append_change(changes, segment.prefix(), delta.record);
+    }
+  }
+}
+
+}  // namespace
+
 StoreGauges CheckpointWriter::gauges() const {
   const Space& space = storage_.space;
   const Wal& wal = parts_.wal;
@@ -56,6 +77,7 @@ Status CheckpointWriter::capture_tree(Superblock& next, std::optional<Timeline::
     next.complete =
         std::max(next.complete, std::min(tree.queue().oldest_logged() - 1, parts_.timeline.last()));
     next.newest = std::max({next.newest, next.complete, tree.newest_flushed()});
+    next.features = tree.rules.features();
     if (hold != nullptr) hold->reset();
   }
   node_bytes_at_last_ = tree.node_bytes();
@@ -190,12 +212,7 @@ Status CheckpointWriter::carry_damaged_deltas(Sequence through) {
   }
   if (damaged.empty()) return {};
   std::string changes;
-  for (const Segment* segment : damaged) {
-    segment->index(storage_.pool).scan({}, true, newest, [&](const Record& delta, bool visible) {
-      if (visible) append_change(changes, segment->prefix(), delta);
-      return true;
-    });
-  }
+  for (const Segment* segment : damaged) append_again(changes, *segment, newest);
   if (changes.size() > kMaxCommitSize) {
     return Error(
         ErrorCode::corruption,

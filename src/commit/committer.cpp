@@ -4,6 +4,7 @@
 
 #include "base/errors.h"
 #include "format/changes.h"
+#include "format/stored_key.h"
 
 namespace deltaleaf::internal {
 namespace {
@@ -43,25 +44,73 @@ inline Committer::Attempt Committer::route(std::string_view changes, bool into_d
   routes_.clear();
   Record change;
   for (ChangeReader reader(changes); reader.next(change);) {
+    if (change.kind == Kind::steps) [[unlikely]] {
+      tree_.rules.note(change);
+      if (const std::optional<std::string_view> end = range_end(change)) {
+        if (Attempt routed = route_range({change.key, *end}, into_damage); routed.obstacle != Obstacle::none)
+          return routed;
+        continue;
+      }
+    }
     const bool same = !routes_.empty() && routes_.back()->fences().contains(change.key);
     Segment* segment = same ? routes_.back() : tree_.segment_for(change.key);
     if (segment == nullptr) return {Obstacle::branch_not_in_memory};
     if (segment->damaged && !into_damage)
-      return {.obstacle = Obstacle::damaged_range, .key = change.key};
+      return {.obstacle = Obstacle::damaged_range, .key = std::string(change.key)};
     routes_.push_back(segment);
   }
   return {};
+}
+
+Committer::Attempt Committer::route_range(Fences range, bool into_damage) {
+  std::string_view key = range.lower;
+  do {
+    Segment* segment = tree_.segment_for(key);
+    if (segment == nullptr) return {Obstacle::branch_not_in_memory};
+    if (segment->damaged && !into_damage) return {.obstacle = Obstacle::damaged_range, .key = std::string(key)};
+    routes_.push_back(segment);
+    key = segment->fences().upper;
+  } while (!key.empty() && range.below_upper(key));
+  return {};
+}
+
+// The time is taken under the latch, so a flush knows that later operands have no earlier one.
+std::string_view Committer::with_times(std::string_view changes) {
+  if (timed_changes_.capacity() > kBlockSize) std::string().swap(timed_changes_);
+  timed_changes_.clear();
+  const Time now = timeline_.clock().latest();
+  std::string steps;
+  Record change;
+  for (ChangeReader reader(changes); reader.next(change);) {
+    if (is_open(change) && tree_.rules.may_expire(change.key)) {
+      Step operand = first_step(change);
+      operand.at = now;
+      steps.clear();
+      append_step(steps, operand);
+      change.value = steps;
+    }
+    append_change(timed_changes_, {}, change);
+  }
+  return timed_changes_;
 }
 
 // A twig that is already past the commit has it, which happens only during replay.
 inline bool Committer::apply(Sequence sequence, std::string_view changes) {
   return state_.irreversibly([&] {
     bool grew = false;
-    ChangeReader reader(changes);
-    for (Segment* segment : routes_) {
-      Record change;
-      reader.next(change);
-      if (sequence > segment->flushed()) grew |= tree_.append(*segment, sequence, change);
+    auto route = routes_.begin();
+    Record change;
+    for (ChangeReader reader(changes); reader.next(change); ++route) {
+      const std::optional<std::string_view> end = range_end(change);
+      if (!end) [[likely]] {
+        if (sequence > (*route)->flushed()) grew |= tree_.append(**route, sequence, change);
+        continue;
+      }
+      for (grew = true;; ++route) {
+        const Fences fences = (*route)->fences();
+        if (sequence > (*route)->flushed()) tree_.append_range(**route, sequence, {change.key, *end});
+        if (fences.covers({fences.lower, *end})) break;
+      }
     }
     return grew;
   });
@@ -73,31 +122,37 @@ Committer::Attempt Committer::try_commit(const Commit& commit, const RecentWrite
   if ((exclusion_.is_held() && !commit.is_exclusive) || state_.is_halted())
     return {Obstacle::excluded};
   if (commit.reads != nullptr && !commit.reads->empty()) {
-    if (const Attempt checked = check_reads(commit, watch); checked.obstacle != Obstacle::none)
+    if (Attempt checked = check_reads(commit, watch); checked.obstacle != Obstacle::none)
       return checked;
   }
   for (const Tree tree : commit.trees) {
     if (!known_trees_.contains(tree.id)) return {Obstacle::unknown_tree};
   }
   // All that can fail comes before the commit is numbered.
-  if (const Attempt routed = route(commit.changes, false); routed.obstacle != Obstacle::none)
+  if (Attempt routed = route(commit.changes, false); routed.obstacle != Obstacle::none)
     return routed;
+  const bool needs_times = commit.has_operands && tree_.rules.features().expiring_trees != 0;
+  const std::string_view changes = needs_times ? with_times(commit.changes) : commit.changes;
   Attempt attempt{.sequence = timeline_.last() + 1};
   const bool hidden = state_.in_overhaul();
   if (use_wal_ && !hidden) {
     const bool was_filling = wal_.half_full();
     const Wal::Append appended =
-        wal_.append(attempt.sequence, commit.changes, commit.has_large_values);
+        wal_.append(attempt.sequence, changes, commit.has_large_values);
     if (appended == Wal::Append::buffer_full) return {Obstacle::wal_buffer_full};
     if (appended == Wal::Append::no_room) return {Obstacle::wal_lacks_room};
     attempt.grew = !was_filling && wal_.half_full();
   }
 
-  attempt.grew |= apply(attempt.sequence, commit.changes);
+  attempt.grew |= apply(attempt.sequence, changes);
   timeline_.set_last(attempt.sequence);
   commits_ += 1;
   changes_ += routes_.size();
   user_bytes_ += commit.user_bytes;
+  if (commit.drops_tree) {
+    known_trees_.clear();
+    tree_generation_ += 1;
+  }
   if (hidden) return attempt;
   // Only now, since whoever reads this may make the commit visible.
   if (commit.sync && use_wal_) last_synced_ = attempt.sequence;
@@ -114,7 +169,8 @@ Committer::Attempt Committer::try_commit(const Commit& commit, const RecentWrite
 Status Committer::load_branches(std::string_view changes) {
   Record change;
   for (ChangeReader reader(changes); reader.next(change);) {
-    DELTALEAF_TRY(tree_.load_path(change.key));
+    const std::optional<std::string_view> end = range_end(change);
+    DELTALEAF_TRY(end ? tree_.load_paths({change.key, *end}).status() : tree_.load_path(change.key));
   }
   return {};
 }
@@ -127,13 +183,13 @@ Status Committer::replay(Sequence sequence, std::string_view changes) {
     lock.lock();
   }
   apply(sequence, changes);
-  ChangeReader reader(changes);
-  for (const Segment* segment : routes_) {
-    Record change;
-    reader.next(change);
-    if (change.kind == Kind::put_large && sequence > segment->flushed()) {
-      tree_.storage().space.claim(LargeValueRef::decode(change.value).run());
-    }
+  Record change;
+  for (ChangeReader reader(changes); reader.next(change);) {
+    // The operator's name may have come just before the crash, and none of its operands.
+    if (change.key.starts_with(kOperatorKeyPrefix)) tree_.rules.note_operator();
+    for_each_large_value(change, [&](const LargeValueRef& value) {
+      if (sequence > tree_.segment_for(change.key)->flushed()) tree_.storage().space.claim(value.run());
+    });
   }
   timeline_.set_last(sequence);
   timeline_.publish(sequence);

@@ -18,6 +18,10 @@ struct Commit {
   std::uint64_t user_bytes = 0;
   bool has_puts = false;
   bool has_large_values = false;
+  /// Its operands get the time of the commit, in trees where records may expire.
+  bool has_operands = false;
+  bool has_ranges = false;
+  bool drops_tree = false;
   bool sync = false;
   /// It comes from whoever keeps the other writers out.
   bool is_exclusive = false;
@@ -26,6 +30,8 @@ struct Commit {
   /// For a transaction: what it read, and at which moment.
   const RangeSet* reads = nullptr;
   const Moment* read_at = nullptr;
+  /// Set once the commit has its place in the order, even if it then fails.
+  bool* accepted = nullptr;
 };
 
 /// Puts commits in order. Under the commit latch it numbers one, adds it to the WAL, and adds its
@@ -53,7 +59,7 @@ class Committer {
     /// It took memory, or left the WAL with work to do.
     bool grew = false;
     /// The one in a damaged range.
-    std::string_view key{};
+    std::string key{};
   };
 
   /// Without `use_wal`, commits are visible at once, and durable with the next checkpoint.
@@ -104,6 +110,8 @@ class Committer {
  private:
   [[nodiscard]] Attempt check_reads(const Commit& commit, const RecentWrites::Watch* watch) const;
   Attempt route(std::string_view changes, bool into_damage);
+  Attempt route_range(Fences range, bool into_damage);
+  std::string_view with_times(std::string_view changes);
   bool apply(Sequence sequence, std::string_view changes);
 
   LiveTree& tree_;
@@ -119,7 +127,9 @@ class Committer {
   Published<std::uint64_t> commits_;
   Published<std::uint64_t> changes_;
   Published<std::uint64_t> user_bytes_;
+  // A segment for each change, or for a range all of its own.
   PoolVector<Segment*> routes_;
+  std::string timed_changes_;
   RecentWrites recent_;
   std::unordered_set<std::uint32_t> known_trees_;
   Published<std::uint64_t> tree_generation_;

@@ -1,7 +1,6 @@
 #include "commit/read_check.h"
 
 #include "base/errors.h"
-#include "tree/read/tree_cursor.h"
 
 namespace deltaleaf::internal {
 
@@ -40,7 +39,7 @@ Result<bool> ReadCheck::differ(const RangeSet::Range& range, const Moment& befor
   bool has_old = old_keys.seek(range.first);
   bool has_new = new_keys.seek(range.first);
   for (; has_old && has_new; has_old = old_keys.next(), has_new = new_keys.next()) {
-    Result<bool> changed = differ(old_keys.record(), new_keys.record());
+    Result<bool> changed = differ(old_keys, new_keys);
     if (!changed || *changed) return changed;
   }
   DELTALEAF_TRY(old_keys.status());
@@ -48,17 +47,25 @@ Result<bool> ReadCheck::differ(const RangeSet::Range& range, const Moment& befor
   return has_old != has_new;
 }
 
-Result<bool> ReadCheck::differ(const Record& before, const Record& now) {
-  if (before.key != now.key || before.kind != now.kind) return true;
-  if (before.value == now.value || before.kind != Kind::put_large) return before.value != now.value;
-  // Shrinking the store moves large values without changing them.
-  const LargeValueRef old_place = LargeValueRef::decode(before.value);
-  const LargeValueRef new_place = LargeValueRef::decode(now.value);
-  if (old_place.size != new_place.size || old_place.checksum != new_place.checksum) return true;
+// Shrinking the store moves large values, and a rebase folds operands, without changing them.
+Result<bool> ReadCheck::differ(const TreeCursor& before, const TreeCursor& now) {
+  const Record& old_record = before.record();
+  const Record& new_record = now.record();
+  if (old_record.key != new_record.key || expiry_of(old_record) != expiry_of(new_record)) return true;
+  if (old_record.kind == new_record.kind) {
+    if (old_record.value == new_record.value) return false;
+    if (old_record.kind == Kind::put) return true;
+    if (old_record.kind == Kind::put_large && LargeValueRef::decode(old_record.value).checksum !=
+                                                  LargeValueRef::decode(new_record.value).checksum) {
+      return true;
+    }
+  }
   std::string old_value;
   std::string new_value;
-  DELTALEAF_TRY(reader_.read_large(old_place, old_value));
-  DELTALEAF_TRY(reader_.read_large(new_place, new_value));
+  Status read = reader_.read_value(before.moment(), old_record, old_value);
+  if (read) read = reader_.read_value(now.moment(), new_record, new_value);
+  if (failed_with(read, ErrorCode::merge_failed)) return true;
+  DELTALEAF_TRY(read);
   return old_value != new_value;
 }
 

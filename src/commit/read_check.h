@@ -2,8 +2,13 @@
 
 #include "commit/committer.h"
 #include "tree/read/reader.h"
+#include "tree/read/tree_cursor.h"
 
 namespace deltaleaf::internal {
+
+inline Error conflict_error() {
+  return {ErrorCode::conflict, "another commit changed what the transaction read; run it again"};
+}
 
 /// Finds out whether an old transaction's reads still hold, while other commits go on.
 ///
@@ -24,7 +29,7 @@ class ReadCheck {
 
  private:
   Result<bool> differ(const RangeSet::Range& range, const Moment& before, const Moment& now);
-  Result<bool> differ(const Record& before, const Record& now);
+  Result<bool> differ(const TreeCursor& before, const TreeCursor& now);
 
   Committer& committer_;
   Timeline& timeline_;

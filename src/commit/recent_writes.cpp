@@ -12,13 +12,18 @@ constexpr std::size_t kBatchBytes = 4 * kKiB;
 constexpr std::size_t kBriefBytes = 3 * kBatchBytes;
 constexpr std::size_t kBatchOverhead = 128;
 
+bool touches(const Record& change, const RangeSet& reads) {
+  const std::optional<std::string_view> end = range_end(change);
+  return end ? reads.overlaps(change.key, *end) : reads.contains(change.key);
+}
+
 }  // namespace
 
 Sequence RecentWrites::Batch::find_conflict(const RangeSet& reads, Sequence read_at) const {
   DeltaBuffer::Reader reader(keys);
   reader.skip_through(read_at);
   for (DeltaBuffer::Delta delta; reader.peek(delta); reader.advance(delta)) {
-    if (reads.contains(delta.record.key)) return delta.sequence;
+    if (touches(delta.record, reads)) return delta.sequence;
   }
   return Sequence::none;
 }
@@ -50,7 +55,7 @@ void RecentWrites::record(Sequence sequence, std::string_view changes) noexcept 
   Record change;
   for (Watch* watch : watches_) {
     for (ChangeReader reader(changes); watch->conflict == Sequence::none && reader.next(change);) {
-      if (watch->reads.contains(change.key)) watch->conflict = sequence;
+      if (touches(change, watch->reads)) watch->conflict = sequence;
     }
   }
   try {
@@ -69,7 +74,7 @@ void RecentWrites::append(Sequence sequence, std::string_view changes) {
   batch.last = sequence;
   Record change;
   for (ChangeReader reader(changes); reader.next(change);) {
-    bytes_ += batch.keys.append(pool_, sequence, {change.key, {}, Kind::remove});
+    bytes_ += batch.keys.append(pool_, sequence, range_end(change) ? change : Record{change.key, {}, Kind::remove});
     while (bytes_ > pool_.plan().recent_writes) forget_through(batches_.front()->last);
     if (batches_.empty()) return;
   }

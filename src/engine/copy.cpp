@@ -9,6 +9,8 @@
 #include "space/large_values.h"
 #include "tree/read/catalog.h"
 #include "tree/read/tree_cursor.h"
+#include "tree/node/folding.h"
+#include "tree/read/key_steps.h"
 
 namespace deltaleaf::internal {
 namespace {
@@ -92,6 +94,28 @@ class Losses {
   std::map<std::uint32_t, std::string> names_;
 };
 
+Status check_large_values(const Storage& storage, const Record& record) {
+  Status sound;
+  for_each_large_value(record, [&](const LargeValueRef& value) {
+    if (sound) sound = check_large_value(storage.disk, storage.pool, value);
+  });
+  return sound;
+}
+
+// The record's value for `target`. Operands stay operands, so it needs no operator.
+Result<std::string> copy_value(const Storage& source, const Storage& target, Record record) {
+  if (record.kind == Kind::steps) {
+    const Outcome outcome = outcome_of(record.value);
+    record.value = outcome.steps;
+    std::vector<Run> added;
+    if (record.value.size() > target.geometry.max_inline_value())
+      return spill_steps(source, target, outcome, added);
+  }
+  return move_large_values(record, [&](const LargeValueRef& value) {
+    return copy_large_value(source.disk, value, target.disk, target.space, target.pool);
+  });
+}
+
 // With `losses` it passes over what it cannot read.
 Status copy_records(Engine& engine, const Moment& moment, const Storage& target, BulkLoad& load,
                     Losses* losses, const Progress& progress) {
@@ -108,25 +132,28 @@ Status copy_records(Engine& engine, const Moment& moment, const Storage& target,
   for (bool valid = cursor.seek({}); valid; valid = cursor.next()) {
     DELTALEAF_TRY(source.state.check_open());
     Record record = cursor.record();
-    LargeValueRef large;
-    if (record.kind == Kind::put_large) {
-      large = LargeValueRef::decode(record.value);
-      if (const Status sound =
-              losses == nullptr ? Status{} : check_large_value(source.disk, source.pool, large);
-          !sound) {
-        if (failed_with(sound, ErrorCode::out_of_memory)) return sound;
+    std::string value;
+    std::uint64_t large_bytes = 0;
+    for_each_large_value(record, [&](const LargeValueRef& large) { large_bytes += large.size; });
+    if (large_bytes != 0 || record.kind == Kind::steps) {
+      // A rebase may fold the operands meanwhile, and free what is large among them.
+      StepStack stack;
+      KeySteps steps(engine.reader().path(), moment, record.key, stack);
+      Status sound = record.kind == Kind::steps && large_bytes != 0 ? steps.gather().status() : Status{};
+      if (stack.deltas() != 0) record.value = stack.steps();
+      if (sound && losses != nullptr) sound = check_large_values(source, record);
+      if (!sound) {
+        if (losses == nullptr || failed_with(sound, ErrorCode::out_of_memory)) return sound;
         on_damage(record.key, std::string(record.key) + '\0', sound.error());
         continue;
       }
-      const Result<LargeValueRef> moved =
-          copy_large_value(source.disk, large, target.disk, target.space, target.pool);
-      DELTALEAF_TRY(moved);
-      large = *moved;
-      record.value = large.encoded();
+      Result<std::string> copied = copy_value(source, target, record);
+      DELTALEAF_TRY(copied);
+      record.value = value = std::move(*copied);
     }
     DELTALEAF_TRY(load.put_stored(record));
     if (losses != nullptr) losses->saw(record);
-    done += record.key.size() + record.value.size() + large.size;
+    done += record.key.size() + record.value.size() + large_bytes;
     if (progress && done >= told + kBytesPerProgress) progress(told = done, std::max(done, total));
   }
   DELTALEAF_TRY(cursor.status());
@@ -145,6 +172,11 @@ Status copy_store(Engine& source, std::shared_ptr<Device> copy, SalvageReport* r
   options.log_blocks = source.storage().geometry.log_blocks;
   options.delta_buffer = options.create_if_missing = true;
   options.wal = options.read_only = options.erase_device = false;
+  // The copy has the source's records, expiry times included, whatever the time is by then.
+  options.merge_operator = {};
+  options.ttl = {};
+  options.trees.clear();
+  options.clock = [] { return std::chrono::system_clock::time_point(); };
   options.flush_threads = std::min(options.flush_threads, 1U);
   const Result<std::shared_ptr<Engine>> target =
       open_engine(std::move(copy), options, {.as_copy = true});
@@ -153,6 +185,8 @@ Status copy_store(Engine& source, std::shared_ptr<Device> copy, SalvageReport* r
   const Status copied = [&]() -> Status {
     const Result<std::unique_ptr<BulkLoad>> load = begin_bulk_load(*target);
     DELTALEAF_TRY(load);
+    if (source.maintenance().tree.rules.features().has_operands)
+      (*target)->maintenance().tree.rules.note_operator();
     std::optional<Losses> losses;
     if (report != nullptr) losses.emplace(source.reader(), snapshot.moment(), *report);
     DELTALEAF_TRY(copy_records(source, snapshot.moment(), (*target)->storage(), **load,

@@ -37,10 +37,10 @@ Engine::Engine(std::shared_ptr<Foundation> base, const Options& options,
       reserve_(base_->disk, space_, base_->pool, superblock.reserve, !superblock.wal.runs.empty()),
       full_(base_->state, space_, reserve_),
       wal_(base_->disk, base_->pool, superblock.store_id, superblock.wal, last),
-      timeline_(base_->state, superblock.complete),
+      timeline_(base_->state, superblock.complete, options.clock),
       tree_(storage_),
       history_(storage_, timeline_),
-      reads_(tree_, history_, options.flush_threads != 0),
+      reads_(tree_, history_, timeline_.clock(), options.flush_threads != 0),
       reader_(reads_),
       twig_logs_(tree_, options),
       limits_(tree_, split_, twig_logs_,
@@ -52,7 +52,8 @@ Engine::Engine(std::shared_ptr<Foundation> base, const Options& options,
       checkpointer_(parts_, history_, policy_, superblock),
       pacer_(parts_, checkpointer_, limits_, split_, reads_, has_workers(options)),
       driver_(parts_, pacer_, reader_, limits_, options.delta_buffer),
-      writer_(storage_, driver_, pacer_, checkpointer_),
+      settings_(tree_.rules, timeline_, reader_, driver_, options_),
+      writer_(parts_, driver_, pacer_, checkpointer_, settings_),
       workers_(parts_, checkpointer_, pacer_) {
   reads_.on_demand([this] { pacer_.rebalance(); });
 }
@@ -64,9 +65,12 @@ Status Engine::recover(const Superblock& superblock, const WalSurvey& survey,
     DELTALEAF_TRY(tolerate(opened, tolerated, "every key from before the last checkpoint is lost"));
     DELTALEAF_TRY(tree_.open({}));
   }
+  tree_.rules.set_features(superblock.features);
   Replay replay(parts_, limits_, policy_.reserve_bytes(checkpointer_.gauges()));
   DELTALEAF_TRY(replay.run(superblock, survey, tolerated));
   if (replay.ran_out_of_space()) full_.note();
+  DELTALEAF_TRY(settings_.load());
+  tree_.is_recovered = true;
   // So that the first write need not. Reads need no map, and a write will hear of a failure.
   if (!options_.read_only) static_cast<void>(space_.load_if_small());
   return {};
@@ -157,6 +161,8 @@ Stats Engine::read_stats() {
   stats.cache_hits = reads_.hits.total();
   stats.cache_misses = reads_.misses();
   stats.deltas_skipped = reads_.deltas_skipped.total();
+  stats.operands_read = reads_.operands_read.total();
+  stats.records_expired = scheduler_.counters().records_expired;
   stats.open_snapshots = timeline_.open_snapshots();
   {
     const std::lock_guard latch(tree_.latch());
@@ -178,7 +184,7 @@ Stats Engine::read_stats() {
 
 Result<std::unique_ptr<BulkLoad>> begin_bulk_load(const std::shared_ptr<Engine>& engine) {
   return BulkLoad::begin(engine, engine->maintenance(), engine->pacer(), engine->writer(),
-                         engine->reader());
+                         engine->reader(), engine->settings());
 }
 
 }  // namespace deltaleaf::internal

@@ -7,6 +7,7 @@
 #include "ops/bulk_load.h"
 #include "ops/recovery.h"
 #include "runtime/workers.h"
+#include "ops/batch.h"
 
 namespace deltaleaf::internal {
 
@@ -44,6 +45,8 @@ class Engine {
   Reader& reader() { return reader_; }
   Pacer& pacer() { return pacer_; }
   Writer& writer() { return writer_; }
+  TreeSettings& settings() { return settings_; }
+  BatchCommit batch_commit() { return {parts_, pacer_, writer_, reader_}; }
   [[nodiscard]] const MaintenanceParts& maintenance() const { return parts_; }
 
   /// Where it lies, if it was opened by a path.
@@ -81,6 +84,7 @@ class Engine {
   Checkpointer checkpointer_;
   Pacer pacer_;
   CommitDriver driver_;
+  TreeSettings settings_;
   Writer writer_;
 
   Mutex<Rank::close> close_mutex_;

@@ -7,6 +7,7 @@
 #include "base/errors.h"
 #include "io/file_device.h"
 #include "space/superblocks.h"
+#include "tree/read/catalog.h"
 
 namespace deltaleaf::internal {
 namespace {
@@ -42,7 +43,11 @@ Status check_options(const Options& options) {
   if (options.sync_interval.count() <= 0 || options.sync_interval > std::chrono::hours(24)) {
     return invalid("sync_interval must be from 1 ms to 24 hours");
   }
-  return {};
+  for (const auto& [name, tree] : options.trees) {
+    DELTALEAF_TRY(check_tree_name(name));
+    DELTALEAF_TRY(check_tree_options(tree, "the tree " + quoted(name)));
+  }
+  return check_tree_options({options.merge_operator, options.ttl}, "the default tree");
 }
 
 // It only has to differ from that of an earlier store on the same device.

@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "format/record.h"
+#include "format/steps.h"
 
 // The changes of one commit, in the order given. A WriteBatch and the WAL both hold this form.
 
@@ -50,10 +51,41 @@ class ChangeReader {
   ByteReader in_;
 };
 
+/// A put without times takes the plain form.
+inline void append_step_change(std::string& changes, std::string_view prefix, std::string_view key,
+                               const Step& step) {
+  if (step.type == Step::Type::put && step.until == kNever && step.at == 0) {
+    return append_change(changes, prefix, {key, step.bytes, step.is_large ? Kind::put_large : Kind::put});
+  }
+  std::string steps;
+  append_step(steps, step);
+  append_change(changes, prefix, {key, steps, Kind::steps});
+}
+
+/// A change that removes the stored keys from `begin` up to `end`.
+inline void append_range_removal(std::string& changes, std::string_view begin,
+                                 std::string_view end) {
+  append_step_change(changes, {}, begin, {Step::Type::remove_range, end});
+}
+
+/// Whether it is about a range of keys, and well formed. A bound may be one byte longer than a key.
+inline bool is_valid_range_change(const Record& change) {
+  Step step;
+  StepReader reader(change.value);
+  if (change.kind != Kind::steps || !reader.next(step) || step.type <= Step::Type::spilled) {
+    return false;
+  }
+  const std::string_view end =
+      after(step.bytes, step.type == Step::Type::logged_again ? sizeof(Sequence) : 0);
+  return !reader.next(step) && reader.ok() && (end.empty() || change.key < end) &&
+         std::max(change.key.size(), end.size()) <= kMaxStoredKeySize + 1;
+}
+
 /// Whether changes read from a device may be applied.
 inline bool changes_are_valid(std::string_view changes, const Geometry& geometry) {
   ChangeReader reader(changes);
   for (Record record; reader.next(record);) {
+    if (is_valid_range_change(record)) continue;
     if (record.key.empty() || record.key.size() > kMaxStoredKeySize ||
         record.value.size() > geometry.max_inline_value() ||
         !value_suits(record.kind, record.value)) {

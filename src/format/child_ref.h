@@ -7,6 +7,7 @@
 #include "base/types.h"
 #include "format/geometry.h"
 #include "format/log_filter.h"
+#include "format/sweep.h"
 
 namespace deltaleaf::internal {
 
@@ -22,6 +23,11 @@ struct LeafRef {
   LogFilter log_keys;
   /// Where one frame gives way to the next: the `head_size` bytes of a key after `page_prefix`.
   std::array<std::uint32_t, kMaxPageBlocks - 1> block_heads{};
+  SweepTime sweep_at = kNoSweep;
+  /// About the size of the large values that the page and the log name.
+  float large_bytes = 0;
+  /// The weight of the log's deltas that expire, with their large values.
+  std::uint16_t log_expiring = 0;
   /// Of its records.
   std::uint16_t page_bytes = 0;
   std::uint16_t open_bytes = 0;
@@ -38,6 +44,8 @@ struct LeafRef {
   /// A bit for each block of the page after the first: it goes on with the frame before it.
   std::uint8_t continued_blocks = 0;
   bool may_own_large_values = false;
+  /// A record or delta has operands or an expiry.
+  bool has_steps = false;
 
   [[nodiscard]] bool exists() const { return extent != Address::none; }
   [[nodiscard]] Run run(const Geometry& geometry) const {
@@ -72,6 +80,17 @@ struct TwigLogRef {
   [[nodiscard]] bool empty() const { return delta_blocks == 0; }
 };
 
+/// What lies below an inner node, in short.
+struct Digest {
+  /// About how many records the leaves hold, and how long they are. With no keys it is not known.
+  float keys = 0;
+  float bytes = 0;
+  /// No later than that of any leaf, or than the last expiry of any run in a twig's log.
+  SweepTime sweep_at = kNoSweep;
+
+  static Digest of(const LeafRef& leaf);
+};
+
 /// What a branch, or the superblock, knows of an inner node. A twig without leaves has no block.
 struct NodeRef {
   Address address = Address::none;
@@ -80,6 +99,7 @@ struct NodeRef {
   std::uint32_t checksum = 0;
   std::uint32_t bytes = 0;
   TwigLogRef log;
+  Digest digest;
 
   [[nodiscard]] bool exists() const { return address != Address::none; }
   [[nodiscard]] Run run() const { return {address, std::uint64_t{1} + log.room}; }

@@ -7,9 +7,9 @@
 namespace deltaleaf::internal {
 namespace {
 
-// Keeps the last record for `key`, by tracking how much of it the previous key matched.
-bool find_last(std::string_view records, std::string_view key, bool sorted,
-               std::optional<Record>& found) {
+// Visits the records for `key`, by tracking how much of it the previous key matched.
+template <class Visit>
+bool find_all(std::string_view records, std::string_view key, bool sorted, Visit visit) {
   RecordReader reader(records);
   std::size_t matched = 0;
   for (CodedRecord record; reader.next(record);) {
@@ -18,7 +18,7 @@ bool find_last(std::string_view records, std::string_view key, bool sorted,
     const std::size_t same = common_prefix(record.rest, wanted);
     matched = record.shared + same;
     if (matched == key.size() && same == record.rest.size()) {
-      found = Record{key, record.value, record.kind};
+      visit(Record{key, record.value, record.kind});
       if (sorted) break;
     } else if (sorted && compare(after(record.rest, same), after(wanted, same)) > 0) {
       break;
@@ -66,14 +66,29 @@ Result<ExtentImage> open_extent(std::string_view bytes, const ExtentPart& part) 
   return image;
 }
 
-Result<std::optional<Record>> find_in_extent(const ExtentImage& image, std::string_view key) {
+Result<std::optional<Record>> find_in_extent(const ExtentImage& image, std::string_view key,
+                                             StepStack& stack) {
   std::optional<Record> found;
-  for (std::size_t i = image.page_blocks + image.log_blocks; !found && i-- > 0;) {
-    if (!find_last(image.blocks[i], key, i < image.page_blocks, found)) {
+  std::size_t block = image.page_blocks + image.log_blocks;
+  while (!found && block-- > 0) {
+    if (!find_all(image.blocks[block], key, block < image.page_blocks,
+                  [&](const Record& record) { found = record; })) {
       return damage("extent", image.address, "holds a malformed record");
     }
   }
-  return found;
+  if (!found || !is_open(*found)) [[likely]] {
+    return found;
+  }
+  stack.clear();
+  for (++block; !stack.is_closed() && block-- > 0;) {
+    std::vector<Record> records;
+    if (!find_all(image.blocks[block], key, block < image.page_blocks,
+                  [&](const Record& record) { records.push_back(record); })) {
+      return damage("extent", image.address, "holds a malformed record");
+    }
+    while (!records.empty() && stack.put_under(records.back())) records.pop_back();
+  }
+  return std::optional(Record{key, stack.steps(), Kind::steps});
 }
 
 Status check_lookups(const ExtentImage& image, const LeafRef& ref) {
@@ -116,21 +131,26 @@ void LogAppender::start_block() {
 
 void LogAppender::add(const Record& delta) {
   if (static_cast<std::size_t>(end_ - block_) + writer_.size(delta) > kBlockSize) {
-    finish();
+    end_block();
     block_ += kBlockSize;
     start_block();
   }
   end_ = writer_.write(end_, delta);
   ref_.log_keys.add(writer_.prefix(), delta.key);
   if (delta.kind == Kind::remove) ++ref_.log_removes;
-  if (delta.kind == Kind::put_large) ref_.may_own_large_values = true;
+  account_.add(delta, writer_.prefix().size());
   ref_.weight += static_cast<std::uint16_t>(writer_.prefix().size() + delta.weight());
 }
 
-LeafRef LogAppender::finish() {
+void LogAppender::end_block() {
   ref_.open_bytes = static_cast<std::uint16_t>(end_ - block_);
   ref_.open_checksum = checksum32({block_, ref_.open_bytes});
   std::memset(end_, 0, kBlockSize - ref_.open_bytes);
+}
+
+LeafRef LogAppender::finish() {
+  end_block();
+  account_.settle_log(ref_);
   return ref_;
 }
 

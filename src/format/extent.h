@@ -8,6 +8,7 @@
 #include "deltaleaf/status.h"
 #include "format/child_ref.h"
 #include "format/record.h"
+#include "format/steps.h"
 
 namespace deltaleaf::internal {
 
@@ -53,9 +54,10 @@ struct ExtentImage {
 /// `bytes` start with the part's blocks.
 Result<ExtentImage> open_extent(std::string_view bytes, const ExtentPart& part);
 
-/// The newest record for `key`, which may be a remove. It sorts and copies nothing, so it suits a
-/// leaf that is read for one key.
-Result<std::optional<Record>> find_in_extent(const ExtentImage& image, std::string_view key);
+/// The newest record for `key`, which may be a remove. It sorts nothing, so it suits a leaf that is
+/// read for one key. Open deltas come as one record with what they lie on, in `stack`.
+Result<std::optional<Record>> find_in_extent(const ExtentImage& image, std::string_view key,
+                                             StepStack& stack);
 
 /// Checks that `ref` leads a lookup to each key of the page and the log. `image` is the whole
 /// leaf's.
@@ -106,8 +108,10 @@ class LogAppender {
 
  private:
   void start_block();
+  void end_block();
 
   LeafRef ref_;
+  LeafAccount account_;
   RecordWriter writer_;
   char* block_;
   char* end_;

@@ -21,16 +21,42 @@ constexpr unsigned kContinuedBlocksShift = 13;
 constexpr std::uint32_t kTwigLogFlag = 2 * kBlockSize;
 constexpr std::size_t kTwigLogRefSize = 11;
 
-char* store_ref(char* to, const LeafRef& ref) {
+// These are above any length too. What they announce follows the reference's first checksum.
+constexpr std::uint32_t kCountsFlag = 4 * kBlockSize;
+constexpr std::uint32_t kSweepFlag = 8 * kBlockSize;
+/// A sweep time had no room, so the child has to be asked.
+constexpr std::uint32_t kMaySweepFlag = 16 * kBlockSize;
+constexpr std::uint32_t kLargeBytesFlag = 2 * kMaxPageSize;
+constexpr std::uint32_t kStepsFlag = 4 * kMaxPageSize;
+
+/// How much of their digests a branch's references have room for.
+enum class Detail : std::uint8_t { all, sweep_times, none };
+
+// The high half of a float, which is within 0.4% of it.
+char* store_amount(char* to, float amount) {
+  return store(to, static_cast<std::uint16_t>((std::bit_cast<std::uint32_t>(amount) + 0x8000) >> 16));
+}
+
+float read_amount(ByteReader& in) {
+  constexpr float kFarFromOverflow = 1e18F;
+  const auto amount = std::bit_cast<float>(std::uint32_t{in.fixed<std::uint16_t>()} << 16);
+  if (!(amount >= 0 && amount < kFarFromOverflow)) in.fail();
+  return amount;
+}
+
+char* store_ref(char* to, const LeafRef& ref, Detail = Detail::all) {
   to = store_varint(to, number(ref.extent));
   to = store(to, static_cast<std::uint8_t>(std::min<unsigned>(ref.log_blocks, kManyLogBlocks) |
                                            (ref.may_own_large_values ? kLargeValuesFlag : 0) |
                                            (ref.page_blocks - 1U) << kPageBlocksShift));
   if (ref.log_blocks >= kManyLogBlocks) to = store(to, ref.log_blocks);
-  to = store_varint(to, ref.page_bytes);
+  to = store_varint(to, ref.page_bytes | (ref.large_bytes != 0 ? kLargeBytesFlag : 0) |
+                            (ref.has_steps ? kStepsFlag : 0));
   to = store_varint(to, ref.page_records);
   to = store_varint(to, ref.weight);
   to = store(to, ref.page_checksum);
+  if (ref.large_bytes != 0) to = store_amount(to, ref.large_bytes);
+  if (ref.has_steps) to = store_varint(store_varint(to, ref.sweep_at + 1U), ref.log_expiring);
   if (ref.page_blocks > 1) {
     to = store_varint(to, (ref.page_prefix * kMaxBlockHeadSize + (ref.head_size - 1U)) |
                               std::size_t{ref.continued_blocks} << kContinuedBlocksShift);
@@ -57,11 +83,18 @@ void read_ref(ByteReader& in, const Geometry& geometry, LeafRef& ref) {
   }
   ref.page_blocks = static_cast<std::uint8_t>((flags >> kPageBlocksShift) + 1);
   ref.may_own_large_values = (flags & kLargeValuesFlag) != 0;
-  ref.page_bytes = in.varint_up_to(static_cast<std::uint16_t>(geometry.page_size));
+  const auto flagged = in.varint_up_to(kStepsFlag | kLargeBytesFlag | geometry.page_size);
+  ref.page_bytes = static_cast<std::uint16_t>(flagged);
+  ref.has_steps = (flagged & kStepsFlag) != 0;
   ref.page_records = in.varint_up_to(ref.page_bytes);
   ref.weight = in.varint_up_to<std::uint16_t>(kMaxLeafWeight);
   ref.page_checksum = in.fixed<std::uint32_t>();
-  if (!ref.exists() || ref.page_bytes == 0 || ref.page_blocks > geometry.page_blocks() ||
+  if ((flagged & kLargeBytesFlag) != 0) ref.large_bytes = read_amount(in);
+  if (ref.has_steps) {
+    ref.sweep_at = in.varint_up_to(kNoSweep) - 1U;
+    ref.log_expiring = in.varint_up_to<std::uint16_t>(UINT16_MAX);
+  }
+  if (!ref.exists() || ref.page_bytes == 0 || ref.page_bytes > geometry.page_size || ref.page_blocks > geometry.page_blocks() ||
       ref.log_blocks > geometry.log_room(ref.page_blocks)) {
     return in.fail();
   }
@@ -85,12 +118,17 @@ void read_ref(ByteReader& in, const Geometry& geometry, LeafRef& ref) {
   ref.open_checksum = in.fixed<std::uint32_t>();
 }
 
-char* store_ref(char* to, const NodeRef& ref) {
+char* store_ref(char* to, const NodeRef& ref, Detail detail) {
   to = store_varint(to, number(ref.address));
   to = store_varint(to, number(ref.flushed));
   const TwigLogRef& log = ref.log;
-  to = store_varint(to, ref.bytes | (log.room != 0 ? kTwigLogFlag : 0));
-  to = store(to, ref.checksum);
+  const Digest& digest = ref.digest;
+  std::uint32_t flags = log.room != 0 ? kTwigLogFlag : 0;
+  if (digest.keys != 0 && detail == Detail::all) flags |= kCountsFlag;
+  if (digest.sweep_at != kNoSweep) flags |= detail == Detail::none ? kMaySweepFlag : kSweepFlag;
+  to = store(store_varint(to, ref.bytes | flags), ref.checksum);
+  if ((flags & kCountsFlag) != 0) to = store_amount(store_amount(to, digest.keys), digest.bytes);
+  if ((flags & kSweepFlag) != 0) to = store(to, digest.sweep_at);
   if (log.room == 0) return to;
   to = store(store(store(to, log.room), log.summary_blocks), log.delta_blocks);
   return store(store(store(to, log.removes_left), log.open_bytes), log.open_checksum);
@@ -98,12 +136,15 @@ char* store_ref(char* to, const NodeRef& ref) {
 
 void read_ref(ByteReader& in, const Geometry&, NodeRef& ref) {
   ref.address = Address{in.varint_up_to(kMaxBlocks - 1)};
-  ref.flushed = Sequence{in.varint()};
-  const auto bytes = in.varint_up_to<std::uint32_t>(kTwigLogFlag | kBlockSize);
-  ref.bytes = bytes & ~kTwigLogFlag;
+  ref.flushed = Sequence{in.varint_up_to(kMaxSequence)};
+  const auto flagged = in.varint_up_to(2 * kMaySweepFlag - 1);
+  ref.bytes = flagged % kTwigLogFlag;
   ref.checksum = in.fixed<std::uint32_t>();
   if (ref.bytes > kBlockSize) in.fail();
-  if (bytes == ref.bytes) return;
+  if ((flagged & kCountsFlag) != 0) ref.digest = {read_amount(in), read_amount(in)};
+  if ((flagged & kSweepFlag) != 0) ref.digest.sweep_at = in.fixed<SweepTime>();
+  if ((flagged & kMaySweepFlag) != 0) ref.digest.sweep_at = 0;
+  if ((flagged & kTwigLogFlag) == 0) return;
   TwigLogRef& log = ref.log;
   log.room = in.fixed<std::uint8_t>();
   log.summary_blocks = in.fixed<std::uint8_t>();
@@ -134,20 +175,61 @@ std::size_t entry_size(const Entry<NodeRef>& entry) {
          (entry.ref.log.room != 0 ? kTwigLogRefSize : 0);
 }
 
+// A leaf's log is taken to hold overwrites and removes.
+Digest Digest::of(const LeafRef& leaf) {
+  const auto records = static_cast<float>(leaf.page_records);
+  const float keys = std::max(records - static_cast<float>(leaf.log_removes), 1.0F);
+  const float bytes = leaf.log_blocks == 0
+                          ? static_cast<float>(leaf.weight) - records * kRecordOverhead
+                          : static_cast<float>(leaf.page_bytes);
+  return {keys, (std::max(bytes, 0.0F) + leaf.large_bytes) * keys / std::max(records, 1.0F),
+          leaf.sweep_at};
+}
+
+template <class Ref>
+Digest digest_of(std::span<const Entry<Ref>> entries) {
+  Digest sum;
+  bool is_counted = true;
+  for (const Entry<Ref>& entry : entries) {
+    Digest own;
+    if constexpr (std::is_same_v<Ref, LeafRef>) {
+      own = Digest::of(entry.ref);
+    } else {
+      own = entry.ref.digest;
+    }
+    is_counted &= own.keys != 0 || !entry.ref.exists();
+    sum = {sum.keys + own.keys, sum.bytes + own.bytes, std::min(sum.sweep_at, own.sweep_at)};
+  }
+  return is_counted ? sum : Digest{.sweep_at = sum.sweep_at};
+}
+
 template <class Ref>
 NodeRef encode_inner_node(unsigned level, std::span<const Entry<Ref>> entries,
                           std::span<char> block) {
+  // Digests take the room that entry_size() allows for addresses and sequences to grow.
+  const auto fits = [&](Detail detail) {
+    std::array<char, 2 * sizeof(Ref)> ref;
+    std::size_t size = 0;
+    for (const Entry<Ref>& entry : entries) {
+      size += static_cast<std::size_t>(store_ref(ref.data(), entry.ref, detail) - ref.data());
+      if (&entry != entries.data()) size += separator_size(entry.separator);
+    }
+    return size <= kInnerNodeCapacity;
+  };
+  const Detail detail = level == 0 || fits(Detail::all) ? Detail::all
+                        : fits(Detail::sweep_times)     ? Detail::sweep_times
+                                                        : Detail::none;
   char* to = store(block.data(), static_cast<std::uint8_t>(level));
   for (const Entry<Ref>& entry : entries) {
     if (&entry != entries.data()) {
       to = copy_bytes(store_varint(to, entry.separator.size()), entry.separator);
     }
-    to = store_ref(to, entry.ref);
+    to = store_ref(to, entry.ref, detail);
   }
   const auto bytes = static_cast<std::uint32_t>(to - block.data());
   assert(bytes <= kBlockSize);
   std::memset(to, 0, kBlockSize - bytes);
-  return {.checksum = checksum32({block.data(), bytes}), .bytes = bytes};
+  return {.checksum = checksum32({block.data(), bytes}), .bytes = bytes, .digest = digest_of(entries)};
 }
 
 template <class Ref>
@@ -177,6 +259,8 @@ Result<std::vector<Entry<Ref>>> decode_inner_node(std::string_view block, const 
   return entries;
 }
 
+template Digest digest_of(std::span<const Entry<LeafRef>>);
+template Digest digest_of(std::span<const Entry<NodeRef>>);
 template NodeRef encode_inner_node(unsigned, std::span<const Entry<LeafRef>>, std::span<char>);
 template NodeRef encode_inner_node(unsigned, std::span<const Entry<NodeRef>>, std::span<char>);
 template Result<std::vector<Entry<LeafRef>>> decode_inner_node(std::string_view, const NodeRef&,

@@ -28,6 +28,9 @@ std::size_t entry_size(const Entry<LeafRef>& entry);
 /// The most that it can take, so that a branch still fits once its children have moved.
 std::size_t entry_size(const Entry<NodeRef>& entry);
 
+template <class Ref>
+Digest digest_of(std::span<const Entry<Ref>> entries);
+
 /// Fills `block`, zeros included, and returns a reference that lacks only its address.
 template <class Ref>
 NodeRef encode_inner_node(unsigned level, std::span<const Entry<Ref>> entries,

@@ -55,6 +55,7 @@ void PageWriter::end_frame() {
 LeafRef PageWriter::finish(Address extent) {
   end_frame();
   ref_.extent = extent;
+  account_.settle_page(ref_);
   std::array<std::uint32_t, kMaxPageBlocks> checksums{};
   for (std::size_t i = 0; i < ref_.page_blocks; i += ref_.frame_blocks(i)) {
     checksums[i] = checksum32(records_of(&page_[i * kBlockSize]), i);

@@ -105,7 +105,7 @@ class PageWriter {
     if (ref_.page_records++ == 0) first_key_ = record.key;
     last_key_ = record.key;
     ref_.weight += static_cast<std::uint16_t>(weight);
-    if (record.kind == Kind::put_large) ref_.may_own_large_values = true;
+    account_.add(record, writer_.prefix().size());
     return true;
   }
 
@@ -137,6 +137,7 @@ class PageWriter {
   std::string_view last_key_;
   std::array<Edge, kMaxPageBlocks - 1> edges_;
   LeafRef ref_;
+  LeafAccount account_;
 };
 
 /// Walks the untrusted records of a page's frames, and spells out the keys.

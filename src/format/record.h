@@ -10,8 +10,9 @@
 
 namespace deltaleaf::internal {
 
-/// None is 0, so no record starts with a zero byte.
 enum class Kind : std::uint8_t {
+  /// The value is a series of steps: for all that the other kinds cannot say.
+  steps = 0,
   put = 1,
   remove = 2,
   /// The value is an encoded LargeValueRef.
@@ -46,12 +47,16 @@ struct LargeValueRef {
 };
 static_assert(sizeof(LargeValueRef) == 16);
 
+/// Whether they are well formed, and may stand in a page or a log.
+bool steps_suit(std::string_view steps);
+
 inline bool value_suits(Kind kind, std::string_view value) {
   if (kind == Kind::put) [[likely]] {
     return value.size() <= kMaxInlineValueSize;
   }
   if (kind == Kind::remove) return value.empty();
-  if (kind != Kind::put_large || value.size() != sizeof(LargeValueRef)) return false;
+  if (kind == Kind::steps) return value.size() <= kMaxInlineValueSize && steps_suit(value);
+  if (value.size() != sizeof(LargeValueRef)) return false;
   const LargeValueRef large = LargeValueRef::decode(value);
   return large.address != Address::none && number(large.address) < kMaxBlocks && large.size != 0 &&
          large.size <= kMaxValueSize;

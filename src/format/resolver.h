@@ -4,14 +4,15 @@
 
 #include "base/bytes.h"
 #include "format/record.h"
+#include "format/steps.h"
 
 namespace deltaleaf::internal {
 
 // What a delta means. Point reads, cursors, transactions, the leaf decoder and rebases all ask
 // here.
 
-/// What a key holds once `delta` has been applied to it. No kind of delta depends on what was there
-/// before, so a lookup may stop at the newest.
+/// What a key holds once `delta` has been applied to it. Unless that is_open(), it does not depend
+/// on what was there before, so a lookup may stop at the newest.
 [[gnu::always_inline]] inline std::optional<Record> resolve(const Record& delta) {
   return delta.kind == Kind::remove ? std::nullopt : std::optional(delta);
 }
@@ -22,7 +23,13 @@ namespace deltaleaf::internal {
 template <class DeltaAt, class Keep>
 class DeltaOverlay {
  public:
-  enum class Base : std::uint8_t { stays, is_replaced, stop };
+  enum class Base : std::uint8_t {
+    stays,
+    is_replaced,
+    /// An open delta lies on it. Call extend() next.
+    is_extended,
+    stop,
+  };
 
   DeltaOverlay(std::size_t count, DeltaAt delta_at, Keep keep)
       : count_(count), delta_at_(delta_at), keep_(keep) {
@@ -34,10 +41,23 @@ class DeltaOverlay {
     while (index_ < count_) {
       const int order = compare(next_.key, key);
       if (order > 0) break;
+      if (order == 0 && is_open(next_)) [[unlikely]] {
+        return Base::is_extended;
+      }
       if (!apply_next()) return Base::stop;
       if (order == 0) return Base::is_replaced;
     }
     return Base::stays;
+  }
+
+  /// Keeps the record and its open delta as one, which lasts as long as `stack` is unchanged. False
+  /// if `keep` stopped it.
+  bool extend(const Record& base, StepStack& stack) {
+    stack.clear();
+    stack.put_under(next_);
+    stack.put_under(base);
+    next_.value = stack.steps();
+    return apply_next();
   }
 
   /// Applies those after the last base record. False if `keep` stopped it.

@@ -8,6 +8,7 @@
 #include "base/bytes.h"
 #include "deltaleaf/tree.h"
 #include "format/geometry.h"
+#include "deltaleaf/cursor.h"
 
 // All trees of a store share one B+tree, each under a prefix of its own. Front coding stores the
 // prefix once a page, and a commit across trees is like any other.
@@ -17,6 +18,7 @@ namespace deltaleaf::internal {
 /// The keys under this prefix record the named trees.
 inline constexpr std::string_view kCatalogPrefix{"\0", 1};
 inline constexpr std::string_view kCatalogEnd{"\1", 1};
+inline constexpr std::string_view kOperatorKeyPrefix{"\0m", 2};
 /// Sorts after every stored key.
 inline constexpr std::string_view kEndOfKeys = "\xff\xff\xff\xff\xff";
 
@@ -60,6 +62,14 @@ class StoredKey {
   std::array<char, kMaxStoredKeySize + 1> bytes_;
   std::size_t size_;
 };
+
+/// The stored keys from the first up to the second, which is not below it.
+inline std::pair<std::string, std::string> stored_range(Tree tree, const KeyRange& range) {
+  std::string begin(StoredKey(tree, range.begin).view());
+  std::string end = range.end ? std::string(StoredKey(tree, *range.end).view()) : TreePrefix(tree).end();
+  if (end < begin) end = begin;
+  return {std::move(begin), std::move(end)};
+}
 
 struct UserKey {
   Tree tree;

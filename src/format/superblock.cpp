@@ -11,6 +11,7 @@ namespace {
 constexpr std::string_view kMagic = "DELTALF\n";
 constexpr std::size_t kChecksumOffset = kSuperblockSize - sizeof(std::uint64_t);
 constexpr std::size_t kRingOffset = 464;
+constexpr std::size_t kFeaturesOffset = 476;
 
 // The one list of fields, in their order on the device, serves both directions.
 template <class S, class Visit>
@@ -73,6 +74,8 @@ void encode_superblock(const Superblock& superblock, std::span<char> block) {
   }
   const Run& ring = superblock.wal.ring;
   store(store(block.data() + kRingOffset, ring.start), static_cast<std::uint32_t>(ring.blocks));
+  store(store(block.data() + kFeaturesOffset, superblock.features.expiring_trees),
+        superblock.features.has_operands);
   store(block.data() + kChecksumOffset, checksum64({block.data(), kChecksumOffset}));
 }
 
@@ -101,6 +104,8 @@ Result<Superblock> decode_superblock(std::string_view block) {
   }
   superblock.wal.ring = {load<Address>(block.data() + kRingOffset),
                          load<std::uint32_t>(block.data() + kRingOffset + sizeof(Address))};
+  superblock.features = {load<std::uint64_t>(block.data() + kFeaturesOffset),
+                         block[kFeaturesOffset + sizeof(std::uint64_t)] != 0};
   if (runs > kMaxWalRuns || !is_consistent(superblock)) {
     return Error(ErrorCode::corruption, "is malformed");
   }

@@ -60,6 +60,13 @@ struct WalLayout {
   [[nodiscard]] Run locate(WalPosition position) const;
 };
 
+/// What a store has ever held, so that one that lacks it pays nothing for it.
+struct Features {
+  /// Bit `id % 64` for each tree that has had a record that expires.
+  std::uint64_t expiring_trees = 0;
+  bool has_operands = false;
+};
+
 struct Superblock {
   /// A store stays at an older version until its first checkpoint.
   std::uint32_t version = kFormatVersion;
@@ -78,6 +85,7 @@ struct Superblock {
   /// and every commit up to this one.
   Sequence complete = Sequence::none;
   WalLayout wal;
+  Features features;
 };
 
 /// Whether its fields agree with each other, as decoding requires.

@@ -5,6 +5,7 @@
 #include "base/checksum.h"
 #include "base/errors.h"
 #include "format/extent.h"
+#include "format/steps.h"
 #include "format/page.h"
 
 namespace deltaleaf::internal {
@@ -100,7 +101,7 @@ Result<std::string_view> open_delta_block(std::string_view block, const DeltaBlo
   for (CodedRecord delta; sound && reader.next(delta);) {
     const std::string_view replaced(key.data() + delta.shared, key_size - delta.shared);
     weight += delta.key_size() + delta.value.size() + kRecordOverhead;
-    sound = delta.kind != Kind::put_large && compare(replaced, delta.rest) < 0;
+    sound = !has_large_value({{}, delta.value, delta.kind}) && compare(replaced, delta.rest) < 0;
     copy_bytes(key.data() + delta.shared, delta.rest);
     key_size = delta.key_size();
   }
@@ -122,6 +123,8 @@ void TwigLogRun::add(const Record& delta) {
   hashes_.push_back(
       checksum64({key.data(), copy_bytes(copy_bytes(key.data(), writer_.prefix()), delta.key)}));
   if (delta.kind == Kind::remove) ++removes_;
+  if (const Time until = expiry_of(delta); until != kNever)
+    last_expiry_ = std::max(last_expiry_, until);
 }
 
 void TwigLogRun::finish() {

@@ -70,6 +70,11 @@ class TwigLogRun {
 
   [[nodiscard]] std::size_t blocks() const { return blocks_.size(); }
   [[nodiscard]] std::size_t removes() const { return removes_; }
+  /// When all of its deltas that expire have done so.
+  [[nodiscard]] SweepTime sweep_at() const {
+    return last_expiry_ == 0 ? kNoSweep : sweep_time_of(last_expiry_);
+  }
+
   /// Whether its entries go on in the log's open summary block, which must then be read.
   [[nodiscard]] bool continues_summary(const TwigLogRef& log) const;
   /// The summary blocks that it adds to the log's.
@@ -89,6 +94,7 @@ class TwigLogRun {
   std::vector<std::string> blocks_;
   std::vector<std::string> entries_;
   std::size_t removes_ = 0;
+  Time last_expiry_ = 0;
 };
 
 }  // namespace deltaleaf::internal

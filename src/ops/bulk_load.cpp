@@ -16,10 +16,10 @@ Error bulk_load_ended() { return {ErrorCode::closed, "the bulk load has ended"};
 
 Result<std::unique_ptr<BulkLoad>> BulkLoad::begin(std::shared_ptr<void> store,
                                                   const MaintenanceParts& parts, Pacer& pacer,
-                                                  Writer& writer, Reader& reader) {
+                                                  Writer& writer, Reader& reader, TreeSettings& settings) {
   StoreState& state = parts.tree.storage().state;
   const Epochs::Guard call = state.enter();
-  std::unique_ptr<BulkLoad> load(new BulkLoad(std::move(store), state, writer, reader));
+  std::unique_ptr<BulkLoad> load(new BulkLoad(std::move(store), state, writer, reader, settings));
   Result<WriterExclusion::Hold> exclusion = parts.committer.exclusion().acquire();
   DELTALEAF_TRY(exclusion);
   load->exclusion_ = std::move(*exclusion);
@@ -65,12 +65,13 @@ Result<Tree> BulkLoad::create_tree(std::string_view name) {
     writer_.last_loaded_tree = tree->id;
     created_.emplace(name, *tree);
     known_trees_.insert(tree->id);
+    DELTALEAF_TRY(settings_.adopt(name, *tree));
     return submit_if_full();
   }));
   return tree;
 }
 
-Status BulkLoad::put(Tree tree, std::string_view key, std::string_view value) {
+Status BulkLoad::put(Tree tree, std::string_view key, std::string_view value, const Expiry& expiry) {
   const Epochs::Guard call = state_.enter();
   DELTALEAF_TRY(check_active());
   DELTALEAF_TRY(check_sizes(key, value));
@@ -78,16 +79,20 @@ Status BulkLoad::put(Tree tree, std::string_view key, std::string_view value) {
     DELTALEAF_TRY(check_tree_exists(reader_, overhaul_->before(), tree));
     known_trees_.insert(tree.id);
   }
+  Step put{.bytes = value};
+  DELTALEAF_TRY(ask_for(expiry, put));
+  start_ttl(put, reader_.path().clock);
   if (writer_.is_large(value)) {
     DELTALEAF_TRY(submit());
-    return end_on_failure([&] { return writer_.write_one(tree, {key, value}, kTerms); });
+    return end_on_failure([&] { return writer_.write_step(tree, key, put, kTerms); });
   }
-  append_change(changes_, TreePrefix(tree).view(), {key, value});
+  append_step_change(changes_, TreePrefix(tree).view(), key, put);
   return submit_if_full();
 }
 
 Status BulkLoad::put_stored(const Record& record) {
   DELTALEAF_TRY(check_active());
+  source_ = Writer::Source::store;
   append_change(changes_, {}, record);
   return submit_if_full();
 }
@@ -97,7 +102,7 @@ Status BulkLoad::submit_if_full() { return changes_.size() < kCommitSize ? Statu
 Status BulkLoad::submit() {
   exclusion_->move_to_this_thread();
   if (changes_.empty()) return {};
-  Status status = end_on_failure([&] { return writer_.write_changes(changes_, kTerms, false); });
+  Status status = end_on_failure([&] { return writer_.write_changes(changes_, kTerms, source_); });
   changes_.clear();
   return status;
 }

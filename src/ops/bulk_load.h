@@ -16,19 +16,19 @@ class BulkLoad {
   /// `store` owns the other arguments, and is kept for as long as the load.
   static Result<std::unique_ptr<BulkLoad>> begin(std::shared_ptr<void> store,
                                                  const MaintenanceParts& parts, Pacer& pacer,
-                                                 Writer& writer, Reader& reader);
+                                                 Writer& writer, Reader& reader, TreeSettings& settings);
 
   Result<Tree> create_tree(std::string_view name);
-  Status put(Tree tree, std::string_view key, std::string_view value);
-  /// Takes a stored key. A large value is in this store already.
+  Status put(Tree tree, std::string_view key, std::string_view value, const Expiry& expiry = {});
+  /// For a load that takes nothing but records of a store. A large value is in this one already.
   Status put_stored(const Record& record);
   Status commit();
 
   [[nodiscard]] bool in_forked_child() const { return state_.in_forked_child(); }
 
  private:
-  BulkLoad(std::shared_ptr<void> store, StoreState& state, Writer& writer, Reader& reader)
-      : store_(std::move(store)), state_(state), writer_(writer), reader_(reader) {}
+  BulkLoad(std::shared_ptr<void> store, StoreState& state, Writer& writer, Reader& reader, TreeSettings& settings)
+      : store_(std::move(store)), state_(state), writer_(writer), reader_(reader), settings_(settings) {}
 
   Status check_active();
   Status submit_if_full();
@@ -42,6 +42,8 @@ class BulkLoad {
   StoreState& state_;
   Writer& writer_;
   Reader& reader_;
+  TreeSettings& settings_;
+  Writer::Source source_ = Writer::Source::part;
   WriterExclusion::Hold exclusion_;
   std::unique_ptr<Overhaul> overhaul_;
   std::string changes_;

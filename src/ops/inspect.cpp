@@ -24,10 +24,17 @@ Status add_block(ExtentReport::Part& part, std::string_view block, std::string_v
     ExtentReport::Record& shown = part.records.emplace_back();
     shown.tree = label(user->tree);
     shown.key = user->key;
-    if (record.kind == Kind::put) shown.value = record.value;
-    if (record.kind == Kind::put_large) {
-      shown.large_value_size = LargeValueRef::decode(record.value).size;
-    }
+    for_each_step(record, [&](const Step& step) {
+      if (step.is_open()) {
+        ++shown.operands;
+        shown.operand_bytes += step.size();
+      } else if (step.is_large) {
+        shown.large_value_size = step.size();
+      } else if (step.type == Step::Type::put) {
+        shown.value = step.bytes;
+      }
+    });
+    if (const Time until = expiry_of(record); until != kNever) shown.expires_at = point_of(until);
   }
   if (!reader.ok()) return damage("extent", Address{part.block}, "holds a malformed record");
   return {};

@@ -4,8 +4,36 @@
 #include "format/stored_key.h"
 #include "tree/read/catalog.h"
 #include "tree/read/tree_cursor.h"
+#include "tree/read/inner_walk.h"
 
 namespace deltaleaf::internal {
+
+namespace {
+
+// What the flushes for a range have to read, besides its inner nodes.
+class NeededLeaves final : public InnerWalk::Visitor {
+ public:
+  explicit NeededLeaves(Fences range) : range_(range) {}
+
+  std::vector<LeafRef> leaves;
+  std::vector<NodeRef> logged_twigs;
+
+ private:
+  void segment(const Segment&) override {}
+
+  bool enters(const NodeRef& node, unsigned, Fences fences) override {
+    if (!node.log.empty() && !range_.covers(fences)) logged_twigs.push_back(node);
+    return true;
+  }
+
+  void leaf(const LeafRef& leaf, Fences fences, Fences) override {
+    if (leaf.may_own_large_values || !range_.covers(fences)) leaves.push_back(leaf);
+  }
+
+  const Fences range_;
+};
+
+}  // namespace
 
 // Once it returns, every earlier commit is visible and no other can come.
 Result<WriterExclusion::Hold> RangeRemoval::stop_writers() {
@@ -16,47 +44,31 @@ Result<WriterExclusion::Hold> RangeRemoval::stop_writers() {
 }
 
 Status RangeRemoval::remove_range(Tree tree, const KeyRange& range) {
-  const Result<WriterExclusion::Hold> exclusion = stop_writers();
-  DELTALEAF_TRY(exclusion);
+  DELTALEAF_TRY(parts_.tree.storage().state.check_writable());
+  const auto [begin, end] = stored_range(tree, range);
+  if (begin != end) return remove(tree, {begin, end}, {});
   DELTALEAF_TRY(check_tree_exists(reader_, Timeline::Registration(parts_.timeline).moment(), tree));
-  const TreePrefix prefix(tree);
-  const std::string begin = prefix.with(range.begin);
-  const std::string end = std::max(begin, range.end ? prefix.with(*range.end) : prefix.end());
-  return remove(tree, {begin, end}, {});
+  return parts_.committer.make_durable(parts_.timeline.last());
 }
 
 Status RangeRemoval::drop_tree(std::string_view name) {
-  const Result<WriterExclusion::Hold> exclusion = stop_writers();
-  DELTALEAF_TRY(exclusion);
-  const Result<Tree> tree =
-      find_tree(reader_, Timeline::Registration(parts_.timeline).moment(), name);
+  DELTALEAF_TRY(parts_.tree.storage().state.check_writable());
+  const Result<Tree> tree = find_tree(reader_, Timeline::Registration(parts_.timeline).moment(), name);
   DELTALEAF_TRY(tree);
   const TreePrefix prefix(*tree);
-  Status status = catch_bad_alloc([&] {
-    return remove(*tree, {prefix.view(), prefix.end()},
-                  std::array{tree_id_key(*tree), tree_name_key(name)});
-  });
-  parts_.committer.forget_trees();
-  return status;
+  std::vector<std::string> keys{tree_id_key(*tree), tree_name_key(name)};
+  if (parts_.tree.rules.features().has_operands) keys.push_back(operator_key(*tree));
+  return remove(*tree, {prefix.view(), prefix.end()}, keys);
 }
 
 Status RangeRemoval::remove(Tree tree, Fences range, std::span<const std::string> keys) {
-  const Storage& storage = parts_.tree.storage();
-  if (range.lower == range.upper) return parts_.committer.make_durable(parts_.timeline.last());
-  Result<std::optional<std::string>> removes = as_removes(range);
-  if (!removes && !storage.disk.is_local_damage(removes.status(), storage.pool))
-    return removes.status();
-  if (removes && *removes) {
-    std::string& changes = **removes;
-    for (const std::string& key : keys) append_change(changes, {}, {key, {}, Kind::remove});
-    if (changes.empty()) return parts_.committer.make_durable(parts_.timeline.last());
-    const Sequence before = parts_.timeline.last();
-    Status status = writer_.write_changes(changes, {.sync = true, .is_exclusive = true}, false);
-    const bool refused =
-        failed_with(status, ErrorCode::no_space) || failed_with(status, ErrorCode::corruption);
-    if (!refused || parts_.timeline.last() != before) return status;
-  }
-  const bool was_full = storage.state.is_full();
+  const Result<bool> committed = commit_as_delta(range, keys);
+  if (!committed || *committed) return committed.status();
+
+  const Result<WriterExclusion::Hold> exclusion = stop_writers();
+  DELTALEAF_TRY(exclusion);
+  DELTALEAF_TRY(check_tree_exists(reader_, Timeline::Registration(parts_.timeline).moment(), tree));
+  const bool was_full = parts_.tree.storage().state.is_full();
   Status dropped = drop_leaves(tree, range, keys);
   if (was_full || !failed_with(dropped, ErrorCode::no_space)) return dropped;
   // Now it has the reserve, and writes only the leaves at its edges.
@@ -64,26 +76,44 @@ Status RangeRemoval::remove(Tree tree, Fences range, std::span<const std::string
   return drop_leaves(tree, range, keys);
 }
 
-// A range within two leaves has no leaf to drop whole, and a batch of removes costs far less than
-// a checkpoint. Nothing if the range is larger.
-Result<std::optional<std::string>> RangeRemoval::as_removes(Fences range) {
-  const Timeline::Registration now(parts_.timeline);
-  std::string reach(range.lower);
-  for (int leaf = 0; leaf < 2 && range.below_upper(reach); ++leaf) {
-    const Result<Reader::LeafPlace> place = reader_.find_leaf(now.moment(), reach);
-    DELTALEAF_TRY(place);
-    reach = place->upper.empty() ? range.upper : place->upper;
-  }
-  if (range.below_upper(reach)) return std::nullopt;
-
+Result<bool> RangeRemoval::commit_as_delta(Fences range, std::span<const std::string> keys) {
+  const Storage& storage = parts_.tree.storage();
   std::string changes;
-  TreeCursor cursor(reader_, now.moment(), std::string(range.lower), std::string(range.upper));
-  for (bool valid = cursor.seek(range.lower); valid; valid = cursor.next()) {
-    append_change(changes, {}, {cursor.record().key, {}, Kind::remove});
-    if (changes.size() > std::min(writer_.max_batch_size() / 4, kMiB)) return std::nullopt;
+  append_range_removal(changes, range.lower, range.upper);
+  for (const std::string& key : keys) append_change(changes, {}, {key, {}, Kind::remove});
+  Commit terms{.drops_tree = !keys.empty(), .sync = true};
+  const Result<Writer::Shape> shape = writer_.survey(changes, terms, Writer::Source::caller);
+  Status status = shape.status();
+  if (status && (!shape->fits || storage.state.is_full())) return false;
+  if (status) status = check_sound(range);
+  if (!status) return storage.disk.is_local_damage(status, storage.pool) ? Result<bool>(false) : status;
+
+  bool accepted = false;
+  terms.accepted = &accepted;
+  status = writer_.write_surveyed(changes, *shape, terms, {});
+  if (status) return true;
+  const bool refused = failed_with(status, ErrorCode::no_space) || storage.disk.is_local_damage(status, storage.pool);
+  return refused && !accepted ? Result<bool>(false) : status;
+}
+
+// A flush reads these later, and could not drop them if they were damaged.
+Status RangeRemoval::check_sound(Fences range) {
+  NeededLeaves needed(range);
+  ReadPath& path = reader_.path();
+  const Epochs::Guard blocks = path.storage.reclaimer.protect_blocks();
+  DELTALEAF_TRY(InnerWalk(path, range, needed).run());
+  for (const NodeRef& twig : needed.logged_twigs) {
+    const Result<LoggedTwig> read = read_logged_twig(path.storage, twig);
+    DELTALEAF_TRY(read);
+    const Buffer buffer = Buffer::of_blocks(path.storage.pool, path.storage.pool.plan().transfer / kBlockSize);
+    DELTALEAF_TRY(read_delta_blocks(path.storage.disk, delta_blocks_of(*read->summary, twig), buffer.span(),
+                                    [](auto...) { return Status{}; }));
   }
-  DELTALEAF_TRY(cursor.status());
-  return changes;
+  for (const LeafRef& leaf : needed.leaves) {
+    if (path.storage.cache.hold(NodeId::of(leaf))) continue;
+    DELTALEAF_TRY(path.loader.read_leaf(leaf, !leaf.may_own_large_values));
+  }
+  return {};
 }
 
 // Pending deltas in the range are dropped unwritten, and with a WAL those of other segments stay

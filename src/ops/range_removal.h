@@ -9,7 +9,8 @@
 
 namespace deltaleaf::internal {
 
-/// Removes a range of keys, or a whole tree, while other writers wait.
+/// Removes a range of keys, or a whole tree. That is an ordinary commit, unless the range has damage
+/// in it, or too many twigs, or the device is full. It then becomes an Overhaul.
 class RangeRemoval {
  public:
   RangeRemoval(const MaintenanceParts& parts, Writer& writer, Reader& reader)
@@ -22,7 +23,9 @@ class RangeRemoval {
   Result<WriterExclusion::Hold> stop_writers();
   /// Removes `range`, which lies in `tree`, and the single `keys`, as one commit.
   Status remove(Tree tree, Fences range, std::span<const std::string> keys);
-  Result<std::optional<std::string>> as_removes(Fences range);
+  /// False if it has changed nothing, and an overhaul may do better.
+  Result<bool> commit_as_delta(Fences range, std::span<const std::string> keys);
+  Status check_sound(Fences range);
   Status drop_leaves(Tree tree, Fences range, std::span<const std::string> keys);
   std::pair<std::string, std::string> widen_over_unused_keys(const Moment& moment, Tree tree,
                                                              Fences range);

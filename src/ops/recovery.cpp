@@ -29,6 +29,22 @@ Status write_tail(Disk& disk, Pool& pool, const Superblock& superblock, const Wa
   return {};
 }
 
+// A range removal may stay: all that it would undo the first time is left out.
+std::string without_repeats(Sequence sequence, std::string_view changes, const WalSurvey& survey) {
+  std::string rest;
+  Record change;
+  for (ChangeReader in(changes); in.next(change);) {
+    const auto comes_again = [&](const WalSurvey::LoggedAgain& again) {
+      return again.commits.contains(sequence) && Fences{again.lower, again.upper}.contains(change.key);
+    };
+    if (range_end(change) || (first_step(change).type != Step::Type::logged_again &&
+                              std::ranges::none_of(survey.logged_again, comes_again))) {
+      append_change(rest, {}, change);
+    }
+  }
+  return rest;
+}
+
 }  // namespace
 
 Status tolerate(Status status, ToleratedDamage tolerated, std::string_view loss) {
@@ -47,10 +63,15 @@ Result<WalSurvey> survey_wal(Disk& disk, Pool& pool, const Superblock& superbloc
     survey.change_bytes += changes.size();
     Record change;
     for (ChangeReader in(changes); in.next(change);) {
-      if (change.kind != Kind::put_large) continue;
       // One that a later commit replaced may lie in a part of the file that has been cut off.
-      const Run run = LargeValueRef::decode(change.value).run();
-      if (number(run.end()) <= disk.block_count()) survey.large_values.add(run);
+      for_each_large_value(change, [&](const LargeValueRef& value) {
+        if (number(value.run().end()) <= disk.block_count()) survey.large_values.add(value.run());
+      });
+      if (const Step step = first_step(change); step.type == Step::Type::logged_again) {
+        survey.logged_again.push_back({{load<Sequence>(step.bytes.data()) + 1, sequence - 1},
+                                       std::string(change.key),
+                                       std::string(after(step.bytes, sizeof(Sequence)))});
+      }
     }
     return {};
   });
@@ -138,7 +159,8 @@ Status Replay::run(const Superblock& superblock, const WalSurvey& survey,
   Status stopped;
   const Status read = WalReader(storage.disk, storage.pool, superblock)
                           .read([&](Sequence sequence, std::string_view changes) {
-                            stopped = committer_.replay(sequence, changes);
+                            stopped = survey.logged_again.empty()
+ ? committer_.replay(sequence, changes) : committer_.replay(sequence, without_repeats(sequence, changes, survey));
                             if (stopped) stopped = keep_within_budget(survey);
                             return stopped;
                           });

@@ -17,6 +17,13 @@ using ToleratedDamage = std::vector<std::string>*;
 Status tolerate(Status status, ToleratedDamage tolerated, std::string_view loss);
 
 struct WalSurvey {
+  /// The deltas that these commits have for these keys come again in a later one.
+  struct LoggedAgain {
+    SequenceRange commits;
+    std::string lower;
+    std::string upper;
+  };
+
   WalPosition end = 0;
   /// The newest commit in the tree or the WAL.
   Sequence last = Sequence::none;
@@ -24,6 +31,7 @@ struct WalSurvey {
   /// Every large value that replay may name.
   BlockSet large_values;
   WalReader::Tail tail;
+  std::vector<LoggedAgain> logged_again;
 };
 
 Result<WalSurvey> survey_wal(Disk& disk, Pool& pool, const Superblock& superblock,

@@ -217,18 +217,25 @@ class Verifier {
         return damage("extent", ref.extent, "holds keys outside its parent's");
       }
       if (!record.key.starts_with(kCatalogPrefix)) ++report_.records;
-      if (record.kind != Kind::put_large) continue;
-      if (!ref.may_own_large_values) {
-        return damage("extent", ref.extent, "owns a large value that its parent does not know of");
+      if ((has_large_value(record) && !ref.may_own_large_values) ||
+          (record.kind == Kind::steps && !ref.has_steps)) {
+        return damage("extent", ref.extent, "owns a large value or steps that its parent does not know of");
       }
-      ++report_.large_values;
-      const LargeValueRef value = LargeValueRef::decode(record.value);
-      if (!mark(value.run(), "large value")) continue;
-      DELTALEAF_TRY(note(check_large_value(storage_.disk, storage_.pool, value),
-                         " (key " + describe_key(record.key) + ")"));
+      DELTALEAF_TRY(check_large_values(record));
     }
     count_logged(**leaf, logged, prefix);
     return {};
+  }
+
+  Status check_large_values(const Record& record) {
+    Status status;
+    for_each_large_value(record, [&](const LargeValueRef& value) {
+      ++report_.large_values;
+      if (!status || !mark(value.run(), "large value")) return;
+      status = note(check_large_value(storage_.disk, storage_.pool, value),
+                    " (key " + describe_key(record.key) + ")");
+    });
+    return status;
   }
 
   void check_map(const BlockSet& mapped) {

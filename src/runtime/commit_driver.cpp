@@ -6,7 +6,7 @@
 
 namespace deltaleaf::internal {
 
-Status CommitDriver::commit(const Commit& commit, bool& accepted) {
+Status CommitDriver::commit(const Commit& commit) {
   Committer& committer = parts_.committer;
   std::unique_ptr<ReadCheck> check;
   Committer::Attempt attempt;
@@ -19,7 +19,7 @@ Status CommitDriver::commit(const Commit& commit, bool& accepted) {
     if (attempt.obstacle == Committer::Obstacle::none) break;
     DELTALEAF_TRY(clear(attempt, commit, check));
   }
-  accepted = true;
+  if (commit.accepted != nullptr) *commit.accepted = true;
   check.reset();
   if (attempt.awaits != Sequence::none) {
     if (const Status durable = committer.make_durable(attempt.awaits); !durable) {
@@ -30,6 +30,8 @@ Status CommitDriver::commit(const Commit& commit, bool& accepted) {
     }
     parts_.timeline.publish(attempt.sequence);
   }
+  // A flusher that looked before the commit was visible has found nothing to do.
+  if (commit.has_ranges) parts_.tree.has_emptied_segment = true;
   if (!delta_buffer_ && !state_.in_overhaul()) [[unlikely]] {
     // The commit stands even if a leaf cannot be read now. Its flush will tell.
     static_cast<void>(catch_bad_alloc([&] { return hold_leaves(commit.changes); }));
@@ -67,8 +69,7 @@ Status CommitDriver::lose_to(Sequence other) {
   if (other > parts_.timeline.visible()) {
     DELTALEAF_TRY(parts_.committer.make_durable(other));
   }
-  return Error(ErrorCode::conflict,
-               "another commit changed what the transaction read; run it again");
+  return conflict_error();
 }
 
 Status CommitDriver::learn_trees(std::span<const Tree> trees) {

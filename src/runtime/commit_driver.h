@@ -19,8 +19,7 @@ class CommitDriver {
         limits_(limits),
         delta_buffer_(delta_buffer) {}
 
-  /// `accepted` tells whether the commit has its place in the order, even if it then failed.
-  Status commit(const Commit& commit, bool& accepted);
+  Status commit(const Commit& commit);
 
  private:
   Status clear(const Committer::Attempt& attempt, const Commit& commit,

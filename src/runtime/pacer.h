@@ -7,6 +7,7 @@
 #include "checkpoint/checkpointer.h"
 #include "memory/budget_split.h"
 #include "tree/read/read_path.h"
+#include "runtime/expiry_sweep.h"
 
 namespace deltaleaf::internal {
 
@@ -47,6 +48,8 @@ class Pacer {
   /// False if there was nothing that this thread could do.
   Result<bool> flush(FlushScheduler::Shortage shortage = {});
   Status checkpoint_if_due();
+  /// Lets the space of expired records return.
+  Status sweep() { return ExpirySweep(parts_, checkpointer_, reads_).run(); }
   Signal& checkpoint_due() { return checkpoint_due_; }
   Signal& wal_filling() { return wal_filling_; }
 

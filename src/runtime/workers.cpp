@@ -59,6 +59,11 @@ Status Workers::flush(Signal::Ticket ticket) {
 
 Status Workers::checkpoint(Signal::Ticket ticket) {
   DELTALEAF_TRY(pacer_.checkpoint_if_due());
+  if (Clock::now() >= next_sweep_) {
+    const Status swept = pacer_.sweep();
+    next_sweep_ = Clock::now() + 500ms;
+    DELTALEAF_TRY(swept);
+  }
   while (!stopping_ && !checkpointer_.due() &&
          checkpointer_.clear_some_stale_blocks(Space::Stale::not_reused_soon)) {
   }

@@ -9,7 +9,7 @@
 
 namespace deltaleaf::internal {
 
-/// The store's threads: some that flush, one for checkpoints, and one that syncs the WAL.
+/// The store's threads: some that flush, one for checkpoints and expiry, and one that syncs the WAL.
 /// Work that fails is tried again later. A caller who needs it done does it, and gets the error.
 class Workers {
  public:
@@ -39,6 +39,8 @@ class Workers {
   std::vector<std::thread> threads_;
   std::atomic<bool> stopping_{false};
   Signal stop_;
+  // The checkpoint thread's own.
+  Clock::time_point next_sweep_;
   // The syncing thread's own.
   std::chrono::microseconds sync_period_{};
   Clock::time_point next_sync_;

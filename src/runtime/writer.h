@@ -1,47 +1,92 @@
 #pragma once
 
+#include <string>
 #include <string_view>
+#include <vector>
 
-#include "format/record.h"
+#include "format/asked_expiry.h"
+#include "format/stored_key.h"
 #include "runtime/commit_driver.h"
+#include "runtime/tree_settings.h"
 
 namespace deltaleaf::internal {
 
 Status check_sizes(std::string_view key, std::string_view value);
 
-/// Turns a caller's changes into a Commit: it checks the limits, and writes the large values.
+/// Turns a caller's changes into a Commit: it checks the limits, works out when records expire, and
+/// writes the large values.
 class Writer {
  public:
-  Writer(const Storage& storage, CommitDriver& driver, Pacer& pacer, Checkpointer& checkpointer)
-      : storage_(storage), driver_(driver), pacer_(pacer), checkpointer_(checkpointer) {}
+  enum class Source : std::uint8_t {
+    /// They are held to the batch limit, and their trees must exist.
+    caller,
+    /// A part of a caller's larger change, which has been looked into as a whole.
+    part,
+    /// They are in the form that the tree has, and a large value is in this store already.
+    store,
+  };
+
+  /// What a caller's changes come to.
+  struct Shape {
+    /// Whether they are within the limit of one commit.
+    bool fits = true;
+    bool needs_rewriting = false;
+    /// The named ones.
+    std::vector<Tree> trees;
+  };
+
+  Writer(const CheckpointParts& parts, CommitDriver& driver, Pacer& pacer, Checkpointer& checkpointer,
+         TreeSettings& settings)
+      : storage_(parts.tree.storage()),
+        tree_(parts.tree),
+        clock_(parts.timeline.clock()),
+        driver_(driver),
+        pacer_(pacer),
+        checkpointer_(checkpointer),
+        settings_(settings) {}
 
   [[nodiscard]] std::size_t max_batch_size() const;
-  /// What a change counts toward that limit.
-  [[nodiscard]] std::size_t batch_share(std::string_view key, std::string_view value) const;
-  [[nodiscard]] Error batch_too_large() const;
+  /// The most twigs that the ranges of one commit may have.
+  [[nodiscard]] std::size_t max_range_twigs() const;
+
   [[nodiscard]] bool is_large(std::string_view value) const {
     return value.size() > storage_.geometry.max_inline_value();
   }
 
   // Of `terms`, these use the sync flag, the exclusion and the transaction's reads.
 
+  /// A put that asks for no expiry, or a remove.
   Status write_one(Tree tree, const Record& change, Commit terms);
-  /// The changes have stored keys, and values of any size. With `check_trees`, they are a caller's,
-  /// and are held to the batch limit.
-  Status write_changes(std::string_view changes, Commit terms, bool check_trees = true);
+  /// A put or an operand, with the expiry that was asked for.
+  Status write_step(Tree tree, std::string_view key, Step step, Commit terms);
+
+  /// The changes have stored keys, and values of any size. It fills in the rest of `terms`, and
+  /// admits a caller's operands.
+  Result<Shape> survey(std::string_view changes, Commit& terms, Source source);
+  /// `expiry` has what is asked for where a change does not ask.
+  Status write_surveyed(std::string_view changes, const Shape& shape, Commit terms, const Step& expiry);
+  Status write_changes(std::string_view changes, Commit terms, Source source, const Step& expiry = {});
 
   /// The last tree that a bulk load made. The load may be undone, but its caller keeps the id.
   Published<std::uint32_t> last_loaded_tree;
 
  private:
+  class Rewritten;
+
+  Status survey_step(const UserKey& user, const Step& step, Commit& terms, Source source);
+  void decide_expiry(Tree tree, Step& step, const Step& expiry);
   Result<LargeValueRef> store_large_value(std::string_view value);
-  template <class ForEach>
-  Status commit_with_large_values(Commit commit, ForEach for_each);
+  Status add_step(Rewritten& to, std::string_view prefix, std::string_view key, Step step);
+  template <class Fill>
+  Status commit_rewritten(Commit commit, Fill fill);
 
   const Storage& storage_;
+  LiveTree& tree_;
+  StoreClock& clock_;
   CommitDriver& driver_;
   Pacer& pacer_;
   Checkpointer& checkpointer_;
+  TreeSettings& settings_;
 };
 
 }  // namespace deltaleaf::internal

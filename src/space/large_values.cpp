@@ -56,19 +56,23 @@ Result<LargeValueRef> write_large_value(Disk& disk, Space& space, Pool& pool,
                                         std::string_view value) {
   const Result<Address> address = space.allocate_beyond_headroom(blocks_for(value.size()));
   DELTALEAF_TRY(address);
-  const LargeValueRef ref{*address, static_cast<std::uint32_t>(value.size()),
+  Result<LargeValueRef> ref =
+      catch_bad_alloc([&] { return write_large_value_at(disk, pool, *address, value); });
+  if (!ref) space.discard({*address, blocks_for(value.size())});
+  return ref;
+}
+
+Result<LargeValueRef> write_large_value_at(Disk& disk, Pool& pool, Address address,
+                                           std::string_view value) {
+  const LargeValueRef ref{address, static_cast<std::uint32_t>(value.size()),
                           static_cast<std::uint32_t>(extend_checksum(0, value))};
   const Buffer buffer = transfer_buffer(pool, value.size());
   for (std::size_t offset = 0; offset < value.size(); offset += buffer.size()) {
     const std::string_view piece = value.substr(offset, buffer.size());
     copy_bytes(buffer.data(), piece);
-    const Status written =
-        write_piece(disk, ref.address + offset / kBlockSize,
-                    buffer.span().first(round_up(piece.size(), kBlockSize)), piece.size());
-    if (!written) {
-      space.discard(ref.run());
-      return written;
-    }
+    DELTALEAF_TRY(write_piece(disk, ref.address + offset / kBlockSize,
+                              buffer.span().first(round_up(piece.size(), kBlockSize)),
+                              piece.size()));
   }
   return ref;
 }

@@ -14,6 +14,10 @@ namespace deltaleaf::internal {
 Result<LargeValueRef> write_large_value(Disk& disk, Space& space, Pool& pool,
                                         std::string_view value);
 
+/// The same, to blocks that the caller has claimed.
+Result<LargeValueRef> write_large_value_at(Disk& disk, Pool& pool, Address address,
+                                           std::string_view value);
+
 Status read_large_value(Disk& disk, Pool& pool, const LargeValueRef& ref, std::string& value);
 
 /// Checks a value piece by piece, so that it need not fit in memory.

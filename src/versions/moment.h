@@ -8,6 +8,7 @@
 
 #include "base/latch.h"
 #include "base/range_set.h"
+#include "base/store_clock.h"
 #include "base/types.h"
 
 namespace deltaleaf::internal {
@@ -39,6 +40,8 @@ struct Moment {
   void note_empty(std::string_view begin, std::string_view end) const;
 
   Sequence sequence;
+  /// What has expired by then is not seen. With 0, the clock is read when that matters.
+  Time time = 0;
   /// Flushes keep what a snapshot needs. Any other moment can pass while it is being read.
   bool is_snapshot = false;
 

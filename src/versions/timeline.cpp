@@ -9,8 +9,10 @@ namespace deltaleaf::internal {
 Timeline::Registration::Registration(Timeline& timeline)
     : timeline_(timeline), shard_(this_shard()) {
   Shard& shard = timeline.shards_[shard_];
+  timeline.clock_.now();
   const std::lock_guard lock(shard.latch);
   ++shard.open;
+  moment_.time = timeline.clock_.latest();
   moment_.sequence = timeline.visible();
   moment_.is_snapshot = true;
   older_ = std::exchange(shard.newest, this);
@@ -29,7 +31,7 @@ Timeline::Registration::~Registration() {
   }
   const std::lock_guard lock(timeline_.mutex_);
   const auto passed = timeline_.passed_.find(moment_.sequence);
-  if (--passed->second != 0) return;
+  if (--passed->second.open != 0) return;
   timeline_.passed_.erase(passed);
   timeline_.passed_ended_ += 1;
 }
@@ -65,13 +67,26 @@ Sequence Timeline::oldest_unpassed() {
   return oldest;
 }
 
+// The clock comes first, so a snapshot that is not found has a time that is no earlier.
+Time Timeline::expiry_horizon() {
+  Time horizon = clock_.now();
+  const std::lock_guard table_lock(mutex_);
+  for (const auto& [sequence, passed] : passed_) horizon = std::min(horizon, passed.earliest);
+  for (Shard& shard : shards_) {
+    const std::lock_guard lock(shard.latch);
+    if (shard.oldest != nullptr) horizon = std::min(horizon, shard.oldest->moment_.time);
+  }
+  return horizon;
+}
+
 void Timeline::pass_snapshots(Sequence through) {
   const std::lock_guard table_lock(mutex_);
   for (Shard& shard : shards_) {
     const std::lock_guard lock(shard.latch);
     while (shard.oldest != nullptr && shard.oldest->moment_.sequence < through) {
       Registration& snapshot = *shard.oldest;
-      ++passed_[snapshot.moment_.sequence];
+      Passed& passed = passed_[snapshot.moment_.sequence];
+      passed = {passed.open + 1, std::min(passed.earliest, snapshot.moment_.time)};
       snapshot.passed_ = true;
       shard.unlink(snapshot);
     }

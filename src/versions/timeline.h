@@ -56,8 +56,12 @@ class Timeline {
     Sequence sequence_;
   };
 
-  Timeline(const StoreState& state, Sequence start)
-      : state_(state), visible_(start), last_(start) {}
+  Timeline(const StoreState& state, Sequence start, Clock clock = {})
+      : state_(state), visible_(start), last_(start), clock_(std::move(clock)) {}
+
+  StoreClock& clock() { return clock_; }
+  /// No reader, now or later, sees a record that has expired by this time.
+  Time expiry_horizon();
 
   /// The newest commit that readers see, and with it all before.
   [[nodiscard]] Sequence visible() const { return visible_.load(std::memory_order_acquire); }
@@ -95,13 +99,20 @@ class Timeline {
     void unlink(Registration& snapshot);
   };
 
+  /// The passed snapshots of one commit.
+  struct Passed {
+    std::size_t open = 0;
+    Time earliest = kNever;
+  };
+
   const StoreState& state_;
   alignas(kCacheLine) std::atomic<Sequence> visible_;
   Published<Sequence> last_;
+  alignas(kCacheLine) StoreClock clock_;
   alignas(kCacheLine) Mutex<Rank::timeline> mutex_;
   // The mutex guards these three.
   Sequence hold_ = Sequence::newest;
-  std::map<Sequence, std::size_t> passed_;
+  std::map<Sequence, Passed> passed_;
   Published<std::uint64_t> passed_ended_;
   std::array<Shard, kShards> shards_;
 };

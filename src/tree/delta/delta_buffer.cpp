@@ -38,6 +38,15 @@ std::size_t DeltaBuffer::add_chunk(Pool& pool, Sequence base, std::size_t delta_
   return room_ + kChunkOverhead;
 }
 
+Buffer DeltaBuffer::encode_alone(Pool& pool, const Record& record) {
+  const std::uint64_t tag = make_tag(record.key.size(), record.kind);
+  Buffer bytes(pool, varint_size(tag) + varint_size(record.value.size()) + 1 + record.key.size() +
+                         record.value.size());
+  char* to = store_varint(store_varint(store_varint(bytes.data(), tag), record.value.size()), 0);
+  copy_bytes(copy_bytes(to, record.key), record.value);
+  return bytes;
+}
+
 std::size_t DeltaBuffer::bytes_through(Sequence sequence) const {
   if (base_ <= sequence) return bytes_;
   std::size_t bytes = 0;

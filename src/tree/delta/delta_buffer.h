@@ -86,6 +86,9 @@ class DeltaBuffer {
     return taken;
   }
 
+  /// The same encoding in memory of its own, for a delta of any size.
+  static Buffer encode_alone(Pool& pool, const Record& record);
+
   static Record record_at(const char* delta) {
     std::uint64_t distance = 0;
     return decode(delta, distance);

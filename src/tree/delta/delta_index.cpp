@@ -16,16 +16,60 @@ std::size_t count_preceding(const T* items, std::size_t size, Precedes precedes)
 
 }  // namespace
 
-std::optional<Record> DeltaIndex::find(std::string_view key, Sequence sequence) {
-  const std::lock_guard lock(latch_);
-  catch_up();
+inline std::optional<DeltaIndex::Place> DeltaIndex::place_of(std::string_view key,
+                                                             Sequence sequence) const {
   if (blocks_.empty()) return std::nullopt;
   Place place = lower_bound(key);
   if (at_end(place) || slot_at(place).head != head_of(key) || key_of(slot_at(place)) != key) {
     return std::nullopt;
   }
-  const DeltaBuffer::Delta delta = visible_version(place, sequence);
-  return delta.sequence <= sequence ? std::optional(delta.record) : std::nullopt;
+  return visible_version(place, sequence).sequence <= sequence ? std::optional(place) : std::nullopt;
+}
+
+std::optional<Record> DeltaIndex::find(std::string_view key, Sequence sequence) {
+  const std::lock_guard lock(latch_);
+  catch_up();
+  const std::optional<Place> place = place_of(key, sequence);
+  if (!ranges_.empty()) [[unlikely]] {
+    const PendingRange* range = newest_range_over(ranges_, key, sequence);
+    if (range != nullptr && (!place || range->turn > turn_of(slot_at(*place)))) {
+      return Record{key, {}, Kind::remove};
+    }
+  }
+  return place ? std::optional(DeltaBuffer::record_at(bytes_of(slot_at(*place)))) : std::nullopt;
+}
+
+void DeltaIndex::gather(std::string_view key, Sequence sequence, StepStack& stack) {
+  const std::lock_guard lock(latch_);
+  catch_up();
+  const PendingRange* range = newest_range_over(ranges_, key, sequence);
+  if (const std::optional<Place> newest = place_of(key, sequence)) {
+    const auto known = folded_.find(key);
+    const Folded* folded =
+        known != folded_.end() && known->second.sequence <= sequence ? &known->second : nullptr;
+    for (Place place = *newest; !at_end(place) && same_key(slot_at(place), slot_at(*newest));
+         place = next(place)) {
+      if (range != nullptr && range->turn > turn_of(slot_at(place))) break;
+      const DeltaBuffer::Delta delta = delta_of(slot_at(place));
+      const bool is_folded = folded != nullptr && delta.sequence <= folded->sequence;
+      if (!stack.put_under(is_folded ? Record{key, view_of(folded->steps.span()), Kind::steps}
+                                     : delta.record)) {
+        return;
+      }
+    }
+  }
+  if (range != nullptr) stack.put_under({key, {}, Kind::remove});
+}
+
+void DeltaIndex::remember(std::string_view key, Sequence sequence, std::string_view steps) {
+  Folded folded{sequence, Buffer(pool_, steps.size())};
+  copy_bytes(folded.steps.data(), steps);
+  const std::lock_guard lock(latch_);
+  catch_up();
+  const std::optional<Place> place = place_of(key, sequence);
+  if (!place) return;
+  Folded& known = folded_.try_emplace(key_of(slot_at(*place))).first->second;
+  if (known.sequence <= sequence) known = std::move(folded);
 }
 
 std::optional<RemovedRuns::Run> DeltaIndex::next_removed_run(std::string_view key, bool upward,
@@ -93,14 +137,22 @@ DeltaIndex::Slot DeltaIndex::slot_for(const DeltaBuffer::Reader& reader,
 }
 
 void DeltaIndex::catch_up() {
-  if (blocks_.empty() && is_worth_sorting()) [[unlikely]] {
+  if (blocks_.empty() && unindexed_.chunk() == nullptr && is_worth_sorting()) [[unlikely]] {
     sort_all();
   }
   for (DeltaBuffer::Delta delta; unindexed_.peek(delta); unindexed_.advance(delta)) {
+    const Slot slot = slot_for(unindexed_, delta);
+    if (note_if_range(delta, slot)) continue;
     if (removed_.size() != 0 && delta.record.kind != Kind::remove)
       split_removed_run(delta.record.key);
-    insert(delta.record.key, slot_for(unindexed_, delta));
+    insert(delta.record.key, slot);
   }
+}
+
+bool DeltaIndex::note_if_range(const DeltaBuffer::Delta& delta, Slot slot) {
+  const std::optional<std::string_view> end = range_end(delta.record);
+  if (end) ranges_.push_back({delta.record.key, *end, delta.sequence, turn_of(slot)});
+  return end.has_value();
 }
 
 // A store that cannot flush, as when it is read-only, may have one segment of any size. Inserting
@@ -118,10 +170,11 @@ bool DeltaIndex::is_worth_sorting() const {
 
 void DeltaIndex::sort_all() {
   chunks_.clear();
+  ranges_.clear();
   DeltaBuffer::Reader reader(buffer_);
   PoolVector<Slot> slots(pool_);
   for (DeltaBuffer::Delta delta; reader.peek(delta); reader.advance(delta)) {
-    slots.push_back(slot_for(reader, delta));
+    if (const Slot slot = slot_for(reader, delta); !note_if_range(delta, slot)) slots.push_back(slot);
   }
   std::ranges::sort(slots, [&](Slot a, Slot b) {
     if (a.head != b.head) return a.head < b.head;

@@ -10,6 +10,7 @@
 #include "base/latch.h"
 #include "memory/pool.h"
 #include "tree/delta/delta_buffer.h"
+#include "tree/delta/pending_range.h"
 #include "tree/delta/removed_runs.h"
 
 namespace deltaleaf::internal {
@@ -24,10 +25,29 @@ class DeltaIndex : public Pooled {
         unindexed_(buffer),
         chunks_(pool),
         blocks_(pool),
+        ranges_(pool),
+        folded_(pool),
         removed_(pool) {}
 
-  /// The newest delta for `key`, up to `sequence`. It points into the buffer.
+  /// The newest delta for `key`, up to `sequence`. It points into the buffer. Here and below, a key
+  /// in a removed range has a remove.
   std::optional<Record> find(std::string_view key, Sequence sequence);
+
+  /// Puts that delta on the stack, and those that it lies on.
+  void gather(std::string_view key, Sequence sequence, StepStack& stack);
+
+  /// Lets gather() stop at `steps`, which are closed, and all that the key came to at `sequence`.
+  void remember(std::string_view key, Sequence sequence, std::string_view steps);
+
+  /// Calls visit(range) for each range removal up to `sequence`, oldest first.
+  template <class Visit>
+  void for_each_range(Sequence sequence, Visit visit) {
+    const std::lock_guard lock(latch_);
+    catch_up();
+    for (const PendingRange& range : ranges_) {
+      if (range.sequence <= sequence) visit(range);
+    }
+  }
 
   /// Calls visit(delta, visible) for each key until it returns false: upward from `key`, or
   /// downward from below it. The delta is the key's newest up to `sequence`; if it has only newer
@@ -40,13 +60,16 @@ class DeltaIndex : public Pooled {
     Place place = lower_bound(key);
     while (upward ? !at_end(place) : step_to_previous_key(place)) {
       Place version = place;
-      const DeltaBuffer::Delta delta = visible_version(version, sequence);
+      DeltaBuffer::Delta delta = visible_version(version, sequence);
+      if (!ranges_.empty()) [[unlikely]] {
+        delta.record = under_ranges(ranges_, delta.record, turn_of(slot_at(version)), sequence);
+      }
       if (!visit(delta.record, delta.sequence <= sequence)) return;
       if (upward) place = next_key(version);
     }
   }
 
-  /// Gives `visit` every delta, by key and then newest first, until it returns false. Nothing may
+  /// Gives `visit` every delta and its turn, by key and then newest first, until it returns false. Nothing may
   /// be appended to the buffer meanwhile, and so `visit` runs without the latch.
   template <class Visit>
   void for_each_version(Visit visit) {
@@ -56,7 +79,8 @@ class DeltaIndex : public Pooled {
     }
     for (const BlockEntry& entry : blocks_) {
       for (std::size_t i = 0; i < entry.size; ++i) {
-        if (!visit(delta_of(entry.block->slots[i]))) return;
+        const Slot slot = entry.block->slots[i];
+        if (!visit(delta_of(slot), turn_of(slot))) return;
       }
     }
   }
@@ -94,7 +118,19 @@ class DeltaIndex : public Pooled {
     std::size_t slot;
   };
 
+  /// What a key with many operands came to at one commit.
+  struct Folded {
+    Sequence sequence{};
+    Buffer steps;
+  };
+
+  static Turn turn_of(Slot slot) { return Turn{std::uint64_t{slot.chunk} << 16 | slot.offset}; }
+
   void catch_up();
+  /// False for a delta of one key.
+  bool note_if_range(const DeltaBuffer::Delta& delta, Slot slot);
+  /// The key's newest delta up to `sequence`.
+  std::optional<Place> place_of(std::string_view key, Sequence sequence) const;
   Slot slot_for(const DeltaBuffer::Reader& reader, const DeltaBuffer::Delta& delta);
   [[nodiscard]] bool is_worth_sorting() const;
   void sort_all();
@@ -135,6 +171,8 @@ class DeltaIndex : public Pooled {
   PoolVector<const DeltaBuffer::Chunk*> chunks_;
   PoolVector<BlockEntry> blocks_;
   Sequence newest_put_ = Sequence::none;
+  PoolVector<PendingRange> ranges_;
+  PoolMap<std::string_view, Folded> folded_;
   RemovedRuns removed_;
   std::atomic<bool> has_removed_runs_{false};
 };

@@ -1,5 +1,7 @@
 #include "tree/delta/sorted_deltas.h"
 
+#include "base/range_set.h"
+
 #include <bit>
 
 namespace deltaleaf::internal {
@@ -12,6 +14,12 @@ void make_room(PoolVector<T>& items, std::size_t count) {
   if (count <= items.capacity()) return;
   release(items);
   items.reserve(count + count / 8);
+}
+
+void note_replaced(SortedDeltas& sorted, const char* delta) {
+  for_each_large_value(DeltaBuffer::record_at(delta), [&](const LargeValueRef& value) {
+    sorted.replaced_large_values.push_back(value.run());
+  });
 }
 
 }  // namespace
@@ -36,28 +44,82 @@ DeltaSpan DeltaSpan::take_below(std::string_view key) {
 }
 
 SortedDeltas DeltaSorter::sort(const DeltaBuffer& buffer, std::size_t expected, Sequence through,
-                               std::size_t enough, const DeltaBuffer& older) {
+                               std::size_t enough, const DeltaBuffer& older, const Shorten& shorten) {
   SortedDeltas sorted{.through = through};
+  stacked_.clear();
   make_room(deltas_, older.count() + std::min(expected, enough) + 1);
   DeltaBuffer::Reader first(older);
   for (DeltaBuffer::Delta delta; first.peek(delta); first.advance(delta)) {
     deltas_.push_back(first.chunk()->data() + first.offset());
+    sorted.has_steps |= delta.record.kind == Kind::steps;
   }
   DeltaBuffer::Reader reader(buffer);
   for (DeltaBuffer::Delta delta; reader.peek(delta) && delta.sequence <= sorted.through;
        reader.advance(delta)) {
     deltas_.push_back(reader.chunk()->data() + reader.offset());
     if (deltas_.size() - older.count() == enough) sorted.through = delta.sequence;
-    if (delta.record.kind == Kind::put_large) {
-      sorted.large_values.push_back(LargeValueRef::decode(delta.record.value).run());
+    if (delta.record.kind == Kind::put) continue;
+    sorted.has_steps |= delta.record.kind == Kind::steps;
+    for_each_large_value(delta.record,
+                         [&](const LargeValueRef& value) { sorted.large_values.push_back(value.run()); });
+    if (const std::optional<std::string_view> end = range_end(delta.record)) {
+      sorted.ranges.push_back({delta.record.key, *end, delta.sequence, Turn{deltas_.size() - 1}});
     }
   }
-  if (!deltas_.empty()) keep_newest(sorted);
+  if (!sorted.ranges.empty()) drop_removed(sorted);
+  if (!deltas_.empty()) keep_newest(sorted, shorten);
   sorted.newest = DeltaSpan(deltas_);
   return sorted;
 }
 
-void DeltaSorter::keep_newest(SortedDeltas& sorted) {
+// Takes out the range removals, and the deltas that they have removed.
+void DeltaSorter::drop_removed(SortedDeltas& sorted) {
+  const std::string past_all(kMaxStoredKeySize + 2, '\xff');
+  RangeSet removed;
+  auto range = sorted.ranges.rbegin();
+  for (std::size_t i = deltas_.size(); i-- > 0;) {
+    if (range != sorted.ranges.rend() && range->turn == Turn{i}) {
+      removed.add(std::string(range->begin), range->end.empty() ? past_all : std::string(range->end));
+      ++range;
+    } else if (removed.contains(DeltaBuffer::record_at(deltas_[i]).key)) {
+      note_replaced(sorted, deltas_[i]);
+    } else {
+      continue;
+    }
+    deltas_[i] = nullptr;
+  }
+  std::erase(deltas_, nullptr);
+}
+
+// Makes each key's newest delta stand for those that it lies on. If it takes over large values,
+// those become bare removes, so that dropping them frees nothing.
+void DeltaSorter::stack_open_deltas(const Shorten& shorten) {
+  const auto delta_at = [&](std::size_t i) -> const char*& { return deltas_[item_of(entries_[i])]; };
+  StepStack stack;
+  for (std::size_t end = entries_.size(), first = 0; end != 0; end = first) {
+    const Record newest = DeltaBuffer::record_at(delta_at(end - 1));
+    first = end - 1;
+    while (first != 0 && entries_[first - 1] >> 32 == entries_[first] >> 32 &&
+           DeltaBuffer::record_at(delta_at(first - 1)).key == newest.key) {
+      --first;
+    }
+    if (end - first == 1 || !is_open(newest)) continue;
+    stack.clear();
+    while (end - stack.deltas() != first &&
+           stack.put_under(DeltaBuffer::record_at(delta_at(end - 1 - stack.deltas())))) {
+    }
+    const std::optional<std::string> shorter =
+        shorten ? shorten(newest.key, stack.steps()) : std::nullopt;
+    const Record whole{newest.key, shorter ? *shorter : stack.steps(), Kind::steps};
+    delta_at(end - 1) = stacked_.emplace_back(DeltaBuffer::encode_alone(pool_, whole)).data();
+    if (!has_large_value(whole)) continue;
+    const Record bare{newest.key, {}, Kind::remove};
+    const char* gone = stacked_.emplace_back(DeltaBuffer::encode_alone(pool_, bare)).data();
+    for (std::size_t i = end - stack.deltas(); i + 1 < end; ++i) delta_at(i) = gone;
+  }
+}
+
+void DeltaSorter::keep_newest(SortedDeltas& sorted, const Shorten& shorten) {
   const std::size_t count = deltas_.size();
   const auto key_of = [&](std::size_t item) { return DeltaBuffer::record_at(deltas_[item]).key; };
   // A sequential fill so takes no memory for sorting.
@@ -70,12 +132,9 @@ void DeltaSorter::keep_newest(SortedDeltas& sorted) {
     entries->resize(count);
   }
   sort_by_key(entries_, spare_, key_of);
-  const std::size_t kept =
-      keep_last_of_each_key(entries_, key_of, [&](std::size_t item) {
-        if (const Record old = DeltaBuffer::record_at(deltas_[item]); old.kind == Kind::put_large) {
-          sorted.replaced_large_values.push_back(LargeValueRef::decode(old.value).run());
-        }
-      }).size();
+  if (sorted.has_steps) stack_open_deltas(shorten);
+  const auto drop = [&](std::size_t item) { note_replaced(sorted, deltas_[item]); };
+  const std::size_t kept = keep_last_of_each_key(entries_, key_of, drop).size();
   std::size_t descents = 0;
   for (std::size_t i = 0; i < kept; ++i) {
     spare_[i] = std::bit_cast<SortEntry>(deltas_[item_of(entries_[i])]);
@@ -87,17 +146,14 @@ void DeltaSorter::keep_newest(SortedDeltas& sorted) {
 }
 
 void DeltaSorter::erase(SortedDeltas& sorted, std::size_t begin, std::size_t end) {
-  for (std::size_t i = begin; i < end; ++i) {
-    if (const Record delta = sorted.newest[i]; delta.kind == Kind::put_large) {
-      sorted.replaced_large_values.push_back(LargeValueRef::decode(delta.value).run());
-    }
-  }
+  for (std::size_t i = begin; i < end; ++i) note_replaced(sorted, deltas_[i]);
   deltas_.erase(deltas_.begin() + static_cast<std::ptrdiff_t>(begin),
                 deltas_.begin() + static_cast<std::ptrdiff_t>(end));
   sorted.newest = DeltaSpan(deltas_);
 }
 
 void DeltaSorter::trim() {
+  release(stacked_);
   if (deltas_.capacity() * sizeof(SortEntry) <= pool_.plan().sort_array) return;
   release(deltas_);
   release(entries_);

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "base/key_sort.h"
 #include "memory/pool.h"
 #include "tree/delta/delta_buffer.h"
+#include "tree/delta/pending_range.h"
 
 namespace deltaleaf::internal {
 
@@ -20,6 +24,8 @@ class DeltaSpan {
   Record operator[](std::size_t i) const { return DeltaBuffer::record_at(deltas_[i]); }
 
   [[nodiscard]] std::size_t count_below(std::string_view key) const;
+  [[nodiscard]] const char* encoded(std::size_t i) const { return deltas_[i]; }
+
   /// Splits off the deltas below `key`.
   DeltaSpan take_below(std::string_view key);
 
@@ -29,7 +35,11 @@ class DeltaSpan {
 
 /// What one flush takes from a buffer.
 struct SortedDeltas {
+  /// One that is open stands for the older ones too.
   DeltaSpan newest;
+  /// The pending range removals, as a segment's deltas have them. All of `newest` came later.
+  std::vector<PendingRange> ranges;
+  bool has_steps = false;
   /// They are all the deltas up to this commit.
   Sequence through = Sequence::none;
   /// Whether most arrived before their neighbour with the next lower key.
@@ -43,12 +53,17 @@ struct SortedDeltas {
 /// small chunks has no hole to take it from each time.
 class DeltaSorter {
  public:
-  explicit DeltaSorter(Pool& pool) : pool_(pool), deltas_(pool), entries_(pool), spare_(pool) {}
+  /// May shorten the steps of a key that has several deltas, or give nothing.
+  using Shorten = std::function<std::optional<std::string>(std::string_view key, std::string_view)>;
+
+  explicit DeltaSorter(Pool& pool)
+      : pool_(pool), deltas_(pool), entries_(pool), spare_(pool), stacked_(pool) {}
 
   /// Takes the deltas up to `through`, or stops earlier, between two commits, after `enough`.
   /// All of `older` come before them. The result lasts until the next call of either function.
   SortedDeltas sort(const DeltaBuffer& buffer, std::size_t expected, Sequence through,
-                    std::size_t enough, const DeltaBuffer& older = {});
+                    std::size_t enough, const DeltaBuffer& older = {},
+                    const Shorten& shorten = {});
   /// Leaves the deltas from the index `begin` up to `end` out of the last result, as if they had
   /// been replaced.
   void erase(SortedDeltas& sorted, std::size_t begin, std::size_t end);
@@ -56,12 +71,15 @@ class DeltaSorter {
   void trim();
 
  private:
-  void keep_newest(SortedDeltas& sorted);
+  void drop_removed(SortedDeltas& sorted);
+  void keep_newest(SortedDeltas& sorted, const Shorten& shorten);
+  void stack_open_deltas(const Shorten& shorten);
 
   Pool& pool_;
   PoolVector<const char*> deltas_;
   PoolVector<SortEntry> entries_;
   PoolVector<SortEntry> spare_;
+  PoolVector<Buffer> stacked_;
 };
 
 }  // namespace deltaleaf::internal

@@ -12,6 +12,7 @@ struct FlushCounters {
   std::atomic<std::uint64_t> rebases{0};
   std::atomic<std::uint64_t> twig_log_appends{0};
   std::atomic<std::uint64_t> twig_log_drains{0};
+  std::atomic<std::uint64_t> records_expired{0};
 };
 
 struct FlushOrder {
@@ -24,7 +25,8 @@ struct FlushOrder {
   bool to_leaves = false;
 
   [[nodiscard]] bool allows_log(const Segment& segment) const {
-    return !to_leaves && !rewrite.any() && !segment.damaged && !segment.removes_are_in_the_way;
+    return !to_leaves && !rewrite.any() && !segment.damaged && !segment.removes_are_in_the_way &&
+ segment.ranges == 0;
   }
 };
 

@@ -102,7 +102,7 @@ FlushScheduler::FlushScheduler(LiveTree& tree, History& history, Timeline& timel
       logs_(logs),
       installer_(tree, history, logs) {
   for (std::size_t i = 0; i < flushers; ++i) {
-    idle_.push_back(std::make_unique<Flusher>(tree, installer_, logs, counters_));
+    idle_.push_back(std::make_unique<Flusher>(tree, timeline, installer_, logs, counters_));
   }
 }
 
@@ -254,6 +254,25 @@ Status FlushScheduler::drain(Sequence through) {
   }
   drain_through_ = Sequence::none;
   return status;
+}
+
+Status FlushScheduler::flush_to_leaves(std::string_view key) {
+  const StoreState& state = tree_.storage().state;
+  bool must_wait = true;
+  const auto pick = [&](Sequence&, bool) -> Segment* {
+    Segment* segment = tree_.segment_for(key);
+    must_wait = segment == nullptr || !segment->damaged;
+    return must_wait && segment != nullptr && !segment->claimed ? segment : nullptr;
+  };
+  while (!state.in_overhaul()) {
+    const Signal::Ticket ticket = progress_.ticket();
+    DELTALEAF_TRY(state.check_writable());
+    DELTALEAF_TRY(tree_.load_path(key));
+    const Result<bool> flushed = flush_one(std::cref(pick), true);
+    if (!flushed || *flushed || !must_wait) return flushed.status();
+    progress_.wait(ticket, 10ms);
+  }
+  return {};
 }
 
 Status FlushScheduler::retry_damaged(std::string_view key) {

@@ -6,6 +6,8 @@
 #include "base/errors.h"
 #include "tree/delta/logged_deltas.h"
 #include "tree/flush/segment_splitter.h"
+#include "format/stored_key.h"
+#include "tree/flush/settler.h"
 
 namespace deltaleaf::internal {
 namespace {
@@ -21,25 +23,13 @@ std::size_t wave_bytes(const Storage& storage) {
                   (storage.geometry.extent_blocks() + 1) * kBlockSize);
 }
 
-// Deltas that were logged again come twice after a crash, and then seem to replace their own value.
-void spare_kept_values(const DeltaSpan& deltas, LeafUpdate& update) {
-  if (update.large_values.empty() || update.released.empty()) return;
-  std::vector<Address> kept;
-  for (std::size_t i = 0; i < deltas.size(); ++i) {
-    if (deltas[i].kind == Kind::put_large)
-      kept.push_back(LargeValueRef::decode(deltas[i].value).address);
-  }
-  std::ranges::sort(kept);
-  std::erase_if(update.released,
-                [&](Run run) { return std::ranges::binary_search(kept, run.start); });
-}
-
 }  // namespace
 
-Flusher::Flusher(LiveTree& tree, Installer& installer, const TwigLogPolicy& logs,
+Flusher::Flusher(LiveTree& tree, Timeline& timeline, Installer& installer, const TwigLogPolicy& logs,
                  FlushCounters& counters)
     : tree_(tree),
       storage_(tree.storage()),
+      timeline_(timeline),
       installer_(installer),
       logs_(logs),
       counters_(counters),
@@ -73,6 +63,7 @@ FlushOutcome Flusher::attempt(SegmentClaim segment, const FlushOrder& order) {
   if (status) {
     counters_.log_appends += job.update.log_appends;
     counters_.rebases += job.update.rebases;
+    counters_.records_expired += job.update.records_expired;
     if (job.logged) ++counters_.twig_log_drains;
     return {.left_a_small_twig = job.left_a_small_twig,
             .lost_track_of_blocks = job.update.lost_track_of_blocks};
@@ -138,15 +129,33 @@ Status Flusher::run(Job& job) {
   update.large_values = std::move(sorted.large_values);
   update.released.insert(update.released.end(), sorted.replaced_large_values.begin(),
                          sorted.replaced_large_values.end());
-  spare_kept_values(sorted.newest, update);
   installer_.install({&job.segment, 1}, *fresh, update);
   return {};
+}
+
+// Whether the flush will take a range removal of all of the segment's keys.
+bool Flusher::is_all_removed(const Job& job) const {
+  const Segment& segment = *job.segment;
+  bool found = false;
+  if (segment.ranges == 0) return found;
+  std::size_t before = 0;
+  DeltaBuffer::Reader reader(segment.deltas);
+  for (DeltaBuffer::Delta delta; !found && reader.peek(delta) && delta.sequence <= job.order.through && before++ < enough(job.order);
+       reader.advance(delta)) {
+    found = range_end(delta.record) == std::string_view{} &&
+            delta.record.key == after(segment.fences().lower, segment.prefix().size());
+  }
+  return found;
+}
+
+std::size_t Flusher::enough(const FlushOrder& order) const {
+  return order.take_all ? SIZE_MAX : tree_.queue().segment_limit() / kLimitBytesPerDelta;
 }
 
 Result<Installer::Twig> Flusher::try_read_twig(Job& job) {
   const Segment& segment = *job.segment;
   const std::optional<Fences>& erase = job.order.rewrite.erase;
-  if (segment.ref.log.empty() || (erase && erase->covers(segment.fences()))) {
+  if (segment.ref.log.empty() || (erase && erase->covers(segment.fences())) || is_all_removed(job)) {
     return installer_.twig_of(segment);
   }
   Result<Shared<const Node>> twig = read_logged_deltas(storage_, segment.ref, segment.fences(),
@@ -173,11 +182,10 @@ Result<Installer::Twig> Flusher::read_twig(Job& job) {
 Result<SortedDeltas> Flusher::sort(const Job& job, std::size_t count) {
   const Segment& segment = *job.segment;
   const FlushOrder& order = job.order;
-  const std::size_t enough = order.take_all ? std::numeric_limits<std::size_t>::max()
-                                            : tree_.queue().segment_limit() / kLimitBytesPerDelta;
-  SortedDeltas sorted =
-      job.logged ? sorter_.sort(segment.deltas, count, order.through, enough, *job.logged)
-                 : sorter_.sort(segment.deltas, count, order.through, enough);
+  const DeltaBuffer none;
+  const StepShortener shorten{storage_, tree_.rules, segment.prefix()};
+  SortedDeltas sorted = sorter_.sort(segment.deltas, count, order.through, enough(order),
+                                     job.logged ? *job.logged : none, std::cref(shorten));
   if (!storage_.state.require(sorted.through >= segment.flushed(), "a flush went back in time")) {
     return storage_.state.check_device_writable();
   }
@@ -200,9 +208,35 @@ Status Flusher::update_leaves(Job& job, std::span<const Entry<LeafRef>> leaves,
       size > 2 * workspace_.size() && storage_.cache.has_room(3 * size)) {
     wider.emplace(storage_.disk, storage_.pool, size, storage_.geometry.page_size);
   }
+  const Cleanup cleanup = cleanup_for(job, sorted);
   return LeafUpdater(storage_, wider ? *wider : workspace_, decoder_, job.segment->fences(),
-                     job.segment->prefix(), job.order.rewrite, thrift(), job.update)
+                     job.segment->prefix(), job.order.rewrite, cleanup, thrift(), job.update)
       .run(leaves, sorted);
+}
+
+Cleanup Flusher::cleanup_for(const Job& job, const SortedDeltas& sorted) {
+  const Segment& segment = *job.segment;
+  Cleanup cleanup{tree_.rules};
+  const auto erase = [&](std::string_view lower, std::string_view upper) {
+    cleanup.erased.add(std::string(lower), std::string(upper.empty() ? kEndOfKeys : upper));
+  };
+  if (const std::optional<Fences>& range = job.order.rewrite.erase) erase(range->lower, range->upper);
+  for (const PendingRange& range : sorted.ranges) {
+    const auto [lower, upper] = segment.whole_range(range.begin, range.end);
+    erase(lower, upper);
+  }
+  if (tree_.rules.features().expiring_trees == 0 || !tree_.is_recovered) return cleanup;
+
+  // An operand that stays pending must still find the record that was there when it came. Those
+  // that are committed after the latch was taken have no earlier time than the horizon.
+  cleanup.horizon = timeline_.expiry_horizon();
+  static_cast<void>(std::lock_guard(tree_.latch()));
+  DeltaBuffer::Reader later(segment.deltas);
+  later.skip_through(sorted.through);
+  for (DeltaBuffer::Delta delta; later.peek(delta); later.advance(delta)) {
+    if (const Time at = first_step(delta.record).at; at != 0) cleanup.horizon = std::min(cleanup.horizon, at);
+  }
+  return cleanup;
 }
 
 Thrift Flusher::thrift() const {

@@ -20,7 +20,7 @@ struct FlushOutcome {
 /// that it has claimed and with memory of its own.
 class Flusher {
  public:
-  Flusher(LiveTree& tree, Installer& installer, const TwigLogPolicy& logs, FlushCounters& counters);
+  Flusher(LiveTree& tree, Timeline& timeline, Installer& installer, const TwigLogPolicy& logs, FlushCounters& counters);
 
   /// If it fails, every delta stays pending. It does not throw.
   FlushOutcome flush(SegmentClaim segment, const FlushOrder& order);
@@ -41,16 +41,20 @@ class Flusher {
 
   FlushOutcome attempt(SegmentClaim segment, const FlushOrder& order);
   Status run(Job& job);
+  [[nodiscard]] bool is_all_removed(const Job& job) const;
+  [[nodiscard]] std::size_t enough(const FlushOrder& order) const;
   Result<Installer::Twig> try_read_twig(Job& job);
   Result<Installer::Twig> read_twig(Job& job);
   Result<SortedDeltas> sort(const Job& job, std::size_t count);
   Status update_leaves(Job& job, std::span<const Entry<LeafRef>> leaves, const SortedDeltas& sorted,
                        std::size_t delta_bytes);
+  Cleanup cleanup_for(const Job& job, const SortedDeltas& sorted);
   [[nodiscard]] Thrift thrift() const;
   bool has_nodes_past(const Segment& segment, Address limit);
 
   LiveTree& tree_;
   const Storage& storage_;
+  Timeline& timeline_;
   Installer& installer_;
   const TwigLogPolicy& logs_;
   FlushCounters& counters_;

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "base/range_set.h"
+#include "tree/live/tree_rules.h"
 #include "tree/node/nodes.h"
 
 namespace deltaleaf::internal {
@@ -37,6 +39,15 @@ struct Thrift {
   bool stop_when_full = false;
 };
 
+/// What a flush does to the records that are in the leaves.
+struct Cleanup {
+  const TreeRules& rules;
+  /// What has expired by then may go.
+  Time horizon = 0;
+  /// Whole keys. The deltas are newer.
+  RangeSet erased;
+};
+
 /// A twig's leaves after a flush, and the blocks that the flush claimed and freed.
 struct LeafUpdate {
   std::vector<Entry<LeafRef>> entries;
@@ -50,6 +61,7 @@ struct LeafUpdate {
   std::int64_t page_byte_change = 0;
   std::uint64_t log_appends = 0;
   std::uint64_t rebases = 0;
+  std::uint64_t records_expired = 0;
   /// The text of the new separators.
   std::deque<std::string> separators;
   /// The lower fence of the leaf whose damage made the flush fail.

@@ -1,6 +1,8 @@
 #include "tree/flush/leaf_updater.h"
 
 #include "base/errors.h"
+#include "format/stored_key.h"
+#include "tree/flush/settler.h"
 
 namespace deltaleaf::internal {
 namespace {
@@ -16,11 +18,12 @@ std::size_t share_of(const LeafRef& leaf, std::size_t page_size) {
 }
 
 // Stops early where there is too much for any log.
-LeafChange measure(DeltaSpan deltas, std::string_view prefix) {
+LeafChange measure(DeltaSpan deltas, std::string_view prefix, const Geometry& geometry) {
   LeafChange change;
   LogSizer sizer(prefix);
   for (std::size_t i = 0; i < deltas.size() && sizer.bytes() < kMaxPageSize; ++i) {
     const Record delta = deltas[i];
+    if (delta.value.size() > geometry.max_inline_value()) return {.bytes = kMaxPageSize};
     sizer.add(delta);
     change.weight += prefix.size() + delta.weight();
     if (delta.kind == Kind::remove) ++change.removes;
@@ -34,6 +37,7 @@ LeafChange measure(DeltaSpan deltas, std::string_view prefix) {
 
 Status LeafUpdater::run(std::span<const Entry<LeafRef>> leaves, const SortedDeltas& sorted) {
   descending_ = sorted.descending;
+  has_steps_ = sorted.has_steps;
   const Entry<LeafRef> no_leaf{fences_.lower, {}};
   if (leaves.empty()) leaves = {&no_leaf, 1};
   update_.entries.reserve(leaves.size());
@@ -67,14 +71,18 @@ LeafUpdater::Task LeafUpdater::plan(const Entry<LeafRef>& leaf, Fences fences,
                                     DeltaSpan deltas) const {
   Task task{.leaf = leaf, .fences = fences, .deltas = deltas};
   const LeafRef& ref = leaf.ref;
-  if (ref.exists() && rewrite_.erase && rewrite_.erase->overlaps(fences)) {
-    task.work = rewrite_.erase->covers(fences) ? Work::drop : Work::rebase;
-  } else if (rewrite_.fold_logs && (ref.log_blocks != 0 || !deltas.empty())) {
+  const std::string_view upper = fences.upper.empty() ? kEndOfKeys : fences.upper;
+  if (ref.exists() && cleanup_.erased.overlaps(fences.lower, upper)) {
+    const RangeSet::Range* first = cleanup_.erased.find(fences.lower, true);
+    task.erases = true;
+    task.erases_all = first != nullptr && first->second >= upper;
+    task.work = task.erases_all && deltas.empty() ? Work::drop : Work::rebase;
+  } else if (must_rebase(ref, deltas)) {
     task.work = Work::rebase;
   } else if (deltas.empty()) {
     if (must_move(ref) || (rewrite_.move_below && ref.may_own_large_values)) task.work = Work::move;
   } else {
-    const LeafChange change = measure(deltas, prefix_);
+    const LeafChange change = measure(deltas, prefix_, storage_.geometry);
     const LeafAction action = thrift_.fold_removes && change.removes != 0
                                   ? LeafAction::rebase
                                   : choose_action(ref, change, storage_.geometry);
@@ -87,10 +95,17 @@ LeafUpdater::Task LeafUpdater::plan(const Entry<LeafRef>& leaf, Fences fences,
   }
   if (task.work == Work::keep || !ref.exists()) return task;
   // The blocks of a large value can be freed only by someone who has seen its reference.
-  task.needs_records =
-      task.work == Work::rebase || task.work == Work::move || ref.may_own_large_values;
+  task.needs_records = (task.work == Work::rebase && !task.erases_all) || task.work == Work::move ||
+                       ref.may_own_large_values;
   if (task.work != Work::move) task.cached = storage_.cache.hold(NodeId::of(ref));
   return task;
+}
+
+bool LeafUpdater::must_rebase(const LeafRef& leaf, DeltaSpan deltas) const {
+  if (is_due(leaf.sweep_at, cleanup_.horizon) && !rewrite_.move_below) return true;
+  // Format version 1 did not count the bytes of large values.
+  return rewrite_.fold_logs && (leaf.log_blocks != 0 || !deltas.empty() || leaf.has_steps ||
+                                (leaf.may_own_large_values && leaf.large_bytes == 0));
 }
 
 bool LeafUpdater::must_move(const LeafRef& leaf) const {
@@ -172,17 +187,27 @@ Status LeafUpdater::perform(const Task& task) {
     update_.lost_track_of_blocks |= task.leaf.ref.may_own_large_values;
     records = Records{};
   }
-  const LeafMerge merge{*records, prefix_.size(), task.deltas, rewrite_.erase};
+  const LeafMerge merge{*records, prefix_.size(), task.deltas,
+                        task.erases ? &cleanup_.erased : nullptr};
+  if (task.cached) update_.outdated.push_back(task.cached->id());
+  if (task.work == Work::rebase && (has_steps_ || task.leaf.ref.has_steps)) [[unlikely]] {
+    return settle_and_rebase(task, merge);
+  }
   if (task.leaf.ref.may_own_large_values) {
     merge.for_each([](const Record&) { return true; },
                    [&](const Record& record) { drop_record(record); });
   }
-  if (task.cached) update_.outdated.push_back(task.cached->id());
   if (task.work == Work::append || task.work == Work::next_block) return append(task, merge);
   if (task.work == Work::move) return move(task, merge);
   if (task.work == Work::rebase) return rebase(task, merge);
   drop_leaf(task.leaf.ref);
   return {};
+}
+
+Status LeafUpdater::settle_and_rebase(const Task& task, const LeafMerge& merge) {
+  Settler settler(storage_, cleanup_.rules, cleanup_.horizon, prefix_, update_);
+  const Result<LeafMerge> settled = settler.settle(merge);
+  return settled ? rebase(task, *settled) : blame(task, settled.status());
 }
 
 Status LeafUpdater::rebase(const Task& task, const LeafMerge& merge) {
@@ -203,12 +228,11 @@ Status LeafUpdater::move(const Task& task, const LeafMerge& merge) {
   Space& space = storage_.space;
   LeafRef ref = task.leaf.ref;
   const auto stays = [&](const Record& record) {
-    return record.kind != Kind::put_large ||
-           !rebaser_.should_move(LargeValueRef::decode(record.value));
+    return !rebaser_.should_move(record);
   };
   if (ref.may_own_large_values && !merge.for_each(stays, [](const Record&) {}) &&
       space.extent_fits_below(std::max(ref.extent, *rewrite_.move_below))) {
-    return rebase(task, merge);
+    return ref.has_steps ? settle_and_rebase(task, merge) : rebase(task, merge);
   }
   if (must_move(ref) && space.extent_fits_below(ref.extent)) {
     const Result<Space::Extent> extent = space.allocate_extents();
@@ -261,9 +285,8 @@ void LeafUpdater::drop_leaf(const LeafRef& leaf) {
 }
 
 void LeafUpdater::drop_record(const Record& record) {
-  if (record.kind == Kind::put_large) {
-    update_.released.push_back(LargeValueRef::decode(record.value).run());
-  }
+  for_each_large_value(record,
+                       [&](const LargeValueRef& value) { update_.released.push_back(value.run()); });
 }
 
 // Joins neighbours, if one is nearly empty and together they still leave their page room to grow.
@@ -291,6 +314,7 @@ Status LeafUpdater::merge_small_leaves() {
 
 Status LeafUpdater::merge_leaves(std::span<const Entry<LeafRef>> leaves) {
   std::vector<Shared<const Node>> nodes;
+  std::deque<Settler> settlers;
   std::vector<LeafMerge> sources;
   bool any_cached = false;
   for (const Entry<LeafRef>& leaf : leaves) {
@@ -304,7 +328,13 @@ Status LeafUpdater::merge_leaves(std::span<const Entry<LeafRef>> leaves) {
     const Result<Records> records = records_of(task);
     if (!records) return blame(task, records.status());
     nodes.push_back(Node::create(storage_.pool, {}, *records, false));
-    sources.push_back({nodes.back()->records(), prefix_.size()});
+    Result<LeafMerge> source = LeafMerge{nodes.back()->records(), prefix_.size()};
+    if (leaf.ref.has_steps) {
+      source = settlers.emplace_back(storage_, cleanup_.rules, cleanup_.horizon, prefix_, update_)
+                   .settle(*source);
+    }
+    if (!source) return blame(task, source.status());
+    sources.push_back(*source);
     if (task.cached) update_.outdated.push_back(task.cached->id());
     any_cached = any_cached || task.cached;
     drop_leaf(leaf.ref);

@@ -14,13 +14,15 @@ class LeafUpdater {
  public:
   /// `fences` and `prefix` are the segment's.
   LeafUpdater(const Storage& storage, Workspace& workspace, LeafDecoder& decoder, Fences fences,
-              std::string_view prefix, const Rewrite& rewrite, Thrift thrift, LeafUpdate& update)
+              std::string_view prefix, const Rewrite& rewrite, const Cleanup& cleanup, Thrift thrift,
+ LeafUpdate& update)
       : storage_(storage),
         workspace_(workspace),
         decoder_(decoder),
         fences_(fences),
         prefix_(prefix),
         rewrite_(rewrite),
+        cleanup_(cleanup),
         thrift_(thrift),
         update_(update),
         rebaser_(storage, workspace, decoder, prefix, rewrite, update) {}
@@ -36,6 +38,9 @@ class LeafUpdater {
     Fences fences;
     DeltaSpan deltas;
     Work work = Work::keep;
+    /// Whether some of the leaf's keys are erased, and whether all are.
+    bool erases = false;
+    bool erases_all = false;
     /// The log blocks that it writes.
     std::size_t log_blocks = 0;
     /// Whether it needs the leaf's records, and whether the cache has them.
@@ -50,6 +55,7 @@ class LeafUpdater {
   };
 
   Task plan(const Entry<LeafRef>& leaf, Fences fences, DeltaSpan deltas) const;
+  [[nodiscard]] bool must_rebase(const LeafRef& leaf, DeltaSpan deltas) const;
   [[nodiscard]] bool must_move(const LeafRef& leaf) const;
   [[nodiscard]] std::size_t extent_bytes(const Task& task) const;
   void reserve(Task& task);
@@ -58,6 +64,7 @@ class LeafUpdater {
   Status perform(const Task& task);
   Result<Records> records_of(const Task& task);
   Status blame(const Task& task, Status failure);
+  Status settle_and_rebase(const Task& task, const LeafMerge& merge);
   Status append(const Task& task, const LeafMerge& merge);
   Status rebase(const Task& task, const LeafMerge& merge);
   Status move(const Task& task, const LeafMerge& merge);
@@ -72,10 +79,12 @@ class LeafUpdater {
   const Fences fences_;
   const std::string_view prefix_;
   const Rewrite& rewrite_;
+  const Cleanup& cleanup_;
   const Thrift thrift_;
   LeafUpdate& update_;
   Rebaser rebaser_;
   bool descending_ = false;
+  bool has_steps_ = false;
 };
 
 }  // namespace deltaleaf::internal

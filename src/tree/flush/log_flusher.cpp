@@ -1,5 +1,7 @@
 #include "tree/flush/log_flusher.h"
 
+#include "tree/flush/settler.h"
+
 #include "base/errors.h"
 #include "tree/flush/twig_log_writer.h"
 
@@ -36,8 +38,14 @@ std::optional<TwigLogRun> LogFlusher::run_for(const OrderedFlush& flush) {
   }
   const std::size_t count = segment.deltas.count();
   lock.unlock();
-  const SortedDeltas sorted = sorter_.sort(segment.deltas, count, flush.order.through, SIZE_MAX);
-  if (!sorted.large_values.empty()) return std::nullopt;
+  const Storage& storage = tree_.storage();
+  const StepShortener shorten{storage, tree_.rules, segment.prefix()};
+  const SortedDeltas sorted =
+      sorter_.sort(segment.deltas, count, flush.order.through, SIZE_MAX, {}, std::cref(shorten));
+  if (!sorted.large_values.empty() || !sorted.ranges.empty() ||
+      (sorted.has_steps && !fit_a_log(sorted.newest, storage.geometry))) {
+    return std::nullopt;
+  }
   TwigLogRun run = encode_run(sorted.newest, segment.prefix());
   if (run.blocks() != 0 && !logs_.takes(segment.ref.log, run)) return std::nullopt;
   return run;

@@ -2,6 +2,7 @@
 
 #include "base/errors.h"
 #include "space/large_values.h"
+#include "tree/node/folding.h"
 
 namespace deltaleaf::internal {
 
@@ -85,10 +86,10 @@ Status Rebaser::write_pages(std::span<const LeafMerge> sources, std::string_view
 
   Pages pages{PageCutter(page_size, sizer, fill), separator, spare, cache_them};
   Status status;
+  std::string moved;
   for_each([&](Record record) {
-    LargeValueRef moved;
-    if (record.kind == Kind::put_large) [[unlikely]] {
-      if (status = move_large_value(record, moved); !status) return false;
+    if (rewrite_.move_below) [[unlikely]] {
+      if (status = move_large_values_of(record, moved); !status) return false;
     }
     if (!pages.open || pages.open->share() >= pages.target || !pages.open->add(record))
         [[unlikely]] {
@@ -139,10 +140,10 @@ Result<bool> Rebaser::write_one_extent(const LeafMerge& source, std::string_view
     return false;
   }
 
-  std::deque<LargeValueRef> moved;
+  std::deque<std::string> moved;
   for (Record& record : records) {
-    if (record.kind != Kind::put_large) continue;
-    DELTALEAF_TRY(move_large_value(record, moved.emplace_back()));
+    if (!should_move(record)) continue;
+    DELTALEAF_TRY(move_large_values_of(record, moved.emplace_back()));
   }
   PageWriter writer(page, prefix_);
   count_in_page(writer);
@@ -196,16 +197,26 @@ bool Rebaser::should_move(const LargeValueRef& value) const {
          storage_.space.fits_below(value.run().blocks, value.address);
 }
 
-Status Rebaser::move_large_value(Record& record, LargeValueRef& moved) {
-  const LargeValueRef old = LargeValueRef::decode(record.value);
-  if (!should_move(old)) return {};
-  const Result<LargeValueRef> copy =
-      copy_large_value(storage_.disk, old, storage_.disk, storage_.space, storage_.pool);
-  DELTALEAF_TRY(copy);
-  moved = *copy;
-  record.value = moved.encoded();
-  update_.added.push_back(moved.run());
-  update_.released.push_back(old.run());
+bool Rebaser::should_move(const Record& record) const {
+  bool any = false;
+  for_each_large_value(record, [&](const LargeValueRef& value) { any = any || should_move(value); });
+  return any;
+}
+
+Status Rebaser::move_large_values_of(Record& record, std::string& moved) {
+  if (!has_large_value(record)) return {};
+  const auto move = [&](const LargeValueRef& old) -> Result<LargeValueRef> {
+    if (!should_move(old)) return old;
+    Result<LargeValueRef> copy =
+        copy_large_value(storage_.disk, old, storage_.disk, storage_.space, storage_.pool);
+    DELTALEAF_TRY(copy);
+    update_.added.push_back(copy->run());
+    update_.released.push_back(old.run());
+    return copy;
+  };
+  Result<std::string> value = move_large_values(record, move);
+  DELTALEAF_TRY(value);
+  record.value = moved = std::move(*value);
   return {};
 }
 

@@ -6,6 +6,35 @@
 
 namespace deltaleaf::internal {
 
+namespace {
+
+// A key's steps may have come from several blocks, and be too long for one. A later block is a
+// newer one, so they go on in the next.
+TwigLogRun encode_in_pieces(DeltaSpan deltas, std::string_view prefix) {
+  TwigLogRun run(prefix);
+  for (std::size_t i = 0; i < deltas.size(); ++i) {
+    Record delta = deltas[i];
+    while (delta.value.size() > kMaxInlineValueSize) {
+      std::size_t size = 0;
+      for_each_step(delta, [&](const Step& step) {
+        const auto end = static_cast<std::size_t>(step.bytes.end() - delta.value.begin());
+        if (end <= kMaxInlineValueSize || size == 0) size = end;
+      });
+      Record piece{delta.key, delta.value.substr(0, size), Kind::steps};
+      // Only a put that had no header in its own block is still too long.
+      if (size > kMaxInlineValueSize) piece = {delta.key, first_step(piece).bytes};
+      run.add(piece);
+      run.finish();
+      delta.value.remove_prefix(size);
+    }
+    run.add(delta);
+  }
+  run.finish();
+  return run;
+}
+
+}  // namespace
+
 Result<bool> SegmentSplitter::halve(SegmentClaim segment) {
   return split(segment, [](const Node& twig) { return Middle{0, twig.size() / 2}; }, false);
 }
@@ -65,7 +94,7 @@ Result<Installer::Segments> SegmentSplitter::make_segments(const Segment& segmen
                   after(fences.upper, std::min(fences.upper.size(), segment.prefix().size())));
     if (own.empty()) continue;
     Result<NodeRef> ref =
-        write_twig_with_run(storage_, parts[i], encode_run(own, segment.prefix()));
+        write_twig_with_run(storage_, parts[i], encode_in_pieces(own, segment.prefix()));
     DELTALEAF_TRY(ref);
     update.added.push_back(ref->run());
     ref->flushed = segment.flushed();

@@ -15,6 +15,7 @@ Result<NodeRef> write_twig(const Storage& storage, std::span<const Entry<LeafRef
     const NodeRef encoded = encode_inner_node(0, leaves, block.span());
     ref.checksum = encoded.checksum;
     ref.bytes = encoded.bytes;
+    ref.digest = encoded.digest;
     DELTALEAF_TRY(storage.disk.write(ref.address, block.span(), Content::metadata));
     return finish(ref);
   });
@@ -23,6 +24,13 @@ Result<NodeRef> write_twig(const Storage& storage, std::span<const Entry<LeafRef
 }
 
 }  // namespace
+
+bool fit_a_log(DeltaSpan deltas, const Geometry& geometry) {
+  for (std::size_t i = 0; i < deltas.size(); ++i) {
+    if (deltas[i].value.size() > geometry.max_inline_value()) return false;
+  }
+  return true;
+}
 
 TwigLogRun encode_run(DeltaSpan deltas, std::string_view prefix) {
   TwigLogRun run(prefix);
@@ -59,6 +67,7 @@ Status TwigLogAppends::write() {
       DELTALEAF_TRY(check_open_summary(view_of(summary), twig));
     }
     twig.log = run.store_summary(twig.log, summary);
+    twig.digest.sweep_at = std::min(twig.digest.sweep_at, run.sweep_at());
     run.store_deltas(deltas);
     writes.push_back(write_of(summary_start, summary));
     writes.push_back(write_of(twig.delta_block(twig.log.delta_blocks - 1U), deltas));

@@ -9,6 +9,9 @@
 
 namespace deltaleaf::internal {
 
+/// False if a key's steps have grown too long for one record.
+bool fit_a_log(DeltaSpan deltas, const Geometry& geometry);
+
 /// The keys of `deltas` lack `prefix`.
 TwigLogRun encode_run(DeltaSpan deltas, std::string_view prefix);
 

@@ -183,18 +183,26 @@ Status History::page_out_oldest() {
 
 Result<ScratchRef> History::write_deltas(const Segment& segment, SequenceRange snapshots) {
   ScratchWriter writer(storage_);
+  DeltaIndex& index = segment.index(storage_.pool);
+  std::vector<PendingRange> ranges;
+  index.for_each_range(snapshots.last, [&](const PendingRange& range) { ranges.push_back(range); });
+  for (; !ranges.empty(); ranges.pop_back()) {
+    const PendingRange& range = ranges.back();
+    const auto [begin, end] = segment.whole_range(range.begin, range.end);
+    DELTALEAF_TRY(writer.add(PendingRange{begin, end, range.sequence, range.turn}));
+  }
   Status status;
   std::string key;
-  std::optional<DeltaBuffer::Delta> newer;
-  segment.index(storage_.pool).for_each_version([&](DeltaBuffer::Delta delta) {
-    // A snapshot sees it from its own commit until the key's next.
+  std::optional<DeltaBuffer::Delta> replacer;
+  index.for_each_version([&](DeltaBuffer::Delta delta, Turn turn) {
+    // A snapshot sees it from its own commit until a delta that is not open replaces it.
     SequenceRange seen{std::max(delta.sequence, snapshots.first), snapshots.last};
-    if (newer && newer->record.key == delta.record.key)
-      seen.last = std::min(seen.last, newer->sequence - 1);
-    newer = delta;
+    if (replacer && replacer->record.key == delta.record.key)
+      seen.last = std::min(seen.last, replacer->sequence - 1);
+    if (!is_open(delta.record)) replacer = delta;
     if (seen.first > seen.last || !timeline_.passed_within(seen)) return true;
     delta.record.key = key.assign(segment.prefix()).append(delta.record.key);
-    status = writer.add(delta);
+    status = writer.add(ScratchRow{delta, turn});
     return status.ok();
   });
   DELTALEAF_TRY(status);

@@ -39,7 +39,7 @@ Status StoredDirectory::add(ScratchWriter& writer, std::string_view key, const P
   snapshots = {std::min(snapshots.first, record.snapshots.first),
                std::max(snapshots.last, record.snapshots.last)};
   levels |= std::uint64_t{1} << bucket_level(record.snapshots);
-  return writer.add({{key, std::string(bytes_of(record)).append(upper)}});
+  return writer.add(ScratchRow{{{key, std::string(bytes_of(record)).append(upper)}}});
 }
 
 Result<std::optional<PastSegment>> StoredDirectory::find(const Storage& storage,

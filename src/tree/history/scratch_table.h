@@ -6,14 +6,14 @@
 #include <string>
 #include <vector>
 
-#include "tree/delta/delta_buffer.h"
+#include "tree/delta/pending_range.h"
 #include "tree/node/nodes.h"
 
 namespace deltaleaf::internal {
 
 // A sorted table that never changes, in blocks that no checkpoint knows of. It holds what open
 // snapshots need and memory cannot keep, and is gone after a crash, so it is no part of the format.
-// Its rows are deltas, by key and then newest first.
+// Its rows are deltas, by key and then newest first. Range removals stand under the empty key.
 
 struct ScratchRef {
   Address address = Address::none;
@@ -24,6 +24,10 @@ struct ScratchRef {
   [[nodiscard]] bool exists() const { return address != Address::none; }
 };
 
+struct ScratchRow : DeltaBuffer::Delta {
+  Turn turn{};
+};
+
 class ScratchWriter {
  public:
   explicit ScratchWriter(const Storage& storage) : storage_(storage) {}
@@ -32,7 +36,9 @@ class ScratchWriter {
   ~ScratchWriter();
 
   /// In order.
-  Status add(const DeltaBuffer::Delta& row) { return add(0, row); }
+  Status add(const ScratchRow& row) { return add(0, row); }
+  /// These come first, and have whole keys.
+  Status add(const PendingRange& range);
   /// The table's blocks stay for as long as one of `snapshots` is open.
   Result<ScratchRef> finish(SequenceRange snapshots);
 
@@ -43,7 +49,7 @@ class ScratchWriter {
     std::vector<std::uint16_t> offsets;
   };
 
-  Status add(std::size_t level, const DeltaBuffer::Delta& row);
+  Status add(std::size_t level, const ScratchRow& row);
   Result<ScratchRef> write_block(std::size_t level);
   Status close_block(std::size_t level);
   Status write_queued();
@@ -60,25 +66,32 @@ class ScratchReader {
  public:
   ScratchReader(const Storage& storage, ScratchRef root) : storage_(storage), root_(root) {}
 
-  /// The newest row for `key` up to `sequence`, or else the first row of a later key.
-  Result<std::optional<DeltaBuffer::Delta>> seek(std::string_view key, Sequence sequence);
+  /// The newest row for `key` up to `sequence` and before `turn`, or else the first row of a later
+  /// key.
+  Result<std::optional<ScratchRow>> seek(std::string_view key, Sequence sequence,
+                                         Turn turn = Turn::last);
   /// The last key below `key`.
   Result<std::optional<std::string>> key_before(std::string_view key);
 
   /// As those of a DeltaIndex.
   Result<std::optional<Record>> find(std::string_view key, Sequence sequence);
+  Status gather(std::string_view key, Sequence sequence, StepStack& stack);
+  /// They last as long as this does.
+  Result<std::span<const PendingRange>> ranges();
   Status scan(std::string_view from, bool upward, Sequence sequence,
               const std::function<bool(const Record&, bool visible)>& visit);
 
  private:
   Result<std::string_view> block_at(const ScratchRef& ref);
-  Result<std::optional<DeltaBuffer::Delta>> descend(std::string_view key, Sequence sequence,
+  Result<std::optional<ScratchRow>> descend(std::string_view key, Sequence sequence, Turn turn,
                                                     std::optional<std::string>* key_before);
 
   const Storage& storage_;
   const ScratchRef root_;
   // The block that was last used at each depth.
   std::vector<Shared<const Node>> path_;
+  std::optional<std::vector<PendingRange>> ranges_;
+  std::deque<std::string> range_keys_;
 };
 
 }  // namespace deltaleaf::internal

@@ -91,7 +91,7 @@ Segment* FlushQueue::oldest(Sequence through) const {
 
 Segment* FlushQueue::mostly_removes(Sequence through) const {
   return oldest_that(through, [](const Segment& segment) {
-    return !segment.claimed && 2 * segment.removes > segment.deltas.count();
+    return !segment.claimed && (segment.ranges != 0 || 2 * segment.removes > segment.deltas.count());
   });
 }
 

@@ -31,7 +31,7 @@ class FlushQueue {
   [[nodiscard]] Segment* fullest() const;
   /// One with a delta up to `through`, the oldest first.
   [[nodiscard]] Segment* oldest(Sequence through) const;
-  /// One with a delta up to `through` that has more removes than puts.
+  /// One with a delta up to `through` that has a range removal, or more removes than puts.
   [[nodiscard]] Segment* mostly_removes(Sequence through) const;
   /// One that a reader has found to be emptied.
   [[nodiscard]] Segment* emptied(Sequence through) const;

@@ -32,13 +32,22 @@ class Leftovers {
       }
       if (source == readers_.size()) return;
       readers_[source].advance(oldest);
-      place(old_[source]->prefix(), oldest);
+      place(*old_[source], oldest);
     }
   }
 
  private:
-  void place(std::string_view prefix, DeltaBuffer::Delta delta) {
+  void place(const Segment& source, DeltaBuffer::Delta delta) {
     Record& record = delta.record;
+    if (const std::optional<std::string_view> end = range_end(record)) {
+      const auto [lower, upper] = source.whole_range(record.key, *end);
+      for (const Shared<Segment>& target : fresh_) {
+        if (target->fences().overlaps({lower, upper}))
+          target->append_range(pool_, delta.sequence, {lower, upper});
+      }
+      return;
+    }
+    const std::string_view prefix = source.prefix();
     Segment* target = fresh_[0].get();
     if (fresh_.size() > 1 || target->prefix().size() != prefix.size()) {
       const std::string_view key(key_.data(),
@@ -48,8 +57,7 @@ class Leftovers {
                })->get();
       record.key = after(key, target->prefix().size());
     }
-    if (record.kind == Kind::remove) ++target->removes;
-    target->deltas.append(pool_, delta.sequence, record);
+    target->append(pool_, delta.sequence, record);
   }
 
   Pool& pool_;

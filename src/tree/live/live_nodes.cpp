@@ -25,6 +25,39 @@ Segment::~Segment() {
   delete index_.load();
 }
 
+std::size_t Segment::append_range(Pool& pool, Sequence sequence, Fences range) {
+  // Each read of its keys looks at all of them.
+  constexpr std::uint32_t kMostRanges = 64;
+  const Fences own = fences();
+  const bool ends_inside = !range.upper.empty() && own.below_upper(range.upper);
+  std::string steps;
+  append_step(steps, {Step::Type::remove_range,
+                      ends_inside ? after(range.upper, prefix_size_) : std::string_view{}});
+  const std::string_view begin = after(std::max(range.lower, own.lower), prefix_size_);
+  const std::size_t taken = deltas.append(pool, sequence, {begin, steps, Kind::steps});
+  ranges += 1;
+  if (ranges >= kMostRanges || !ends_inside) emptied = true;
+  return taken;
+}
+
+std::pair<std::string, std::string> Segment::whole_range(std::string_view begin,
+                                                         std::string_view end) const {
+  return {std::string(prefix()).append(begin),
+          end.empty() ? std::string(fences().upper) : std::string(prefix()).append(end)};
+}
+
+// A large value holds blocks of its own. Small ones are worth a flush once all have expired.
+void Segment::note_steps(const Record& delta) {
+  const Time until = expiry_of(delta);
+  if (until == kNever) return;
+  const SweepTime time = sweep_time_of(until);
+  if (has_large_value(delta)) {
+    sweep_at = std::exchange(large_value_expires_, true) ? std::min<SweepTime>(sweep_at, time) : time;
+  } else if (!large_value_expires_ && deltas.bytes() >= kBlockSize) {
+    sweep_at = sweep_at == kNoSweep ? time : std::max<SweepTime>(sweep_at, time);
+  }
+}
+
 const Node* Segment::twig_written(const NodeRef& stored) {
   ref = stored;
   return unwritten_twig_.exchange(nullptr);

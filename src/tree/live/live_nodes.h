@@ -52,8 +52,27 @@ class Segment : public LiveNode, public RefCounted {
 
   DeltaIndex& index(Pool& pool) const;
 
+  /// Takes a delta whose key lacks the prefix. Returns the memory that this newly took.
+  std::size_t append(Pool& pool, Sequence sequence, const Record& delta) {
+    if (delta.kind == Kind::remove) ++removes;
+    if (delta.kind == Kind::steps) note_steps(delta);
+    return deltas.append(pool, sequence, delta);
+  }
+
+  /// The same for its part of a range of whole keys, which it must overlap.
+  std::size_t append_range(Pool& pool, Sequence sequence, Fences range);
+
+  /// The whole keys of a range among its deltas.
+  [[nodiscard]] std::pair<std::string, std::string> whole_range(std::string_view begin,
+                                                                std::string_view end) const;
+
   DeltaBuffer deltas;
-  /// A reader has found that pending removes leave none of its keys.
+
+  /// The range removals among the deltas.
+  Published<std::uint32_t> ranges;
+  /// When so many of the deltas have expired that they call for a flush.
+  Published<SweepTime> sweep_at{kNoSweep};
+  /// It is to be flushed at once: pending removes leave none of its keys, or none up to its end.
   mutable std::atomic<bool> emptied{false};
   /// Readers step over its pending removes, and would have to again in its twig's log.
   mutable std::atomic<bool> removes_are_in_the_way{false};
@@ -80,12 +99,15 @@ class Segment : public LiveNode, public RefCounted {
  private:
   Segment(Fences fences, const NodeRef& stored, Shared<const Node> twig);
 
+  void note_steps(const Record& delta);
+
   Sequence flushed_;
   std::atomic<const Node*> unwritten_twig_;
   mutable std::atomic<DeltaIndex*> index_{nullptr};
   std::uint16_t lower_size_;
   std::uint16_t upper_size_;
   std::uint16_t prefix_size_;
+  bool large_value_expires_ = false;
 };
 
 /// An inner node above the twigs. Its separators never change; to change them it is replaced.

@@ -61,6 +61,29 @@ Status LiveTree::load_path(std::string_view key) {
   }
 }
 
+Result<std::size_t> LiveTree::load_paths(Fences range, std::size_t most) {
+  std::size_t twigs = 0;
+  for (std::string key(range.lower); twigs <= most;) {
+    DELTALEAF_TRY(load_path(key));
+    const std::lock_guard lock(latch_);
+    const Step step = path_to(key).back();
+    if (step.branch->level() != 1) continue;
+    const Node& node = step.branch->node();
+    const bool is_last = step.fences.covers({step.fences.lower, range.upper});
+    twigs += (is_last && !range.upper.empty() ? node.child_for(range.upper, true) + 1 : node.size()) -
+             step.index;
+    if (is_last) break;
+    key = step.fences.upper;
+  }
+  return twigs;
+}
+
+void LiveTree::append_range(Segment& segment, Sequence sequence, Fences range) {
+  segment.append_range(storage_.pool, sequence, range);
+  queue_.update(segment);
+  if (segment.emptied) has_emptied_segment = true;
+}
+
 void LiveTree::load_neighbours(std::string_view key) {
   std::vector<std::string> neighbours;
   {
@@ -192,6 +215,7 @@ void LiveTree::enter(Segment& segment) {
   unwritten_twig_bytes_ += twig_footprint(segment);
   newest_flushed_ = std::max(newest_flushed_, segment.flushed());
   queue_.update(segment);
+  if (segment.emptied) has_emptied_segment = true;
 }
 
 void LiveTree::retire(Segment& segment) {

@@ -10,6 +10,7 @@
 #include "tree/live/drain_requests.h"
 #include "tree/live/flush_queue.h"
 #include "tree/live/live_nodes.h"
+#include "tree/live/tree_rules.h"
 
 namespace deltaleaf::internal {
 
@@ -56,9 +57,12 @@ class LiveTree {
   FlushQueue& queue() { return queue_; }
   [[nodiscard]] const FlushQueue& queue() const { return queue_; }
 
-  /// Set by a reader that has marked a segment as emptied, and cleared by whoever finds none.
+  /// Set by whoever has marked a segment as emptied, and cleared by whoever finds none.
   std::atomic<bool> has_emptied_segment{false};
   DrainRequests drain_requests;
+  TreeRules rules;
+  /// Until then, operands that are still in the WAL may need records that have expired since.
+  Published<bool> is_recovered;
   /// The bytes of the records in the leaves' pages.
   [[nodiscard]] std::uint64_t page_bytes() const { return page_bytes_; }
 
@@ -69,6 +73,8 @@ class LiveTree {
   void close();
   /// Reads the branches above `key` that are not in memory.
   Status load_path(std::string_view key);
+  /// The same for a range. It gives how many twigs that has, and stops once they pass `most`.
+  Result<std::size_t> load_paths(Fences range, std::size_t most = SIZE_MAX);
   /// The same for the branches beside those, so that one that has become small can join them.
   void load_neighbours(std::string_view key);
 
@@ -99,11 +105,12 @@ class LiveTree {
   /// `key` is the whole stored key. True if the queue's totals changed.
   bool append(Segment& segment, Sequence sequence, Record delta) {
     delta.key = after(delta.key, segment.prefix().size());
-    if (delta.kind == Kind::remove) ++segment.removes;
-    if (segment.deltas.append(storage_.pool, sequence, delta) == 0) return false;
+    if (segment.append(storage_.pool, sequence, delta) == 0) return false;
     queue_.update(segment);
     return true;
   }
+
+  void append_range(Segment& segment, Sequence sequence, Fences range);
   /// Keeps a changed leaf in memory until its segment is flushed.
   void hold_leaf(Segment& segment, Shared<const Node> leaf);
   template <class Visit>
@@ -111,7 +118,7 @@ class LiveTree {
     queue_.for_each([&](const Segment& segment) {
       DeltaBuffer::Reader reader(segment.deltas);
       for (DeltaBuffer::Delta delta; reader.peek(delta); reader.advance(delta)) {
-        if (delta.record.kind == Kind::put_large) visit(LargeValueRef::decode(delta.record.value));
+        for_each_large_value(delta.record, visit);
       }
     });
   }

@@ -34,12 +34,13 @@ class CensusWalk {
     DELTALEAF_TRY(storage_.disk.read(leaf.extent, buffer.span()));
     const Result<Records> records = decoder_.decode(view_of(buffer.span()), leaf);
     DELTALEAF_TRY(records);
+    Status counted;
     for (std::size_t i = 0; i < records->size(); ++i) {
-      if (const Record record = (*records)[i]; record.kind == Kind::put_large) {
-        DELTALEAF_TRY(count(LargeValueRef::decode(record.value).run()));
-      }
+      for_each_large_value((*records)[i], [&](const LargeValueRef& value) {
+        if (counted) counted = count(value.run());
+      });
     }
-    return {};
+    return counted;
   }
 
   Status count(Run run) {

@@ -21,6 +21,8 @@ Result<Records> LeafDecoder::decode(const ExtentImage& image, const LeafRef& ref
 
 bool LeafDecoder::read_log(const ExtentImage& image, std::size_t weight) {
   deltas_.clear();
+  std::size_t values = 0;
+  has_steps_ = false;
   std::size_t used = 0;
   for (const std::string_view block : image.log()) {
     RecordReader reader(block);
@@ -37,9 +39,11 @@ bool LeafDecoder::read_log(const ExtentImage& image, std::size_t weight) {
       deltas_.push_back({record.value.data(), static_cast<std::uint16_t>(record.value.size()),
                          static_cast<std::uint16_t>(used),
                          static_cast<std::uint16_t>(record.key_size()), record.kind});
+      has_steps_ |= record.kind == Kind::steps;
+      values += record.value.size() + kRecordOverhead;
       previous = std::exchange(used, used + record.key_size());
     }
-    if (!reader.ok() || used > weight) return false;
+    if (!reader.ok() || used + values > weight) return false;
   }
   return true;
 }
@@ -55,7 +59,28 @@ std::span<const SortEntry> LeafDecoder::sort_log() {
   const std::span order(reinterpret_cast<SortEntry*>(order_.data()), 2 * count);
   const auto key_of = [&](std::size_t item) { return delta(item).key; };
   sort_by_key(order.first(count), order.last(count), key_of);
+  if (has_steps_) stack_open_deltas(order.first(count));
   return keep_last_of_each_key(order.first(count), key_of, [](std::size_t) {});
+}
+
+// Makes each key's newest delta stand for those that it lies on.
+void LeafDecoder::stack_open_deltas(std::span<const SortEntry> order) {
+  std::size_t room = 0;
+  for (const LogDelta& one : deltas_) room += one.value_size + kRecordOverhead;
+  stacked_.clear();
+  for (std::size_t end = order.size(), first = 0; end != 0; end = first) {
+    const Record newest = delta(item_of(order[end - 1]));
+    for (first = end - 1; first != 0 && delta(item_of(order[first - 1])).key == newest.key;) --first;
+    if (end - first == 1 || !is_open(newest)) continue;
+    stack_.clear();
+    for (std::size_t i = end; i != first && stack_.put_under(delta(item_of(order[i - 1])));) --i;
+    // So that it never moves.
+    stacked_.reserve(room);
+    LogDelta& whole = deltas_[item_of(order[end - 1])];
+    whole.value = stacked_.data() + stacked_.size();
+    whole.value_size = static_cast<std::uint16_t>(stack_.steps().size());
+    stacked_.append(stack_.steps());
+  }
 }
 
 // Flattened, so that the reader and the draft stay in registers.
@@ -72,6 +97,9 @@ std::span<const SortEntry> LeafDecoder::sort_log() {
   for (CodedRecord stored; reader.next(stored);) {
     const Base base = deltas.reach(reader.key());
     if (base == Base::stop) return std::nullopt;
+    if (base == Base::is_extended && !deltas.extend({{}, stored.value, stored.kind}, stack_)) {
+      return std::nullopt;
+    }
     // In two parts: to load the bytes just stored into the key along with the others would stall.
     const std::string_view shared(key.data(), stored.shared);
     if (base == Base::stays && !draft.add(shared, {stored.rest, stored.value, stored.kind})) {

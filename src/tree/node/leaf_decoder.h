@@ -30,6 +30,7 @@ class LeafDecoder {
 
   bool read_log(const ExtentImage& image, std::size_t weight);
   std::span<const SortEntry> sort_log();
+  void stack_open_deltas(std::span<const SortEntry> order);
   std::optional<Records> merge(std::span<const std::string_view> page,
                                std::span<const SortEntry> log, std::size_t weight);
   [[nodiscard]] Record delta(std::size_t item) const {
@@ -42,6 +43,10 @@ class LeafDecoder {
   PoolVector<LogDelta> deltas_;
   Buffer keys_;
   Buffer order_;
+  bool has_steps_ = false;
+  // The steps of the keys that have several deltas in the log.
+  std::string stacked_;
+  StepStack stack_;
 };
 
 }  // namespace deltaleaf::internal

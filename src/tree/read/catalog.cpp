@@ -28,6 +28,8 @@ std::string last_tree_key() { return catalog_key('l', {}); }
 std::string tree_name_key(std::string_view name) { return catalog_key('n', name); }
 std::string tree_id_key(Tree tree) { return catalog_key('i', bytes_of(tree.id)); }
 
+std::string operator_key(Tree tree) { return std::string(kOperatorKeyPrefix).append(bytes_of(tree.id)); }
+
 Result<Tree> decode_tree(std::string_view value) {
   if (value.size() == sizeof(Tree::id)) return Tree{load<std::uint32_t>(value.data())};
   return Error(ErrorCode::corruption, "the catalog of named trees is malformed");
@@ -77,6 +79,19 @@ std::string tree_label(Reader& reader, const Moment& moment, Tree tree) {
   if (tree == Tree{}) return name;
   const Result<Reader::Found> found = reader.get(moment, tree_id_key(tree), name);
   return found && *found == Reader::Found::yes ? name : "tree-" + std::to_string(tree.id);
+}
+
+Result<std::map<std::uint32_t, std::string>> list_operators(Reader& reader, const Moment& moment) {
+  const std::string first(kOperatorKeyPrefix);
+  TreeCursor cursor(reader, moment, first, catalog_key('m' + 1, {}));
+  std::map<std::uint32_t, std::string> names;
+  for (bool valid = cursor.seek(first); valid; valid = cursor.next()) {
+    const Result<Tree> tree = decode_tree(after(cursor.record().key, first.size()));
+    DELTALEAF_TRY(tree);
+    names.emplace(tree->id, cursor.record().value);
+  }
+  DELTALEAF_TRY(cursor.status());
+  return names;
 }
 
 Result<std::vector<Tree>> list_tree_ids(Reader& reader, const Moment& moment) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -21,6 +22,9 @@ std::string last_tree_key();
 std::string tree_name_key(std::string_view name);
 std::string tree_id_key(Tree tree);
 
+/// That of the name of a tree's merge operator.
+std::string operator_key(Tree tree);
+
 /// The value of the first two.
 Result<Tree> decode_tree(std::string_view value);
 /// The tree that follows `last`, and the changes that create it.
@@ -32,6 +36,8 @@ Result<Tree> find_tree(Reader& reader, const Moment& moment, std::string_view na
 Status check_tree_exists(Reader& reader, const Moment& moment, Tree tree);
 /// Empty for the default tree, and made up from the id if the name cannot be read.
 std::string tree_label(Reader& reader, const Moment& moment, Tree tree);
+/// The recorded names, by the trees' ids.
+Result<std::map<std::uint32_t, std::string>> list_operators(Reader& reader, const Moment& moment);
 Result<std::vector<Tree>> list_tree_ids(Reader& reader, const Moment& moment);
 Result<std::vector<std::string>> list_trees(Reader& reader, const Moment& moment);
 

@@ -39,6 +39,12 @@ Result<ExtentImage> ReadBuffer::image(std::size_t index) const {
   return open_extent({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, parts_[index]);
 }
 
+Result<std::optional<Record>> ReadBuffer::find(std::size_t index, std::string_view key) {
+  const Result<ExtentImage> checked = image(index);
+  DELTALEAF_TRY(checked);
+  return find_in_extent(*checked, key, stack_);
+}
+
 Result<Shared<const Node>> ReadBuffer::node(std::size_t index, bool cache_it) {
   const LeafRef& leaf = parts_[index].leaf;
   const Result<ExtentImage> checked = image(index);
@@ -54,7 +60,7 @@ Result<Shared<const Node>> ReadBuffer::node(std::size_t index, bool cache_it) {
 void ReadBuffer::cache_record(const NodeId& id, const Record& record) {
   storage_.cache.make_room(2 * record.weight());
   RecordsBuilder::Draft draft = decoder_.builder().start(record.weight());
-  if (!draft.add({}, record)) return;
+  if (record.weight() > kMaxLeafWeight || !draft.add({}, record)) return;
   storage_.cache.insert(Node::create(storage_.pool, id, draft.finish(), false));
 }
 

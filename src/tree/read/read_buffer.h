@@ -18,6 +18,9 @@ class ReadBuffer {
   Status read(std::span<const ExtentPart> parts);
   /// The checked bytes of the leaf with this index. They last until the next read().
   [[nodiscard]] Result<ExtentImage> image(std::size_t index) const;
+  /// The record for `key` in that leaf, as find_in_extent() gives it. It lasts until the next call.
+  Result<std::optional<Record>> find(std::size_t index, std::string_view key);
+
   /// Decodes that leaf, which was read whole.
   Result<Shared<const Node>> node(std::size_t index, bool cache_it);
   /// Puts one record of that leaf in the cache.
@@ -33,6 +36,7 @@ class ReadBuffer {
   // all would not.
   std::vector<Buffer> buffers_;
   LeafDecoder decoder_;
+  StepStack stack_;
   std::vector<ExtentPart> parts_;
   std::vector<ReadRequest> requests_;
 };

@@ -15,9 +15,10 @@ namespace deltaleaf::internal {
 class ReadPath {
  public:
   /// With `use_threads`, long scans read ahead in the background.
-  ReadPath(LiveTree& live_tree, History& past, bool use_threads)
+  ReadPath(LiveTree& live_tree, History& past, StoreClock& time, bool use_threads)
       : tree(live_tree),
         history(past),
+        clock(time),
         storage(live_tree.storage()),
         loader(storage),
         shelf(storage.pool.plan()),
@@ -53,6 +54,7 @@ class ReadPath {
 
   LiveTree& tree;
   History& history;
+  StoreClock& clock;
   const Storage& storage;
   LeafLoader loader;
   WindowShelf shelf;
@@ -60,6 +62,7 @@ class ReadPath {
   ShardedCounter hits;
   /// The pending removes, and the deltas too new to be seen, that scans have stepped over.
   ShardedCounter deltas_skipped;
+  ShardedCounter operands_read;
 
  private:
   std::function<void()> on_demand_;

@@ -5,10 +5,14 @@
 
 #include "format/resolver.h"
 #include "space/large_values.h"
+#include "tree/node/folding.h"
+#include "tree/read/key_steps.h"
 #include "tree/read/log_search.h"
 
 namespace deltaleaf::internal {
 namespace {
+
+constexpr std::size_t kStepsWorthALookup = 4 * kKiB;
 
 // What the cache knows of one key of a leaf. A key that the leaf lacks comes as a remove.
 std::optional<Record> find_lone(const NodeCache& cache, const NodeId& id, std::string_view key) {
@@ -29,16 +33,25 @@ struct Reader::Lookup {
   LeafRef leaf;
   NodeId record_id;
   Admission admission = Admission::nothing;
-  std::optional<LargeValueRef> large;
+  /// What has been put into the value so far: for two of the kinds, only the way to it.
+  Kind kind = Kind::put;
+  /// The newest delta is open, so the other tiers count too.
+  bool is_open = false;
   Epochs::Guard blocks;
+
+  [[nodiscard]] bool has_value() const { return kind == Kind::put; }
+
+  Found take_delta(const Record& delta, std::string& value) {
+    is_open = internal::is_open(delta);
+    return take(delta, value);
+  }
 
   /// `newest` is the key's newest delta, or else its record.
   Found take(const std::optional<Record>& newest, std::string& value) {
     const std::optional<Record> record = newest ? resolve(*newest) : std::nullopt;
     if (!record) return Found::no;
-    if (record->kind == Kind::put_large) {
-      large = LargeValueRef::decode(record->value);
-    } else if (value.size() == record->value.size()) {
+    kind = record->kind;
+    if (value.size() == record->value.size()) {
       copy_bytes(value.data(), record->value);
     } else {
       value.assign(record->value);
@@ -50,9 +63,9 @@ struct Reader::Lookup {
 inline Result<Reader::Found> Reader::look_up(const Moment& moment, std::string_view key,
                                              std::string& value, Lookup& rest) {
   Found found = Found::no;
-  const auto take = [&](const std::optional<Record>& record) {
-    found = rest.take(record, value);
-    if (rest.large) rest.blocks = storage_.reclaimer.protect_blocks();
+  const auto take = [&](const std::optional<Record>& record, bool is_delta = false) {
+    found = is_delta ? rest.take_delta(*record, value) : rest.take(record, value);
+    if (!rest.has_value()) rest.blocks = storage_.reclaimer.protect_blocks();
     path_.hits.add();
   };
   const auto at_segment = [&](const Descent::Place& place) {
@@ -60,14 +73,14 @@ inline Result<Reader::Found> Reader::look_up(const Moment& moment, std::string_v
     if (segment.deltas.empty()) return false;
     const std::optional<Record> delta =
         segment.index(storage_.pool).find(after(key, segment.prefix().size()), moment.sequence);
-    if (delta) take(delta);
+    if (delta) take(delta, true);
     return delta.has_value();
   };
   std::optional<LogSearch> log;
   const auto at_leaf = [&](const Descent::Place& place) {
     if (place.summary != nullptr) [[unlikely]] {
       if (const std::optional<Record> delta = log.emplace(path_, key).in_cache(place)) {
-        return take(delta);
+        return take(delta, true);
       }
     }
     if (!place.leaf.exists()) return;
@@ -104,8 +117,8 @@ Result<Reader::Found> Reader::apply_logged_delta(LogSearch& log, std::string_vie
   const Result<std::optional<Record>> delta = log.on_device();
   DELTALEAF_TRY(delta);
   if (!*delta) return found;
-  rest = {};
-  return rest.take(*delta, value);
+  rest = {.blocks = storage_.reclaimer.protect_blocks()};
+  return rest.take_delta(**delta, value);
 }
 
 Result<Reader::Found> Reader::apply_stored_delta(ScratchRef deltas, const Moment& moment,
@@ -116,7 +129,7 @@ Result<Reader::Found> Reader::apply_stored_delta(ScratchRef deltas, const Moment
   DELTALEAF_TRY(delta);
   if (!*delta) return found;
   rest = {.blocks = storage_.reclaimer.protect_blocks()};
-  return rest.take(*delta, value);
+  return rest.take_delta(**delta, value);
 }
 
 // A leaf that is not worth caching is read only in part, and searched without being decoded.
@@ -135,9 +148,7 @@ Result<Reader::Found> Reader::finish_lookup(ReadBuffer& buffer, std::size_t inde
     const Node::Position position = (*node)->search(key);
     return position.exact ? rest.take((*node)->records()[position.index], value) : Found::no;
   }
-  const Result<ExtentImage> image = buffer.image(index);
-  DELTALEAF_TRY(image);
-  const Result<std::optional<Record>> record = find_in_extent(*image, key);
+  const Result<std::optional<Record>> record = buffer.find(index, key);
   DELTALEAF_TRY(record);
   if (rest.admission == Admission::record) {
     if (*record && resolve(**record)) {
@@ -160,10 +171,48 @@ Result<Reader::Found> Reader::get(const Moment& moment, std::string_view key, st
     DELTALEAF_TRY(buffer->read({&part, 1}));
     found = finish_lookup(*buffer, 0, key, value, rest);
   }
-  if (rest.large) [[unlikely]] {
-    DELTALEAF_TRY(read_large_value(storage_.disk, storage_.pool, *rest.large, value));
+  if (!rest.has_value()) [[unlikely]] {
+    return finish_value(moment, key, value, rest);
   }
   return found;
+}
+
+Result<Reader::Found> Reader::finish_value(const Moment& moment, std::string_view key,
+                                           std::string& value, Lookup& rest) {
+  if (rest.is_open) return get_merged(moment, key, value);
+  if (rest.kind == Kind::steps) return fold(moment, key, value, value);
+  DELTALEAF_TRY(read_large_value(storage_.disk, storage_.pool, LargeValueRef::decode(value), value));
+  return Found::yes;
+}
+
+Result<Reader::Found> Reader::get_merged(const Moment& moment, std::string_view key,
+                                         std::string& value) {
+  StepStack stack;
+  KeySteps steps(path_, moment, key, stack);
+  const Result<bool> in_time = steps.gather();
+  DELTALEAF_TRY(in_time);
+  if (!*in_time) return Found::too_late;
+  Result<Found> found = fold(moment, key, stack.steps(), value);
+  if (found && *found == Found::yes) steps.remember(value, outcome_of(stack.steps()).until);
+  return found;
+}
+
+Result<Reader::Found> Reader::fold(const Moment& moment, std::string_view key,
+                                   std::string_view steps, std::string& value) {
+  const Outcome outcome = outcome_of(steps);
+  const bool asks_clock = moment.time == 0 && outcome.until != kNever;
+  if (!outcome.exists_at(asks_clock ? path_.clock.now() : moment.time)) return Found::no;
+  if (const std::optional<std::string_view> plain = outcome.plain_value()) {
+    value.assign(*plain);
+    return Found::yes;
+  }
+  Folding folding(storage_, path_.tree.rules.operator_for(key), key);
+  std::optional<std::string> folded;
+  const Status applied = folding.apply(outcome.steps, folded);
+  path_.operands_read.add(folding.operands());
+  DELTALEAF_TRY(applied);
+  value = std::move(*folded);
+  return Found::yes;
 }
 
 Result<std::vector<std::optional<std::string>>> Reader::multi_get(
@@ -196,7 +245,7 @@ Result<std::vector<std::optional<std::string>>> Reader::multi_get(
           break;
         }
       }
-      if (rest.leaf.exists() || rest.large) {
+      if (rest.leaf.exists() || !rest.has_value()) {
         unfinished.push_back({*next, leaves.size() - 1, std::move(rest)});
       } else if (*found == Found::no) {
         values[*next].reset();
@@ -205,27 +254,40 @@ Result<std::vector<std::optional<std::string>>> Reader::multi_get(
     if (unfinished.empty()) continue;
 
     path_.count_miss(leaves.size());
-    const LeafLoader::Lease buffer = path_.loader.lease();
+    LeafLoader::Lease buffer = path_.loader.lease();
     DELTALEAF_TRY(buffer->read(leaves));
     for (auto& [key, leaf, rest] : unfinished) {
-      std::optional<std::string>& value = values[key];
-      if (rest.leaf.exists()) {
-        const Result<Found> found = finish_lookup(*buffer, leaf, keys[key], *value, rest);
-        DELTALEAF_TRY(found);
-        if (*found == Found::no) value.reset();
-      }
-      if (rest.large) {
-        DELTALEAF_TRY(read_large_value(storage_.disk, storage_.pool, *rest.large, *value));
-      }
+      if (!rest.leaf.exists()) continue;
+      const Result<Found> found = finish_lookup(*buffer, leaf, keys[key], *values[key], rest);
+      DELTALEAF_TRY(found);
+      if (*found == Found::no) values[key].reset();
+    }
+    buffer.reset();
+    for (auto& [key, leaf, rest] : unfinished) {
+      if (rest.has_value()) continue;
+      const Result<Found> found = finish_value(moment, keys[key], *values[key], rest);
+      DELTALEAF_TRY(found);
+      if (*found == Found::no) values[key].reset();
     }
   }
   return values;
 }
 
-Status Reader::read_large(const LargeValueRef& ref, std::string& value) {
+Status Reader::read_value(const Moment& moment, const Record& record, std::string& value) {
   const Epochs::Guard blocks = storage_.reclaimer.protect_blocks();
   if (storage_.state.refuses_reads()) return storage_.state.why_closed();
-  return read_large_value(storage_.disk, storage_.pool, ref, value);
+  if (record.kind == Kind::put_large) {
+    return read_large_value(storage_.disk, storage_.pool, LargeValueRef::decode(record.value), value);
+  }
+  if (record.kind == Kind::put) {
+    value.assign(record.value);
+    return {};
+  }
+  // A rebase may have folded the operands since, and freed what is large among them. And a lookup
+  // remembers what many of them came to.
+  const bool looks_again = has_large_value(record) || record.value.size() > kStepsWorthALookup;
+  return (looks_again ? get(moment, record.key, value) : fold(moment, record.key, record.value, value))
+      .status();
 }
 
 Result<Reader::LeafPlace> Reader::find_leaf(const Moment& moment, std::string_view key) {

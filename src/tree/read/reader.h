@@ -31,7 +31,8 @@ class Reader {
 
   Result<std::vector<std::optional<std::string>>> multi_get(const Moment& moment,
                                                             std::span<const std::string> keys);
-  Status read_large(const LargeValueRef& ref, std::string& value);
+  /// The value of a record that a TreeCursor has shown. It may point into `value`.
+  Status read_value(const Moment& moment, const Record& record, std::string& value);
 
   struct LeafPlace {
     LeafRef ref;
@@ -57,6 +58,12 @@ class Reader {
                                    Found found, std::string& value, Lookup& rest);
   Result<Found> apply_logged_delta(LogSearch& log, std::string_view key, Found found,
                                    std::string& value, Lookup& rest);
+  Result<Found> finish_value(const Moment& moment, std::string_view key, std::string& value,
+                             Lookup& rest);
+  Result<Found> get_merged(const Moment& moment, std::string_view key, std::string& value);
+  /// `steps` may point into `value`.
+  Result<Found> fold(const Moment& moment, std::string_view key, std::string_view steps,
+                     std::string& value);
   ExtentPart plan_read(std::string_view key, Lookup& rest);
   static Result<Found> finish_lookup(ReadBuffer& buffer, std::size_t index, std::string_view key,
                                      std::string& value, Lookup& rest);

@@ -1,6 +1,7 @@
 #include "tree/read/tree_cursor.h"
 
 #include "format/resolver.h"
+#include "tree/read/key_steps.h"
 #include "tree/read/window_fetcher.h"
 
 namespace deltaleaf::internal {
@@ -55,8 +56,7 @@ bool TreeCursor::open_window() {
   }
   const Status fetched = WindowFetcher(path_, moment_, upward_, limit(), window_).fetch(from_);
   if (!fetched) [[unlikely]] {
-    const ErrorCode code = fetched.error().code();
-    if (on_damage_ == nullptr || code == ErrorCode::closed || code == ErrorCode::out_of_memory) {
+    if (!may_skip(fetched.error())) {
       status_ = fetched;
       return false;
     }
@@ -105,9 +105,9 @@ void TreeCursor::take_next_delta() {
 
 // False if a delta, or the window's edge, comes before the leaf's next record.
 bool TreeCursor::step_in_leaf() {
-  if (upward_ ? !can_step() : index_ <= delta_position_.index + (delta_position_.exact ? 1 : 0))
+  if (upward_ ? index_ >= plain_end_ : index_ <= delta_position_.index + (delta_position_.exact ? 1 : 0))
     return false;
-  record_ = upward_ ? step() : records_[--index_];
+  record_ = records_[upward_ ? index_++ : --index_];
   return true;
 }
 
@@ -120,14 +120,26 @@ bool TreeCursor::settle(bool from_window_start) {
     if (!from_window_start && is_key && !upward_) crossing.start += '\0';
   };
   bool found = true;
-  while (!step_in_leaf()) {
+  // An older snapshot may still see what has expired, so that is no part of a crossing.
+  const auto pass_expired = [&] {
+    crossing = {};
+    from_window_start = false;
+  };
+  while (status_) {
+    if (step_in_leaf()) {
+      if (record_.kind != Kind::steps || complete_steps(false)) break;
+      pass_expired();
+      continue;
+    }
     if (delta_) {
       const Record delta = *delta_;
       if (delta_position_.exact) index_ = upward_ ? index_ + 1 : index_ - 1;
       take_next_delta();
       if (const std::optional<Record> record = resolve(delta)) {
         record_ = *record;
-        break;
+        if (record_.kind != Kind::steps || complete_steps(true)) break;
+        pass_expired();
+        continue;
       }
       begin_crossing(delta.key, true);
       ++crossing.deltas;
@@ -139,7 +151,31 @@ bool TreeCursor::settle(bool from_window_start) {
     if (found = open_next_window(); !found) break;
   }
   if (crossing.deltas != 0 || crossing.windows > 1) remember(crossing, found);
-  return found;
+  return found && status_;
+}
+
+// False if the record has expired, or cannot be read.
+bool TreeCursor::complete_steps(bool is_delta) {
+  if (is_delta && is_open(record_)) {
+    const Result<bool> gathered =
+        KeySteps(path_, moment_, record_.key, stack_).gather(window_.leaf.get());
+    if (!gathered) {
+      if (may_skip(gathered.error())) {
+        (*on_damage_)(record_.key, std::string(record_.key) + '\0', gathered.error());
+      } else {
+        status_ = gathered.status();
+        plain_end_ = 0;
+      }
+      return false;
+    }
+    record_.value = stack_.steps();
+  }
+  return outcome_of(record_.value).exists_at(moment_.time);
+}
+
+bool TreeCursor::may_skip(const Error& failure) const {
+  return on_damage_ != nullptr && failure.code() != ErrorCode::closed &&
+         failure.code() != ErrorCode::out_of_memory;
 }
 
 void TreeCursor::remember(const Crossing& crossing, bool found) {

@@ -8,7 +8,8 @@
 
 namespace deltaleaf::internal {
 
-/// Walks the stored keys k with lower <= k < upper, as of a snapshot's moment.
+/// Walks the stored keys k with lower <= k < upper, as of a snapshot's moment. A record with steps
+/// has all that its value depends on, and has not expired.
 class TreeCursor {
  public:
   /// Told of each range that cannot be read, which the cursor then passes over.
@@ -32,22 +33,28 @@ class TreeCursor {
   bool seek_before(std::string_view key);
   /// These two require a record.
   bool next() {
-    if (!can_step()) return upward_ ? settle(false) : turn_upward();
-    record_ = step();
-    return true;
+    return try_step(record_) || (upward_ ? settle(false) : turn_upward());
   }
   bool prev();
 
-  /// Whether the next record upward is simply the leaf's next. If so, step() moves to it, in fewer
-  /// instructions than next(), and leaves record() behind.
-  [[nodiscard]] bool can_step() const { return index_ < plain_end_; }
-  Record step() { return records_[index_++]; }
-  /// Lets record() catch up with step().
-  void stepped_to(std::string_view key) { record_.key = key; }
+  /// If the next record upward is simply the leaf's next, and has no steps, this moves to it in
+  /// fewer instructions than next(). Of record() it keeps only the key up to date.
+  bool try_step(Record& record) {
+    if (index_ >= plain_end_) return false;
+    const Record next = records_[index_];
+    if (next.kind == Kind::steps) [[unlikely]] {
+      return false;
+    }
+    ++index_;
+    record = next;
+    record_.key = next.key;
+    return true;
+  }
 
   /// Lasts until the cursor moves.
   [[nodiscard]] const Record& record() const { return record_; }
   const Status& status() const { return status_; }
+  [[nodiscard]] const Moment& moment() const { return moment_; }
   [[nodiscard]] const std::string& lower() const { return lower_; }
   [[nodiscard]] const std::string& upper() const { return upper_; }
   /// Once that has been emptied, the next move must be a seek.
@@ -64,6 +71,8 @@ class TreeCursor {
   bool open_next_window();
   void take_next_delta();
   bool step_in_leaf();
+  bool complete_steps(bool is_delta);
+  [[nodiscard]] bool may_skip(const Error& failure) const;
   bool settle(bool from_window_start);
   void remember(const Crossing& crossing, bool found);
 
@@ -90,6 +99,8 @@ class TreeCursor {
   // Where the window starts.
   std::string from_;
   Status status_;
+  // Holds the record's steps, if they had to be gathered.
+  StepStack stack_;
 };
 
 }  // namespace deltaleaf::internal

@@ -94,6 +94,8 @@ struct Window : WindowMemory {
   std::string edge;
   /// Whether that is the leaf's own fence.
   bool whole_leaf = false;
+  /// A range removal has all of the leaf's records in it, and its twig's log's.
+  bool is_removed = false;
   /// If it is not empty, no key exists between the edge and this, and the next window starts here.
   std::string resume;
   /// Where the leaves that it has asked for end.

@@ -1,5 +1,7 @@
 #include "tree/read/window_fetcher.h"
 
+#include "format/stored_key.h"
+
 #include <algorithm>
 
 namespace deltaleaf::internal {
@@ -73,6 +75,7 @@ Status WindowFetcher::fetch(std::string_view from) {
   window_.deltas.clear();
   window_.resume.clear();
   window_.unseen_deltas = 0;
+  window_.is_removed = false;
   window_.whole_leaf = false;
   LeafRef missing;
   Epochs::Guard blocks;
@@ -84,7 +87,7 @@ Status WindowFetcher::fetch(std::string_view from) {
     const bool has_pending = place.segment != nullptr && !place.segment->deltas.empty();
     if (has_pending || place.summary != nullptr) DeltaCopier::raise_limit(window_);
     if (has_pending) take_deltas(*place.segment, from);
-    if (!place.leaf.exists() || window_.edge == from) return;
+    if (!place.leaf.exists() || window_.edge == from || window_.is_removed) return;
     if (place.summary != nullptr) log.emplace(path_, place);
     window_.whole_leaf = window_.edge == (upward_ ? place.fences.upper : place.fences.lower);
     const NodeId id = NodeId::of(place.leaf);
@@ -103,16 +106,45 @@ Status WindowFetcher::fetch(std::string_view from) {
   DELTALEAF_TRY(descent.run<true>(Descent::kPass, at_leaf, at_gap));
   previous = {};
   if (descent.stored_deltas().exists()) [[unlikely]] {
-    window_.whole_leaf = false;
-    DeltaCopier::raise_limit(window_);
-    DELTALEAF_TRY(ScratchReader(path_.storage, descent.stored_deltas())
-                      .scan(from, upward_, moment_.sequence, DeltaCopier(window_, {}, upward_)));
+    DELTALEAF_TRY(take_stored_deltas(descent.stored_deltas(), from));
+    if (window_.is_removed) return {};
   }
   if (log) [[unlikely]] {
     DELTALEAF_TRY(add_logged_deltas(*log, from));
     log.reset();
   }
   return missing.exists() ? load(missing, from) : Status{};
+}
+
+Status WindowFetcher::take_stored_deltas(ScratchRef deltas, std::string_view from) {
+  window_.whole_leaf = false;
+  DeltaCopier::raise_limit(window_);
+  ScratchReader reader(path_.storage, deltas);
+  const Result<std::span<const PendingRange>> ranges = reader.ranges();
+  DELTALEAF_TRY(ranges);
+  RangeSet removed;
+  for (const PendingRange& range : *ranges) {
+    if (range.sequence > moment_.sequence) continue;
+    removed.add(std::string(range.begin), std::string(range.end.empty() ? kEndOfKeys : range.end));
+  }
+  end_at_ranges(removed, from);
+  if (window_.is_removed) window_.leaf = {};
+  return reader.scan(from, upward_, moment_.sequence, DeltaCopier(window_, {}, upward_));
+}
+
+// A window lies wholly in a removed range, and then runs to its end, or wholly outside.
+void WindowFetcher::end_at_ranges(const RangeSet& removed, std::string_view from) {
+  if (const RangeSet::Range* range = removed.find(from, upward_)) {
+    window_.is_removed = true;
+    window_.edge.assign(edge_of({range->first, range->second}));
+    return;
+  }
+  const auto next = removed.ranges().lower_bound(from);
+  if (upward_ && next != removed.ranges().end()) {
+    window_.edge = std::min(window_.edge, next->first);
+  } else if (!upward_ && next != removed.ranges().begin()) {
+    window_.edge = std::max(window_.edge, std::prev(next)->second);
+  }
 }
 
 // The deltas that the window has so far are newer than the log's.
@@ -149,6 +181,14 @@ Status WindowFetcher::add_logged_deltas(LogMerge& log, std::string_view from) {
 
 void WindowFetcher::take_deltas(const Segment& segment, std::string_view from) {
   DeltaIndex& index = segment.index(path_.storage.pool);
+  if (segment.ranges != 0) [[unlikely]] {
+    RangeSet removed;
+    index.for_each_range(moment_.sequence, [&](const PendingRange& range) {
+      auto [begin, end] = segment.whole_range(range.begin, range.end);
+      removed.add(std::move(begin), end.empty() ? std::string(kEndOfKeys) : std::move(end));
+    });
+    end_at_ranges(removed, from);
+  }
   end_at_removed_run(segment, index, from);
   if (window_.edge == from) return;
   index.scan(after(from, segment.prefix().size()), upward_, moment_.sequence,

@@ -23,6 +23,8 @@ class WindowFetcher {
   class DeltaCopier;
 
   [[nodiscard]] std::string_view edge_of(Fences fences) const;
+  void end_at_ranges(const RangeSet& removed, std::string_view from);
+  Status take_stored_deltas(ScratchRef deltas, std::string_view from);
   void take_deltas(const Segment& segment, std::string_view from);
   void end_at_removed_run(const Segment& segment, DeltaIndex& index, std::string_view from);
   Status add_logged_deltas(LogMerge& log, std::string_view from);

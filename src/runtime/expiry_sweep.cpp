@@ -1,0 +1,82 @@
+#include "runtime/expiry_sweep.h"
+
+#include <set>
+
+#include "tree/read/inner_walk.h"
+
+namespace deltaleaf::internal {
+
+namespace {
+
+// Finds the first few twigs that are due, by their lower fences.
+class DueTwigs final : public InnerWalk::Visitor {
+ public:
+  explicit DueTwigs(Time horizon) : horizon_(horizon) {}
+
+  [[nodiscard]] const std::set<std::string>& keys() const { return keys_; }
+  /// Whether there may be more after the last.
+  [[nodiscard]] bool is_full() const { return keys_.size() == kMost; }
+
+ private:
+  static constexpr std::size_t kMost = 64;
+
+  void segment(const Segment& segment) override {
+    if (is_due(segment.sweep_at, horizon_)) add(segment.fences().lower);
+  }
+
+  bool enters(const NodeRef& node, unsigned level, Fences fences) override {
+    if (!is_due(node.digest.sweep_at, horizon_) || (is_full() && fences.lower > *keys_.rbegin()))
+      return false;
+    // A time of 0 says only that the twig has to be asked.
+    if (level != 0 || (node.digest.sweep_at == 0 && node.log.empty())) return true;
+    add(fences.lower);
+    return false;
+  }
+
+  void leaf(const LeafRef& leaf, Fences, Fences twig) override {
+    if (is_due(leaf.sweep_at, horizon_)) add(twig.lower);
+  }
+
+  void add(std::string_view key) {
+    keys_.emplace(key);
+    if (keys_.size() > kMost) keys_.erase(std::prev(keys_.end()));
+  }
+
+  const Time horizon_;
+  std::set<std::string> keys_;
+};
+
+}  // namespace
+
+Status ExpirySweep::run() {
+  const Storage& storage = parts_.tree.storage();
+  if (parts_.tree.rules.features().expiring_trees == 0 || storage.state.in_overhaul()) return {};
+  const Time horizon = parts_.timeline.expiry_horizon();
+  for (std::string from;;) {
+    DueTwigs due(horizon);
+    const Status walked = InnerWalk(reads_, {from, {}}, due).run();
+    if (!walked && !storage.disk.is_local_damage(walked, storage.pool)) return walked;
+    for (const std::string& key : due.keys()) {
+      if (key < from) continue;
+      DELTALEAF_TRY(sweep_twig(key));
+    }
+    if (!due.is_full()) return {};
+    from = *due.keys().rbegin() + '\0';
+  }
+}
+
+// On a full device it works in the reserve, so each twig must give its space back at once.
+Status ExpirySweep::sweep_twig(std::string_view key) {
+  const Storage& storage = parts_.tree.storage();
+  const Status flushed = parts_.scheduler.flush_to_leaves(key);
+  if (!flushed && !failed_with(flushed, ErrorCode::no_space) &&
+      !storage.disk.is_local_damage(flushed, storage.pool)) {
+    return flushed;
+  }
+  if (!storage.state.is_full() && !checkpointer_.due()) return {};
+  const CheckpointLock lock = checkpointer_.lock_after_others();
+  if (storage.state.is_full() && storage.space.garbage_blocks() == 0) return {};
+  return checkpointer_.checkpoint(lock, checkpointer_.due().value_or(CheckpointDepth::light));
+}
+
+}  // namespace deltaleaf::internal
