@@ -19,8 +19,9 @@ class BulkLoad;
 /// Sorted keys fill their leaves and are written once. Other orders work too, more slowly; a
 /// repeated or existing key takes the last value.
 ///
-/// While it is open, readers see the store as it was, and other threads' writes wait. The thread
-/// that opened it gets ErrorCode::locked instead. Destroying it without commit() undoes it.
+/// No reader sees any of it before commit(), and destroying it without that undoes it. Other
+/// writers go on for as long as it fills only trees that it has created. From its first put to any
+/// other, they wait, and its own thread gets ErrorCode::locked instead.
 class DELTALEAF_API BulkLoader {
  public:
   BulkLoader(BulkLoader&& other) noexcept;
@@ -37,7 +38,8 @@ class DELTALEAF_API BulkLoader {
   }
   Status put(Tree tree, std::string_view key, std::string_view value, const Expiry& expiry);
 
-  /// Makes the load visible and durable with one checkpoint, and ends it.
+  /// Makes the load visible and durable with one checkpoint, and ends it. It fails with
+  /// ErrorCode::conflict if someone else has created one of its trees meanwhile.
   Status commit();
 
  private:

@@ -78,7 +78,6 @@ class DELTALEAF_API Db {
   Status remove_range(Tree tree, const KeyRange& range);
 
   [[nodiscard]] Transaction begin_transaction();
-  /// Other writers wait until the load ends.
   Result<BulkLoader> begin_bulk_load();
 
   // Reads.

@@ -59,6 +59,11 @@ void CursorState::run(CursorRecord& shown, Step step) {
     if (transaction_) {
       DELTALEAF_TRY(transaction_->check_active());
     }
+    if (!is_known_to_show_) {
+      const Result<bool> hidden = is_hidden(reader_, cursor_.moment(), tree_);
+      is_known_to_show_ = hidden && !*hidden;
+      if (!is_known_to_show_) return hidden.status();
+    }
     const bool intact = !std::exchange(shelved_, false) || reader_.path().shelf.take_back(slot_);
     step(intact);
     rest(shown);

@@ -75,6 +75,8 @@ class CursorState {
   /// Those are the transaction's own.
   bool shows_own_steps_ = false;
   bool may_step_ = false;
+  /// Its tree is not hidden.
+  bool is_known_to_show_ = false;
   bool seated_ = false;
   bool shelved_ = false;
   // In a transaction: which way the TreeCursor faces, and whether it is on a record.

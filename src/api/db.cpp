@@ -14,6 +14,7 @@
 #include "ops/verify.h"
 #include "tree/read/catalog.h"
 #include "ops/estimate.h"
+#include "ops/catalog_edit.h"
 
 namespace deltaleaf {
 namespace {
@@ -39,42 +40,21 @@ RangeRemoval range_removal(Engine& engine) {
   return {engine.maintenance(), engine.writer(), engine.reader()};
 }
 
-Result<Tree> try_create_tree(const std::shared_ptr<Engine>& engine, std::string_view name,
-                             const TreeOptions* options) {
-  TransactionState transaction(engine);
-  const auto read = [&](std::string_view key) -> Result<std::optional<Tree>> {
-    std::string value;
-    const Result<bool> found = transaction.get(key, value);
-    DELTALEAF_TRY(found);
-    if (!*found) return std::nullopt;
-    const Result<Tree> tree = decode_tree(value);
-    DELTALEAF_TRY(tree);
-    return *tree;
-  };
-  const Result<std::optional<Tree>> existing = read(tree_name_key(name));
-  DELTALEAF_TRY(existing);
-  Result<Tree> tree = existing->value_or(Tree{});
-  if (!*existing) {
-    const Result<std::optional<Tree>> last = read(last_tree_key());
-    DELTALEAF_TRY(last);
-    std::string changes;
-    tree = add_tree(name, {std::max<std::uint32_t>(last->value_or(Tree{}).id, engine->writer().last_loaded_tree)},
-                    changes);
-    DELTALEAF_TRY(tree);
-    DELTALEAF_TRY(transaction.commit({}, std::move(changes)));
-  }
-  DELTALEAF_TRY(engine->settings().adopt(name, *tree, options));
-  return tree;
-}
-
-Result<Tree> create_named_tree(const std::shared_ptr<Engine>& engine, std::string_view name,
-                               const TreeOptions* options) {
+Result<Tree> create_named_tree(Engine& engine, std::string_view name, const TreeOptions* options) {
   DELTALEAF_TRY(check_tree_name(name));
-  while (true) {
-    Result<Tree> tree = try_create_tree(engine, name, options);
-    if (tree || tree.error().code() != ErrorCode::conflict) return tree;
-    DELTALEAF_TRY(engine->maintenance().committer.await_synced_commits());
-  }
+  Tree tree;
+  const auto plan = [&](CatalogEdit& edit, std::string& changes) -> Status {
+    const Result<std::optional<Tree>> existing = edit.read(tree_name_key(name));
+    DELTALEAF_TRY(existing);
+    const Result<Tree> found = *existing ? **existing : edit.take_id(changes);
+    DELTALEAF_TRY(found);
+    tree = *found;
+    if (!*existing) name_tree(name, tree, changes);
+    return {};
+  };
+  DELTALEAF_TRY(CatalogEdit::run(engine.maintenance(), engine.writer(), engine.reader(), {.sync = true}, plan));
+  DELTALEAF_TRY(engine.settings().adopt(name, tree, options));
+  return tree;
 }
 
 Status write_step(Engine& engine, Tree tree, std::string_view key, Step step, const WriteOptions& options) {
@@ -163,18 +143,24 @@ Result<bool> Db::get_into(Tree tree, std::string_view key, std::string& value) c
   if (!engine_) return closed_error();
   const StoredKey stored(tree, key);
   Timeline& timeline = engine_->timeline();
-  // One key needs no snapshot, unless a flush overtakes the read.
-  Result<Reader::Found> found =
-      engine_->reader().get(Moment(timeline.visible()), stored.view(), value);
-  if (found && *found == Reader::Found::too_late) [[unlikely]] {
-    found = engine_->reader().get(Timeline::Registration(timeline).moment(), stored.view(), value);
-  }
+  // One key needs no snapshot, unless its tree may be hidden, or a flush overtakes the read.
+  const Moment now(timeline.visible());
+  const bool may_be_hidden = tree != Tree{} && engine_->maintenance().tree.rules.may_hide_at(now.sequence);
+  const Result<Reader::Found> found =
+      may_be_hidden ? Reader::Found::too_late : engine_->reader().get(now, stored.view(), value);
   DELTALEAF_TRY(found);
+  if (*found == Reader::Found::too_late) [[unlikely]] {
+    return View(engine_).get(tree, stored.view(), value);
+  }
   return *found == Reader::Found::yes;
 }
 
 Result<Estimate> Db::estimate(Tree tree, const KeyRange& range) const {
-  return while_open(engine_, [&] { return internal::estimate(engine_->reader().path(), tree, range); });
+  return while_open(engine_, [&]() -> Result<Estimate> {
+    const Result<bool> hidden = is_hidden(engine_->reader(), Timeline::Registration(engine_->timeline()).moment(), tree);
+    DELTALEAF_TRY(hidden);
+    return *hidden ? Estimate{} : internal::estimate(engine_->reader().path(), tree, range);
+  });
 }
 
 Cursor Db::cursor(const CursorOptions& options) const {
@@ -186,13 +172,13 @@ Snapshot Db::snapshot() const {
 }
 
 Result<Tree> Db::create_tree(std::string_view name) {
-  return while_open(engine_, [&] { return create_named_tree(engine_, name, nullptr); });
+  return while_open(engine_, [&] { return create_named_tree(*engine_, name, nullptr); });
 }
 
 Result<Tree> Db::create_tree(std::string_view name, const TreeOptions& options) {
   return while_open(engine_, [&]() -> Result<Tree> {
     DELTALEAF_TRY(check_tree_options(options, "the tree " + quoted(name)));
-    return create_named_tree(engine_, name, &options);
+    return create_named_tree(*engine_, name, &options);
   });
 }
 

@@ -13,12 +13,15 @@ Result<std::optional<std::string>> Snapshot::get(Tree tree, std::string_view key
 
 Result<bool> Snapshot::get_into(Tree tree, std::string_view key, std::string& value) const {
   if (!view_) return internal::closed_error();
-  return view_->get(internal::StoredKey(tree, key).view(), value);
+  return view_->get(tree, internal::StoredKey(tree, key).view(), value);
 }
 
 Result<std::vector<std::optional<std::string>>> Snapshot::multi_get(
     Tree tree, std::span<const std::string_view> keys) const {
   if (!view_) return internal::closed_error();
+  const Result<bool> hidden = internal::is_hidden(view_->reader(), view_->moment(), tree);
+  DELTALEAF_TRY(hidden);
+  if (*hidden) return std::vector<std::optional<std::string>>(keys.size());
   std::vector<std::string> stored;
   stored.reserve(keys.size());
   for (const std::string_view key : keys)

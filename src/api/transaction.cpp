@@ -31,7 +31,7 @@ Result<std::optional<std::string>> Transaction::get(Tree tree, std::string_view 
 
 Result<bool> Transaction::get_into(Tree tree, std::string_view key, std::string& value) {
   if (!state_) return moved_from();
-  return state_->get(internal::StoredKey(tree, key).view(), value);
+  return state_->get(tree, key, value);
 }
 
 Cursor Transaction::cursor(const CursorOptions& options) {

@@ -10,18 +10,9 @@ TransactionState::TransactionState(const std::shared_ptr<Engine>& engine) : engi
   const Epochs::Guard call = engine->state().enter();
   if (!engine->state().check_open()) return;
   Committer& committer = engine->maintenance().committer;
-  opened_ = committer.with_recent_writes([](RecentWrites& recent, Sequence newest) {
-    recent.open(newest);
-    return newest;
-  });
-  try {
-    // The keys of commits still on their way to the WAL were not kept, so it had better see those.
-    static_cast<void>(committer.show_through(*opened_));
-    view_ = std::make_shared<View>(engine);
-  } catch (...) {
-    end();
-    throw;
-  }
+  // The keys of commits still on their way to the WAL were not kept, so it had better see those.
+  static_cast<void>(committer.show_through(kept_.emplace(committer).since()));
+  view_ = std::make_shared<View>(engine);
 }
 
 Status TransactionState::check_active() const {
@@ -30,19 +21,17 @@ Status TransactionState::check_active() const {
 }
 
 void TransactionState::end() noexcept {
-  if (opened_ && !engine_->state().in_forked_child()) {
-    engine_->maintenance().committer.with_recent_writes(
-        [&](RecentWrites& recent, Sequence) { recent.close(*opened_); });
-  }
-  opened_.reset();
+  kept_.reset();
   view_.reset();
   writes_ = {};
   reads_.clear();
   emptied_.clear();
 }
 
-Result<bool> TransactionState::get(std::string_view key, std::string& value) {
+Result<bool> TransactionState::get(Tree tree, std::string_view user_key, std::string& value) {
   DELTALEAF_TRY(check_active());
+  const StoredKey stored(tree, user_key);
+  const std::string_view key = stored.view();
   if (const auto own = writes_.map().find(key); own != writes_.map().end()) {
     const Record delta = OwnWrites::as_delta(*own);
     if (!shows(delta)) return false;
@@ -55,7 +44,7 @@ Result<bool> TransactionState::get(std::string_view key, std::string& value) {
   }
   if (writes_.removed().contains(key)) return false;
   reads_.add_key(key);
-  return view_->get(key, value);
+  return view_->get(tree, key, value);
 }
 
 // Its operands are taken to come at the transaction's own moment.
@@ -72,7 +61,7 @@ Status TransactionState::fold_own(std::string_view key, std::string_view steps, 
   std::optional<std::string> folded;
   if (first.is_open()) {
     reads_.add_key(key);
-    const Result<bool> found = view_->get(key, folded.emplace());
+    const Result<bool> found = view_->get(split_stored_key(key)->tree, key, folded.emplace());
     DELTALEAF_TRY(found);
     if (!*found) folded.reset();
   } else if (first.until <= view_->moment().time) {
@@ -121,16 +110,17 @@ Status TransactionState::end_savepoint(bool roll_back) {
   return Error(ErrorCode::not_found, "the transaction has no savepoint");
 }
 
-Status TransactionState::commit(WriteOptions options, std::string more) {
+Status TransactionState::commit(WriteOptions options) {
   const Epochs::Guard call = engine_->state().enter();
   Status status = catch_bad_alloc([&] {
     DELTALEAF_TRY(check_active());
     Step expiry;
     DELTALEAF_TRY(ask_for({options.ttl, options.expires_at}, expiry));
-    writes_.move_to(more);
-    if (more.empty()) return Status{};
+    std::string changes;
+    writes_.move_to(changes);
+    if (changes.empty()) return Status{};
     return engine_->batch_commit().run(
-        more, {.sync = options.sync, .reads = &reads_, .read_at = &view_->moment()}, expiry);
+        changes, {.sync = options.sync, .reads = &reads_, .read_at = &view_->moment()}, expiry);
   });
   end();
   return status;

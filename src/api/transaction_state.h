@@ -20,7 +20,7 @@ class TransactionState {
   ~TransactionState() { end(); }
 
   Status check_active() const;
-  Result<bool> get(std::string_view key, std::string& value);
+  Result<bool> get(Tree tree, std::string_view user_key, std::string& value);
   Status write(Tree tree, std::string_view key, Step step, const Expiry& expiry = {});
   Status remove_range(Tree tree, const KeyRange& range);
   Status set_savepoint();
@@ -30,8 +30,7 @@ class TransactionState {
   [[nodiscard]] bool shows(const Record& own) const;
   /// The value that its own steps for `key` come to.
   Status fold_own(std::string_view key, std::string_view steps, std::string& value);
-  /// Commits `more` changes along with its own, and ends.
-  Status commit(WriteOptions options, std::string more = {});
+  Status commit(WriteOptions options);
   void end() noexcept;
 
   /// For cursors. The view is null once the transaction has ended.
@@ -45,8 +44,7 @@ class TransactionState {
   RangeSet& emptied() { return emptied_; }
  private:
   std::shared_ptr<Engine> engine_;
-  // Set while the recent writes after it are kept.
-  std::optional<Sequence> opened_;
+  std::optional<RecentWritesKept> kept_;
   std::shared_ptr<View> view_;
   OwnWrites writes_;
   RangeSet reads_;

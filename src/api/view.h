@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "engine/engine.h"
+#include "tree/read/catalog.h"
 
 namespace deltaleaf::internal {
 
@@ -27,8 +28,10 @@ class View {
     return registration_ != nullptr ? registration_->moment() : unreadable_;
   }
 
-  /// `key` is a stored key.
-  Result<bool> get(std::string_view key, std::string& value) const {
+  /// `key` is a stored key of the tree.
+  Result<bool> get(Tree tree, std::string_view key, std::string& value) const {
+    const Result<bool> hidden = is_hidden(reader(), moment(), tree);
+    if (!hidden || *hidden) return hidden ? Result<bool>(false) : hidden;
     const Result<Reader::Found> found = reader().get(moment(), key, value);
     DELTALEAF_TRY(found);
     return *found == Reader::Found::yes;

@@ -138,7 +138,7 @@ Committer::Attempt Committer::try_commit(const Commit& commit, const RecentWrite
   if (use_wal_ && !hidden) {
     const bool was_filling = wal_.half_full();
     const Wal::Append appended =
-        wal_.append(attempt.sequence, changes, commit.has_large_values);
+        commit.skips_wal ? wal_.append(attempt.sequence, {}, false) : wal_.append(attempt.sequence, changes, commit.has_large_values);
     if (appended == Wal::Append::buffer_full) return {Obstacle::wal_buffer_full};
     if (appended == Wal::Append::no_room) return {Obstacle::wal_lacks_room};
     attempt.grew = !was_filling && wal_.half_full();
@@ -156,7 +156,7 @@ Committer::Attempt Committer::try_commit(const Commit& commit, const RecentWrite
   if (hidden) return attempt;
   // Only now, since whoever reads this may make the commit visible.
   if (commit.sync && use_wal_) last_synced_ = attempt.sequence;
-  if (recent_.wanted()) recent_.record(attempt.sequence, commit.changes);
+  if (recent_.wanted() && !commit.skips_wal) recent_.record(attempt.sequence, commit.changes);
   // Nobody sees a synced commit before it is durable, and so nobody sees a later one either.
   if (last_synced_ > timeline_.visible()) {
     attempt.awaits = last_synced_;
@@ -187,6 +187,7 @@ Status Committer::replay(Sequence sequence, std::string_view changes) {
   for (ChangeReader reader(changes); reader.next(change);) {
     // The operator's name may have come just before the crash, and none of its operands.
     if (change.key.starts_with(kOperatorKeyPrefix)) tree_.rules.note_operator();
+    if (change.key.starts_with(kHiddenKeyPrefix)) tree_.rules.note_hidden_trees();
     for_each_large_value(change, [&](const LargeValueRef& value) {
       if (sequence > tree_.segment_for(change.key)->flushed()) tree_.storage().space.claim(value.run());
     });

@@ -22,6 +22,8 @@ struct Commit {
   bool has_operands = false;
   bool has_ranges = false;
   bool drops_tree = false;
+  /// It is for a hidden tree, which a crash may leave in any state. The WAL gets an empty commit.
+  bool skips_wal = false;
   bool sync = false;
   /// It comes from whoever keeps the other writers out.
   bool is_exclusive = false;
@@ -133,6 +135,29 @@ class Committer {
   RecentWrites recent_;
   std::unordered_set<std::uint32_t> known_trees_;
   Published<std::uint64_t> tree_generation_;
+};
+
+/// While it lives, the keys of the commits after since() are kept, for checking reads against.
+class RecentWritesKept {
+ public:
+  explicit RecentWritesKept(Committer& committer)
+      : committer_(committer), since_(committer.with_recent_writes([](RecentWrites& recent, Sequence newest) {
+          recent.open(newest);
+          return newest;
+        })) {}
+  RecentWritesKept(const RecentWritesKept&) = delete;
+  RecentWritesKept& operator=(const RecentWritesKept&) = delete;
+  ~RecentWritesKept() {
+    if (fork_.in_child()) return;
+    committer_.with_recent_writes([&](RecentWrites& recent, Sequence) { recent.close(since_); });
+  }
+
+  [[nodiscard]] Sequence since() const { return since_; }
+
+ private:
+  Committer& committer_;
+  const Sequence since_;
+  ForkGuard fork_;
 };
 
 }  // namespace deltaleaf::internal

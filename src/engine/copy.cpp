@@ -94,6 +94,22 @@ class Losses {
   std::map<std::uint32_t, std::string> names_;
 };
 
+// The catalog comes first, so a walk in key order meets a tree's mark before its keys.
+class HiddenKeys {
+ public:
+  bool has(std::string_view key) {
+    if (!key.starts_with(kHiddenKeyPrefix)) return keys_.contains(key);
+    if (const Result<Tree> tree = decode_tree(after(key, kHiddenKeyPrefix.size()))) {
+      const TreePrefix prefix(*tree);
+      keys_.add(std::string(prefix.view()), prefix.end());
+    }
+    return true;
+  }
+
+ private:
+  RangeSet keys_;
+};
+
 Status check_large_values(const Storage& storage, const Record& record) {
   Status sound;
   for_each_large_value(record, [&](const LargeValueRef& value) {
@@ -127,11 +143,13 @@ Status copy_records(Engine& engine, const Moment& moment, const Storage& target,
   const std::uint64_t in_extents = stats.leaves * source.geometry.extent_blocks() * kBlockSize;
   const std::uint64_t total =
       stats.page_bytes + stats.space.live - std::min(stats.space.live, in_extents);
+  HiddenKeys hidden;
   std::uint64_t done = 0;
   std::uint64_t told = 0;
   for (bool valid = cursor.seek({}); valid; valid = cursor.next()) {
     DELTALEAF_TRY(source.state.check_open());
     Record record = cursor.record();
+    if (hidden.has(record.key)) continue;
     std::string value;
     std::uint64_t large_bytes = 0;
     for_each_large_value(record, [&](const LargeValueRef& large) { large_bytes += large.size; });
@@ -185,6 +203,7 @@ Status copy_store(Engine& source, std::shared_ptr<Device> copy, SalvageReport* r
   const Status copied = [&]() -> Status {
     const Result<std::unique_ptr<BulkLoad>> load = begin_bulk_load(*target);
     DELTALEAF_TRY(load);
+    DELTALEAF_TRY((*load)->begin_copy());
     if (source.maintenance().tree.rules.features().has_operands)
       (*target)->maintenance().tree.rules.note_operator();
     std::optional<Losses> losses;

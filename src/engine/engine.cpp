@@ -183,8 +183,7 @@ Stats Engine::read_stats() {
 }
 
 Result<std::unique_ptr<BulkLoad>> begin_bulk_load(const std::shared_ptr<Engine>& engine) {
-  return BulkLoad::begin(engine, engine->maintenance(), engine->pacer(), engine->writer(),
-                         engine->reader(), engine->settings());
+  return BulkLoad::begin(engine, {engine->maintenance(), engine->pacer(), engine->writer(), engine->reader(), engine->settings()});
 }
 
 }  // namespace deltaleaf::internal

@@ -8,6 +8,7 @@
 #include "io/file_device.h"
 #include "space/superblocks.h"
 #include "tree/read/catalog.h"
+#include "ops/range_removal.h"
 
 namespace deltaleaf::internal {
 namespace {
@@ -147,6 +148,10 @@ Result<std::shared_ptr<Engine>> open_engine(std::shared_ptr<Device> device, cons
     checkpointer.writer(lock).mark_changed();
     static_cast<void>(checkpointer.checkpoint(lock, CheckpointDepth::full));
   }
+  // What stays is hidden, and takes only space.
+  const Status dropped =
+      RangeRemoval((*engine)->maintenance(), (*engine)->writer(), (*engine)->reader()).drop_all_hidden();
+  if (failed_with(dropped, ErrorCode::out_of_memory)) return dropped;
   DELTALEAF_TRY((*engine)->start_workers());
   return share(std::move(*engine));
 }

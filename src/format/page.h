@@ -65,11 +65,13 @@ class PageSizer {
     const std::size_t share = share_of_(size, writer_.prefix().size() + record.weight());
     total_ += share;
     largest_ = std::max(largest_, share);
+    longest_key_ = std::max(longest_key_, record.key.size());
   }
 
   /// The records fit a page of this size.
   [[nodiscard]] std::size_t total() const { return total_; }
   [[nodiscard]] std::size_t largest() const { return largest_; }
+  [[nodiscard]] std::size_t longest_key() const { return longest_key_; }
 
  private:
   PageShare share_of_;
@@ -77,6 +79,7 @@ class PageSizer {
   FrameFill frame_;
   std::size_t total_ = kPageHeaderSize;
   std::size_t largest_ = 0;
+  std::size_t longest_key_ = 0;
 };
 
 /// Encodes one page. The keys lack `prefix`, and stay in place until finish().

@@ -18,7 +18,9 @@ namespace deltaleaf::internal {
 /// The keys under this prefix record the named trees.
 inline constexpr std::string_view kCatalogPrefix{"\0", 1};
 inline constexpr std::string_view kCatalogEnd{"\1", 1};
+/// Those of the names of merge operators, and of the marks of hidden trees.
 inline constexpr std::string_view kOperatorKeyPrefix{"\0m", 2};
+inline constexpr std::string_view kHiddenKeyPrefix{"\0h", 2};
 /// Sorts after every stored key.
 inline constexpr std::string_view kEndOfKeys = "\xff\xff\xff\xff\xff";
 

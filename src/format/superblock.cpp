@@ -74,8 +74,9 @@ void encode_superblock(const Superblock& superblock, std::span<char> block) {
   }
   const Run& ring = superblock.wal.ring;
   store(store(block.data() + kRingOffset, ring.start), static_cast<std::uint32_t>(ring.blocks));
-  store(store(block.data() + kFeaturesOffset, superblock.features.expiring_trees),
-        superblock.features.has_operands);
+  const Features& features = superblock.features;
+  to = store(block.data() + kFeaturesOffset, features.expiring_trees);
+  store(store(to, features.has_operands), features.has_hidden_trees);
   store(block.data() + kChecksumOffset, checksum64({block.data(), kChecksumOffset}));
 }
 
@@ -105,7 +106,8 @@ Result<Superblock> decode_superblock(std::string_view block) {
   superblock.wal.ring = {load<Address>(block.data() + kRingOffset),
                          load<std::uint32_t>(block.data() + kRingOffset + sizeof(Address))};
   superblock.features = {load<std::uint64_t>(block.data() + kFeaturesOffset),
-                         block[kFeaturesOffset + sizeof(std::uint64_t)] != 0};
+                         block[kFeaturesOffset + sizeof(std::uint64_t)] != 0,
+ block[kFeaturesOffset + sizeof(std::uint64_t) + 1] != 0};
   if (runs > kMaxWalRuns || !is_consistent(superblock)) {
     return Error(ErrorCode::corruption, "is malformed");
   }

@@ -65,6 +65,7 @@ struct Features {
   /// Bit `id % 64` for each tree that has had a record that expires.
   std::uint64_t expiring_trees = 0;
   bool has_operands = false;
+  bool has_hidden_trees = false;
 };
 
 struct Superblock {

@@ -5,18 +5,6 @@
 namespace deltaleaf::internal {
 namespace {
 
-// What is done during an overhaul frees nothing, and is undone with it.
-Result<CheckpointLock> lock_between_overhauls(const MaintenanceParts& parts) {
-  const StoreState& state = parts.tree.storage().state;
-  while (true) {
-    DELTALEAF_TRY(state.check_writable());
-    CheckpointLock lock = parts.checkpointer.lock_after_others();
-    if (!state.in_overhaul()) return lock;
-    lock.unlock();
-    DELTALEAF_TRY(parts.committer.exclusion().wait());
-  }
-}
-
 Status checkpoint_all(const MaintenanceParts& parts) {
   const Result<CheckpointLock> lock = lock_between_overhauls(parts);
   DELTALEAF_TRY(lock);

@@ -6,6 +6,17 @@
 
 namespace deltaleaf::internal {
 
+Result<CheckpointLock> lock_between_overhauls(const MaintenanceParts& parts) {
+  const StoreState& state = parts.tree.storage().state;
+  while (true) {
+    DELTALEAF_TRY(state.check_writable());
+    CheckpointLock lock = parts.checkpointer.lock_after_others();
+    if (!state.in_overhaul()) return lock;
+    lock.unlock();
+    DELTALEAF_TRY(parts.committer.exclusion().wait());
+  }
+}
+
 Result<std::unique_ptr<Overhaul>> Overhaul::begin(const MaintenanceParts& parts,
                                                   std::optional<CheckpointDepth> depth) {
   const Storage& storage = parts.tree.storage();

@@ -14,6 +14,9 @@ struct MaintenanceParts : CheckpointParts {
   History& history;
 };
 
+/// For work that must not fall into an overhaul, where it frees nothing, and may be undone.
+Result<CheckpointLock> lock_between_overhauls(const MaintenanceParts& parts);
+
 /// A change too large for the WAL. Readers stay on the moment before it while the live tree is
 /// changed, and a checkpoint commits it. Destroyed before that, it takes the live tree back.
 /// Its user keeps other writers out for as long as it lives.

@@ -47,7 +47,7 @@ Status RangeRemoval::remove_range(Tree tree, const KeyRange& range) {
   DELTALEAF_TRY(parts_.tree.storage().state.check_writable());
   const auto [begin, end] = stored_range(tree, range);
   if (begin != end) return remove(tree, {begin, end}, {});
-  DELTALEAF_TRY(check_tree_exists(reader_, Timeline::Registration(parts_.timeline).moment(), tree));
+  DELTALEAF_TRY(check_still_there(tree));
   return parts_.committer.make_durable(parts_.timeline.last());
 }
 
@@ -56,9 +56,58 @@ Status RangeRemoval::drop_tree(std::string_view name) {
   const Result<Tree> tree = find_tree(reader_, Timeline::Registration(parts_.timeline).moment(), name);
   DELTALEAF_TRY(tree);
   const TreePrefix prefix(*tree);
+  const std::string end = prefix.end();
+  const Fences range{prefix.view(), end};
   std::vector<std::string> keys{tree_id_key(*tree), tree_name_key(name)};
-  if (parts_.tree.rules.features().has_operands) keys.push_back(operator_key(*tree));
-  return remove(*tree, {prefix.view(), prefix.end()}, keys);
+  TreeRules& rules = parts_.tree.rules;
+  if (rules.features().has_operands) keys.push_back(operator_key(*tree));
+  const Result<std::size_t> twigs = parts_.tree.load_paths(range, writer_.max_range_twigs());
+  if (!twigs || *twigs <= writer_.max_range_twigs() || parts_.tree.storage().state.is_full()) {
+    return remove(*tree, range, keys);
+  }
+
+  std::string changes;
+  for (const std::string& key : keys) append_change(changes, {}, {key, {}, Kind::remove});
+  append_change(changes, {}, {hidden_key(*tree), {}});
+  rules.begin_hiding();
+  DELTALEAF_TRY(writer_.write_surveyed(changes, {.trees = {*tree}}, {.drops_tree = true, .sync = true}, {}));
+  // The tree is gone. If this fails, the next open gives the rest of its space back.
+  static_cast<void>(catch_bad_alloc([&] { return drop_hidden(*tree); }));
+  return {};
+}
+
+Status RangeRemoval::drop_hidden(Tree tree) {
+  tree_is_hidden_ = true;
+  const TreePrefix prefix(tree);
+  const std::string end = prefix.end();
+  std::string begin(prefix.view());
+  while (true) {
+    Result<std::string> next = parts_.tree.end_of_twigs(begin, writer_.max_range_twigs() / 2);
+    if (!next || next->empty() || *next >= end) break;
+    DELTALEAF_TRY(remove(tree, {begin, *next}, {}));
+    begin = std::move(*next);
+  }
+  DELTALEAF_TRY(remove(tree, {begin, end}, std::array{hidden_key(tree)}));
+  parts_.tree.rules.end_hiding(parts_.timeline.last());
+  return {};
+}
+
+Status RangeRemoval::drop_all_hidden() {
+  TreeRules& rules = parts_.tree.rules;
+  if (!rules.features().has_hidden_trees) return {};
+  const Result<std::vector<Tree>> trees =
+      list_hidden_trees(reader_, Timeline::Registration(parts_.timeline).moment());
+  DELTALEAF_TRY(trees);
+  for (std::size_t i = 0; i < trees->size(); ++i) rules.begin_hiding();
+  for (const Tree tree : *trees) {
+    DELTALEAF_TRY(parts_.tree.storage().state.check_writable());
+    DELTALEAF_TRY(drop_hidden(tree));
+  }
+  return {};
+}
+
+Status RangeRemoval::check_still_there(Tree tree) {
+  return tree_is_hidden_ ? Status{} : check_tree_exists(reader_, Timeline::Registration(parts_.timeline).moment(), tree);
 }
 
 Status RangeRemoval::remove(Tree tree, Fences range, std::span<const std::string> keys) {
@@ -67,7 +116,7 @@ Status RangeRemoval::remove(Tree tree, Fences range, std::span<const std::string
 
   const Result<WriterExclusion::Hold> exclusion = stop_writers();
   DELTALEAF_TRY(exclusion);
-  DELTALEAF_TRY(check_tree_exists(reader_, Timeline::Registration(parts_.timeline).moment(), tree));
+  DELTALEAF_TRY(check_still_there(tree));
   const bool was_full = parts_.tree.storage().state.is_full();
   Status dropped = drop_leaves(tree, range, keys);
   if (was_full || !failed_with(dropped, ErrorCode::no_space)) return dropped;
@@ -82,12 +131,13 @@ Result<bool> RangeRemoval::commit_as_delta(Fences range, std::span<const std::st
   append_range_removal(changes, range.lower, range.upper);
   for (const std::string& key : keys) append_change(changes, {}, {key, {}, Kind::remove});
   Commit terms{.drops_tree = !keys.empty(), .sync = true};
-  const Result<Writer::Shape> shape = writer_.survey(changes, terms, Writer::Source::caller);
+  Result<Writer::Shape> shape = writer_.survey(changes, terms, Writer::Source::caller);
   Status status = shape.status();
   if (status && (!shape->fits || storage.state.is_full())) return false;
   if (status) status = check_sound(range);
   if (!status) return storage.disk.is_local_damage(status, storage.pool) ? Result<bool>(false) : status;
 
+  if (tree_is_hidden_) shape->trees.clear();
   bool accepted = false;
   terms.accepted = &accepted;
   status = writer_.write_surveyed(changes, *shape, terms, {});

@@ -19,10 +19,16 @@ class RangeRemoval {
   Status remove_range(Tree tree, const KeyRange& range);
   Status drop_tree(std::string_view name);
 
+  /// Removes a hidden tree's keys a piece at a time, then its mark, and ends its hiding.
+  Status drop_hidden(Tree tree);
+  /// The same for those that a crash has left. A store that cannot write goes on hiding them.
+  Status drop_all_hidden();
+
  private:
   Result<WriterExclusion::Hold> stop_writers();
   /// Removes `range`, which lies in `tree`, and the single `keys`, as one commit.
   Status remove(Tree tree, Fences range, std::span<const std::string> keys);
+  Status check_still_there(Tree tree);
   /// False if it has changed nothing, and an overhaul may do better.
   Result<bool> commit_as_delta(Fences range, std::span<const std::string> keys);
   Status check_sound(Fences range);
@@ -34,6 +40,7 @@ class RangeRemoval {
   const MaintenanceParts parts_;
   Writer& writer_;
   Reader& reader_;
+  bool tree_is_hidden_ = false;
 };
 
 }  // namespace deltaleaf::internal

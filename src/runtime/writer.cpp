@@ -107,7 +107,7 @@ Status Writer::write_one(Tree tree, const Record& change, Commit terms) {
   DELTALEAF_TRY(check_sizes(change.key, change.value));
   terms.user_bytes = change.key.size() + change.value.size();
   terms.has_puts = change.kind != Kind::remove;
-  if (tree != Tree{} && !terms.is_exclusive) terms.trees = {&tree, 1};
+  if (tree != Tree{}) terms.trees = {&tree, 1};
   std::array<char, 2 * kMaxVarintSize + kMaxStoredKeySize + kMaxInlineValueSize> bytes;
   terms.changes = {bytes.data(), store_change(bytes.data(), TreePrefix(tree).view(), change)};
   return driver_.commit(terms);
@@ -116,7 +116,7 @@ Status Writer::write_one(Tree tree, const Record& change, Commit terms) {
 Status Writer::write_step(Tree tree, std::string_view key, Step step, Commit terms) {
   DELTALEAF_TRY(check_sizes(key, step.bytes));
   DELTALEAF_TRY(survey_step({tree, key}, step, terms, Source::caller));
-  if (tree != Tree{} && !terms.is_exclusive) terms.trees = {&tree, 1};
+  if (tree != Tree{} && !terms.skips_wal) terms.trees = {&tree, 1};
   decide_expiry(tree, step, {});
   const TreePrefix prefix(tree);
   const bool is_plain = step.type == Step::Type::put && step.until == kNever;

@@ -3,6 +3,7 @@
 #include "base/errors.h"
 #include "space/large_values.h"
 #include "tree/node/folding.h"
+#include "tree/flush/cut_finder.h"
 
 namespace deltaleaf::internal {
 
@@ -85,13 +86,26 @@ Status Rebaser::write_pages(std::span<const LeafMerge> sources, std::string_view
   if (sizer.total() < page_size / 4) made_a_small_leaf_ = true;
 
   Pages pages{PageCutter(page_size, sizer, fill), separator, spare, cache_them};
+  if (sizer.total() > page_size && sizer.longest_key() > CutFinder::kLongSeparator && fill == Fill::even) {
+    CutFinder finder(page_size, prefix_);
+    for_each([&](const Record& record) { return finder.add(record), true; });
+    pages.cuts = finder.finish();
+  }
+  const bool has_cuts = !pages.cuts.empty();
+  std::size_t index = 0;
+  const auto ends_page = [&] {
+    if (!has_cuts) return pages.open && pages.open->share() >= pages.target;
+    if (pages.cuts.empty() || pages.cuts.back() != index++) return false;
+    pages.cuts.pop_back();
+    return true;
+  };
   Status status;
   std::string moved;
   for_each([&](Record record) {
     if (rewrite_.move_below) [[unlikely]] {
       if (status = move_large_values_of(record, moved); !status) return false;
     }
-    if (!pages.open || pages.open->share() >= pages.target || !pages.open->add(record))
+    if (ends_page() || !pages.open || !pages.open->add(record))
         [[unlikely]] {
       if (status = start_page(pages, record); !status) return false;
     }

@@ -48,6 +48,8 @@ class Rebaser {
     bool cache_them = false;
     std::optional<PageWriter> open;
     std::size_t target = 0;
+    /// Where keys share long prefixes: the records that start a page, by their number, last first.
+    std::vector<std::size_t> cuts;
   };
 
   /// The index of the record that all of the deltas come just before, if there is one.

@@ -78,6 +78,17 @@ Result<std::size_t> LiveTree::load_paths(Fences range, std::size_t most) {
   return twigs;
 }
 
+Result<std::string> LiveTree::end_of_twigs(std::string_view key, std::size_t most) {
+  while (true) {
+    DELTALEAF_TRY(load_path(key));
+    const std::lock_guard lock(latch_);
+    const Step step = path_to(key).back();
+    if (step.branch->level() != 1) continue;
+    const Node& node = step.branch->node();
+    return std::string(step.fences.of_child(node, std::min(step.index + most, node.size()) - 1).upper);
+  }
+}
+
 void LiveTree::append_range(Segment& segment, Sequence sequence, Fences range) {
   segment.append_range(storage_.pool, sequence, range);
   queue_.update(segment);

@@ -77,6 +77,8 @@ class LiveTree {
   Result<std::size_t> load_paths(Fences range, std::size_t most = SIZE_MAX);
   /// The same for the branches beside those, so that one that has become small can join them.
   void load_neighbours(std::string_view key);
+  /// Where at most so many twigs end, from that of `key` on. Empty after the last.
+  Result<std::string> end_of_twigs(std::string_view key, std::size_t most);
 
   /// No flush may be under way for these, and nothing may be appended to a saved segment.
   Saved save();

@@ -36,6 +36,7 @@ void TreeRules::set(Tree tree, Rule rule) {
 void TreeRules::set_features(const Features& features) {
   expiring_trees_ = features.expiring_trees;
   has_operands_ = features.has_operands;
+  has_hidden_trees_ = features.has_hidden_trees;
 }
 
 void TreeRules::note(const Record& change) {

@@ -14,6 +14,19 @@ std::string catalog_key(char section, std::string_view rest) {
   return (std::string(kCatalogPrefix) + section).append(rest);
 }
 
+Result<std::map<std::uint32_t, std::string>> list_by_id(Reader& reader, const Moment& moment,
+                                                        std::string_view section) {
+  TreeCursor cursor(reader, moment, std::string(section), catalog_key(static_cast<char>(section.back() + 1), {}));
+  std::map<std::uint32_t, std::string> values;
+  for (bool valid = cursor.seek(section); valid; valid = cursor.next()) {
+    const Result<Tree> tree = decode_tree(after(cursor.record().key, section.size()));
+    DELTALEAF_TRY(tree);
+    values.emplace(tree->id, cursor.record().value);
+  }
+  DELTALEAF_TRY(cursor.status());
+  return values;
+}
+
 }  // namespace
 
 Status check_tree_name(std::string_view name) {
@@ -30,20 +43,38 @@ std::string tree_id_key(Tree tree) { return catalog_key('i', bytes_of(tree.id));
 
 std::string operator_key(Tree tree) { return std::string(kOperatorKeyPrefix).append(bytes_of(tree.id)); }
 
+std::string hidden_key(Tree tree) { return std::string(kHiddenKeyPrefix).append(bytes_of(tree.id)); }
+
 Result<Tree> decode_tree(std::string_view value) {
   if (value.size() == sizeof(Tree::id)) return Tree{load<std::uint32_t>(value.data())};
   return Error(ErrorCode::corruption, "the catalog of named trees is malformed");
 }
 
 Result<Tree> add_tree(std::string_view name, Tree last, std::string& changes) {
+  Result<Tree> tree = take_tree_id(last, changes);
+  if (tree) name_tree(name, *tree, changes);
+  return tree;
+}
+
+Result<Tree> take_tree_id(Tree last, std::string& changes) {
   if (last.id == std::numeric_limits<std::uint32_t>::max()) {
     return Error(ErrorCode::too_large, "the store has used up its tree ids");
   }
   const Tree tree{last.id + 1};
   append_change(changes, {}, {last_tree_key(), bytes_of(tree.id)});
+  return tree;
+}
+
+void name_tree(std::string_view name, Tree tree, std::string& changes) {
   append_change(changes, {}, {tree_name_key(name), bytes_of(tree.id)});
   append_change(changes, {}, {tree_id_key(tree), name});
-  return tree;
+}
+
+Result<bool> has_hidden_mark(Reader& reader, const Moment& moment, Tree tree) {
+  std::string mark;
+  const Result<Reader::Found> found = reader.get(moment, hidden_key(tree), mark);
+  DELTALEAF_TRY(found);
+  return *found == Reader::Found::yes;
 }
 
 Result<std::optional<Tree>> read_tree(Reader& reader, const Moment& moment, std::string_view key) {
@@ -82,16 +113,15 @@ std::string tree_label(Reader& reader, const Moment& moment, Tree tree) {
 }
 
 Result<std::map<std::uint32_t, std::string>> list_operators(Reader& reader, const Moment& moment) {
-  const std::string first(kOperatorKeyPrefix);
-  TreeCursor cursor(reader, moment, first, catalog_key('m' + 1, {}));
-  std::map<std::uint32_t, std::string> names;
-  for (bool valid = cursor.seek(first); valid; valid = cursor.next()) {
-    const Result<Tree> tree = decode_tree(after(cursor.record().key, first.size()));
-    DELTALEAF_TRY(tree);
-    names.emplace(tree->id, cursor.record().value);
-  }
-  DELTALEAF_TRY(cursor.status());
-  return names;
+  return list_by_id(reader, moment, kOperatorKeyPrefix);
+}
+
+Result<std::vector<Tree>> list_hidden_trees(Reader& reader, const Moment& moment) {
+  const Result<std::map<std::uint32_t, std::string>> marks = list_by_id(reader, moment, kHiddenKeyPrefix);
+  DELTALEAF_TRY(marks);
+  std::vector<Tree> trees;
+  for (const auto& [id, mark] : *marks) trees.push_back({id});
+  return trees;
 }
 
 Result<std::vector<Tree>> list_tree_ids(Reader& reader, const Moment& moment) {

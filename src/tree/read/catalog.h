@@ -24,11 +24,28 @@ std::string tree_id_key(Tree tree);
 
 /// That of the name of a tree's merge operator.
 std::string operator_key(Tree tree);
+/// That of the mark of a *hidden* tree: one that is being loaded or dropped. It has no name, and
+/// no read shows its keys.
+std::string hidden_key(Tree tree);
 
 /// The value of the first two.
 Result<Tree> decode_tree(std::string_view value);
 /// The tree that follows `last`, and the changes that create it.
 Result<Tree> add_tree(std::string_view name, Tree last, std::string& changes);
+
+/// The same in two halves: the changes that take the id, and those that give the name.
+Result<Tree> take_tree_id(Tree last, std::string& changes);
+void name_tree(std::string_view name, Tree tree, std::string& changes);
+
+Result<bool> has_hidden_mark(Reader& reader, const Moment& moment, Tree tree);
+/// It needs a snapshot's moment.
+inline Result<bool> is_hidden(Reader& reader, const Moment& moment, Tree tree) {
+  if (tree == Tree{} || !reader.path().tree.rules.may_hide_at(moment.sequence)) [[likely]] {
+    return false;
+  }
+  return has_hidden_mark(reader, moment, tree);
+}
+Result<std::vector<Tree>> list_hidden_trees(Reader& reader, const Moment& moment);
 
 /// Nothing if the key is missing.
 Result<std::optional<Tree>> read_tree(Reader& reader, const Moment& moment, std::string_view key);
