@@ -232,5 +232,20 @@ TEST_F(BlockCounts, StatsAgreeWithTheDrive) {
   EXPECT_EQ(report.large_values, 1);
 }
 
+// Pages end between the groups, where a few bytes part the keys, and not within one.
+TEST(LongKeys, DoNotSwellTheInnerNodes) {
+  Options options = tiny_options();
+  options.memory_budget = kMiB;
+  Db db = must(Db::open(new_drive(), options));
+  Random random(1);
+  for (int i = 0; i < 20'000; ++i) {
+    const std::string group = numbered_key(random.below(2000)) + std::string(1000, 'g');
+    must(db.put(group + numbered_key(random.next()), "", kUnsynced));
+  }
+  VerifyReport report;
+  must(db.verify(report));
+  EXPECT_LT(report.inner_nodes * 25, report.leaves);
+}
+
 }  // namespace
 }  // namespace deltaleaf::test

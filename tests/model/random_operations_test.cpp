@@ -90,12 +90,12 @@ INSTANTIATE_TEST_SUITE_P(Model, RandomOperations, testing::ValuesIn(variants()),
                          });
 
 TEST(Model, DefaultOptionsAgreeWithAMap) {
-  run_on_emulator({Options{}, shape_of(KeyShape::awkward), base_seed()});
+  run_on_emulator({with_test_rules({}), shape_of(KeyShape::awkward), base_seed()});
 }
 
 TEST(Model, ARealFileAgreesWithAMap) {
   const TempDir dir;
-  Variant variant{{.memory_budget = kMiB}, shape_of(KeyShape::awkward), base_seed()};
+  Variant variant{with_test_rules({.memory_budget = kMiB}), shape_of(KeyShape::awkward), base_seed()};
   variant.shape.sync_one_in = 40;
   run(variant, [&](const Options& options) { return Db::open(dir / "store", options); });
 }

@@ -1,10 +1,24 @@
 #include "support/history.h"
 
+#include "support/stores.h"
+
 #include <utility>
 
 #include "support/check.h"
 
 namespace deltaleaf::test {
+
+namespace {
+
+// An operand that comes later may have been made before a record expired, so `state` keeps those.
+bool holds_now(const Model& state, const Model& found) {
+  if (state.expiries.empty()) return state == found;
+  Model now = state;
+  now.expire(test_time());
+  return now == found;
+}
+
+}  // namespace
 
 void History::restart(Model durable) {
   base_ = std::move(durable);
@@ -34,7 +48,7 @@ std::size_t History::acknowledged_count() const {
 
 bool History::leads_to(const Model& found, Model state, std::size_t next, std::size_t least) const {
   for (;; ++next) {
-    if (next >= least && state == found) return true;
+    if (next >= least && holds_now(state, found)) return true;
     if (next == entries_.size()) return false;
     const bool may_be_skipped = entries_[next].in_doubt && next + 1 < entries_.size();
     if (may_be_skipped && leads_to(found, state, next + 1, least)) return true;

@@ -18,6 +18,17 @@ std::string describe_value(std::string_view key, const std::optional<std::string
   return "key " + show(key) + " should be " + show_value(expected) + " and is " + show_value(found);
 }
 
+void read_tree(Cursor cursor, const std::string& name, Model& model) {
+  Records& records = model.trees[name];
+  for (cursor.first(); cursor.valid(); cursor.next()) {
+    require(records.empty() || records.rbegin()->first < cursor.key(), "a scan ascends");
+    std::string key(cursor.key());
+    if (const std::optional<TimePoint> expiry = cursor.expires_at()) model.expiries[{name, key}] = *expiry;
+    records.emplace_hint(records.end(), std::move(key), cursor.value());
+  }
+  must(cursor.status());
+}
+
 void list_differences(const std::string& tree, const Records& expected, const Records& found,
                       std::vector<std::string>& lines) {
   const std::string place = "in tree " + show(tree) + ", ";
@@ -35,14 +46,38 @@ void list_differences(const std::string& tree, const Records& expected, const Re
 void Model::apply(const Commit& commit) {
   for (const Change& change : commit) {
     Records& records = trees[change.tree];
+    const auto expiry = expiries.find({change.tree, change.key});
+    const bool is_live = records.contains(change.key) && (expiry == expiries.end() || change.made_at < expiry->second);
+    if (change.kind == Change::Kind::merge && is_live) {
+      records[change.key] += change.value.value_or("");
+      continue;
+    }
     switch (change.kind) {
-      case Change::Kind::put: records[change.key] = change.value.value_or(""); break;
-      case Change::Kind::remove: records.erase(change.key); break;
+      case Change::Kind::merge:
+      case Change::Kind::put:
+        records[change.key] = change.value.value_or("");
+        if (expiry != expiries.end()) expiries.erase(expiry);
+        if (change.expires_at) expiries[{change.tree, change.key}] = *change.expires_at;
+        continue;
+      case Change::Kind::remove:
+        records.erase(change.key);
+        if (expiry != expiries.end()) expiries.erase(expiry);
+        continue;
       case Change::Kind::remove_range: erase_range(records, change.key, change.value); break;
       case Change::Kind::create_tree: break;
       case Change::Kind::drop_tree: trees.erase(change.tree); break;
     }
+    std::erase_if(expiries, [&](const auto& entry) {
+      const auto tree = trees.find(entry.first.first);
+      return tree == trees.end() || !tree->second.contains(entry.first.second);
+    });
   }
+}
+
+void Model::expire(TimePoint now) {
+  std::erase_if(expiries, [&](const auto& entry) {
+    return entry.second <= now && trees.at(entry.first.first).erase(entry.first.second) != 0;
+  });
 }
 
 std::optional<std::string> lookup(const Records& records, std::string_view key) {
@@ -56,23 +91,18 @@ Tree tree_named(const Snapshot& snapshot, std::string_view name) {
 }
 
 Records read_records(Cursor cursor) {
-  Records records;
-  for (cursor.first(); cursor.valid(); cursor.next()) {
-    require(records.empty() || records.rbegin()->first < cursor.key(), "a scan ascends");
-    std::string key(cursor.key());
-    records.emplace_hint(records.end(), std::move(key), cursor.value());
-  }
-  must(cursor.status());
-  return records;
+  Model model;
+  read_tree(std::move(cursor), "", model);
+  return std::move(model.trees[""]);
 }
 
 Model read_model(const Snapshot& snapshot) {
   Model model;
-  model.trees[""] = read_records(snapshot.cursor());
+  read_tree(snapshot.cursor(), "", model);
   const std::vector<std::string> names = must(snapshot.tree_names());
   require(std::ranges::is_sorted(names), "tree names come sorted");
   for (const std::string& name : names) {
-    model.trees[name] = read_records(snapshot.cursor({.tree = tree_named(snapshot, name)}));
+    read_tree(snapshot.cursor({.tree = tree_named(snapshot, name)}), name, model);
   }
   return model;
 }
@@ -90,6 +120,7 @@ std::string describe_difference(const Model& expected, const Model& found) {
   for (const auto& [name, records] : found.trees) {
     if (!expected.trees.contains(name)) lines.push_back("tree " + show(name) + " should not exist");
   }
+  if (expected.expiries != found.expiries) lines.emplace_back("the expiry times differ");
   std::string text = std::to_string(lines.size()) + " differences";
   lines.resize(std::min<std::size_t>(lines.size(), 5));
   for (const std::string& line : lines) text += "\n  " + line;

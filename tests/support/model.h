@@ -15,7 +15,7 @@ namespace deltaleaf::test {
 using Records = std::map<std::string, std::string, std::less<>>;
 
 struct Change {
-  enum class Kind : std::uint8_t { put, remove, remove_range, create_tree, drop_tree };
+  enum class Kind : std::uint8_t { put, remove, remove_range, create_tree, drop_tree, merge };
 
   Kind kind = Kind::put;
   std::string tree{};
@@ -23,6 +23,10 @@ struct Change {
   std::string key{};
   /// For remove_range, the end.
   std::optional<std::string> value{};
+  /// For a put, and for a record that a merge creates.
+  std::optional<TimePoint> expires_at{};
+  /// When a merge was made. It appends.
+  TimePoint made_at{};
 };
 
 /// Changes that take effect together.
@@ -32,7 +36,12 @@ using Commit = std::vector<Change>;
 struct Model {
   std::map<std::string, Records, std::less<>> trees{{"", {}}};
 
+  /// By tree and key.
+  std::map<std::pair<std::string, std::string>, TimePoint> expiries{};
+
   void apply(const Commit& commit);
+  /// Drops what has expired by then.
+  void expire(TimePoint now);
   friend bool operator==(const Model&, const Model&) = default;
 };
 

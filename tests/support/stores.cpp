@@ -1,5 +1,6 @@
 #include "support/stores.h"
 
+#include <atomic>
 #include <cstdlib>
 #include <fstream>
 #include <span>
@@ -9,11 +10,27 @@
 
 namespace deltaleaf::test {
 
+namespace {
+
+std::atomic<TimePoint> the_time{kFirstTestTime};
+
+}  // namespace
+
+TimePoint test_time() { return the_time; }
+
+void set_test_time(TimePoint time) { the_time = time; }
+
+Options with_test_rules(Options options) {
+  options.clock = test_time;
+  options.merge_operator = {"test.append", MergeOperator::append().apply};
+  return options;
+}
+
 Options tiny_options() {
-  return {.memory_budget = kMinMemoryBudget,
+  return with_test_rules({.memory_budget = kMinMemoryBudget,
           .wal_size = 256 * kKiB,
           .reserve_size = kBlockSize,
-          .flush_threads = 0};
+          .flush_threads = 0});
 }
 
 Options read_only(Options options) {

@@ -8,14 +8,18 @@
 
 namespace deltaleaf::test {
 
-Workload::Workload(std::uint64_t seed, WorkloadShape shape) : random_(seed), shape_(shape) {}
+Workload::Workload(std::uint64_t seed, WorkloadShape shape) : random_(seed), shape_(shape) {
+ set_test_time(kFirstTestTime);
+}
 
 void Workload::attach(Db& db, bool wal) {
   detach();
   const Snapshot snapshot = db.snapshot();
   Model found = read_model(snapshot);
   history_.require_prefix(found);
-  for (const auto& [name, records] : found.trees) handles_[name] = tree_named(snapshot, name);
+  for (const auto& [name, records] : found.trees) {
+    handles_[name] = name.empty() ? Tree{} : must(db.create_tree(name, appending_tree()));
+  }
   history_.restart(found);
   model_ = std::move(found);
   db_ = &db;
@@ -50,6 +54,9 @@ void Workload::step() {
       {"remove_neighbours", &Workload::remove_neighbours, 12},
       {"work_off_a_queue", &Workload::work_off_a_queue, 12},
       {"remove_range", &Workload::remove_range, 12},
+      {"merge_many", &Workload::merge_many, 15},
+      {"write_a_large_batch", &Workload::write_a_large_batch, 2},
+      {"pass_time", &Workload::pass_time, 40},
       {"create_tree", &Workload::create_tree, 8},
       {"drop_tree", &Workload::drop_tree, 4},
       {"bulk_load", &Workload::bulk_load, 10},
@@ -122,9 +129,31 @@ Change Workload::any_change(const std::string& tree) {
   const bool draining = steps_ / shape_.tide % 3 == 2;
   if (random_.one_in(8) == draining) {
     std::string key = any_key();
-    return {Change::Kind::put, tree, std::move(key), shaped_value(shape_.keys, random_)};
+    if (shape_.uses_rules && random_.one_in(6)) return any_merge(tree, std::move(key));
+    return {Change::Kind::put, tree, std::move(key), shaped_value(shape_.keys, random_), any_expiry()};
   }
   return {Change::Kind::remove, tree, key_near(model_.trees.at(tree))};
+}
+
+Change Workload::any_merge(const std::string& tree, std::string key) {
+  const std::size_t size = random_.one_in(200) ? random_.between(900, 5000) : random_.below(12);
+  return {Change::Kind::merge, tree, std::move(key), random_.bytes(size), any_expiry(), test_time()};
+}
+
+Change Workload::any_range(const std::string& tree) {
+  const Records& records = model_.trees.at(tree);
+  Change range{Change::Kind::remove_range, tree, random_.one_in(12) ? "" : key_near(records)};
+  auto end = records.lower_bound(range.key);
+  const std::uint64_t most = random_.one_in(4) ? records.size() : records.size() / 16;
+  for (auto count = random_.below(most + 2); count > 0 && end != records.end(); --count) ++end;
+  if (end != records.end()) range.value = end->first;
+  return range;
+}
+
+// The first steps have none, so that operands without times are in the store when expiry begins.
+std::optional<TimePoint> Workload::any_expiry() {
+  if (!shape_.uses_rules || steps_ < 60 || !random_.one_in(steps_ / shape_.tide % 2 == 0 ? 10 : 2)) return std::nullopt;
+  return test_time() + std::chrono::milliseconds(random_.between(1, random_.one_in(2) ? 3000 : 30'000));
 }
 
 WriteOptions Workload::any_durability() { return {.sync = random_.one_in(shape_.sync_one_in)}; }
@@ -144,6 +173,8 @@ void Workload::commit(const Commit& changes, bool durable, const std::function<S
 void Workload::write_one(const Change& change, WriteOptions options) {
   const Tree tree = handle(change.tree);
   commit({change}, options.sync && wal_, [&] {
+    if (change.expires_at) options.ttl = *change.expires_at - test_time();
+    if (change.kind == Change::Kind::merge) return db_->merge(tree, change.key, *change.value, options);
     return change.value ? db_->put(tree, change.key, *change.value, options)
                         : db_->remove(tree, change.key, options);
   });
@@ -151,14 +182,8 @@ void Workload::write_one(const Change& change, WriteOptions options) {
 
 void Workload::write_batch(const Commit& changes, WriteOptions options) {
   WriteBatch batch;
-  for (const Change& change : changes) {
-    if (change.value) {
-      batch.put(handle(change.tree), change.key, *change.value);
-    } else {
-      batch.remove(handle(change.tree), change.key);
-    }
-  }
-  commit(changes, options.sync && wal_, [&] { return db_->write(batch, options); });
+  for (const Change& change : changes) add_change(batch, handle(change.tree), change);
+  commit(changes, options.sync && wal_ && !batch.empty(), [&] { return db_->write(batch, options); });
 }
 
 }  // namespace deltaleaf::test

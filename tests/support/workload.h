@@ -28,7 +28,21 @@ struct WorkloadShape {
   std::uint64_t sync_one_in = 4;
   /// Steps from one turn between filling and draining the store to the next.
   std::uint64_t tide = 400;
+  /// With merges and expiry, for a store that has the test rules.
+  bool uses_rules = true;
 };
+
+inline TreeOptions appending_tree() { return {MergeOperator::append()}; }
+
+/// Calls put(), merge(), remove() or remove_range() of a batch or a transaction.
+template <class Target>
+auto add_change(Target& target, Tree tree, const Change& change) {
+  const Expiry expiry{.expires_at = change.expires_at};
+  if (change.kind == Change::Kind::remove_range) return target.remove_range(tree, {change.key, change.value});
+  if (!change.value) return target.remove(tree, change.key);
+  return change.kind == Change::Kind::merge ? target.merge(tree, change.key, *change.value, expiry)
+                                            : target.put(tree, change.key, *change.value, expiry);
+}
 
 /// Runs every operation of the API at random on a store and on a model, and requires them to
 /// agree. It throws Violation if they differ, and CallFailed if the store reports an error.
@@ -70,6 +84,9 @@ class Workload {
   std::string any_key();
   std::string key_near(const Records& records);
   Change any_change(const std::string& tree);
+  Change any_merge(const std::string& tree, std::string key);
+  Change any_range(const std::string& tree);
+  std::optional<TimePoint> any_expiry();
   WriteOptions any_durability();
   Tree handle(const std::string& tree) const;
   void commit(const Commit& changes, bool durable, const std::function<Status()>& call);
@@ -84,6 +101,8 @@ class Workload {
   void remove_neighbours();
   void work_off_a_queue();
   void remove_range();
+  void merge_many();
+  void write_a_large_batch();
   void create_tree();
   void drop_tree();
   void bulk_load();
@@ -102,6 +121,7 @@ class Workload {
   void use_reader();
 
   // workload_upkeep.cpp
+  void pass_time();
   void sync();
   void checkpoint();
   void compact();

@@ -4,6 +4,11 @@
 
 namespace deltaleaf::test {
 
+void Workload::pass_time() {
+  set_test_time(test_time() + std::chrono::milliseconds(random_.below(random_.one_in(20) ? 20'000 : 800)));
+  model_.expire(test_time());
+}
+
 void Workload::sync() {
   must(db_->sync());
   history_.mark_durable();

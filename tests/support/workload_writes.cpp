@@ -27,7 +27,7 @@ void Workload::change_batch() {
   Commit changes;
   std::size_t weight = 0;
   for (auto count = random_.below(random_.one_in(8) ? shape_.burst : 12); count > 0; --count) {
-    Change change = any_change(any_tree());
+    Change change = random_.one_in(100) ? any_range(any_tree()) : any_change(any_tree());
     weight += weight_of(change);
     if (weight > db_->max_batch_size()) break;
     changes.push_back(std::move(change));
@@ -38,7 +38,7 @@ void Workload::change_batch() {
 void Workload::put_large_value() {
   const std::size_t most = random_.one_in(12) ? shape_.burst * 1500 : 12'000;
   const Change change{Change::Kind::put, any_tree(), any_key(),
-                      random_.bytes(4000 + random_.below(most))};
+                      random_.bytes(4000 + random_.below(most)), any_expiry()};
   write_one(change, any_durability());
 }
 
@@ -78,16 +78,32 @@ void Workload::work_off_a_queue() {
 }
 
 void Workload::remove_range() {
+  const Change range = any_range(any_tree());
+  commit({range}, wal_ && range.key != range.value,
+         [&] { return db_->remove_range(handle(range.tree), {range.key, range.value}); });
+}
+
+// A few keys get more operands than a page takes, with reads in between.
+void Workload::merge_many() {
+  if (!shape_.uses_rules) return;
   const std::string tree = any_tree();
-  const Records& records = model_.trees.at(tree);
-  KeyRange range{random_.one_in(12) ? "" : key_near(records)};
-  const auto first = records.lower_bound(range.begin);
-  auto end = first;
-  const std::uint64_t most = random_.one_in(4) ? records.size() : records.size() / 16;
-  for (auto count = random_.below(most + 2); count > 0 && end != records.end(); --count) ++end;
-  if (end != records.end()) range.end = end->first;
-  commit({{Change::Kind::remove_range, tree, range.begin, range.end}}, wal_ && first != end,
-         [&] { return db_->remove_range(handle(tree), range); });
+  const std::array keys{any_key(), any_key()};
+  for (auto count = random_.below(shape_.burst * 2); count > 0; --count) {
+    const std::string& key = keys[random_.below(keys.size())];
+    write_one(any_merge(tree, key), {.sync = false});
+    if (random_.one_in(30)) require_value(key, must(db_->get(handle(tree), key)), model_.trees.at(tree));
+  }
+}
+
+void Workload::write_a_large_batch() {
+  if (db_->max_batch_size() > kMiB) return;
+  Commit changes;
+  for (std::size_t size = 0; size <= db_->max_batch_size(); size += 900) {
+    changes.push_back({Change::Kind::put, any_tree(), any_key(), random_.bytes(900)});
+    changes.push_back(random_.one_in(60) ? any_range(any_tree()) : any_change(any_tree()));
+  }
+  write_batch(changes, any_durability());
+  history_.mark_durable();
 }
 
 void Workload::create_tree() {
@@ -97,7 +113,7 @@ void Workload::create_tree() {
     return;
   }
   commit({{Change::Kind::create_tree, name}}, wal_, [&] {
-    const Result<Tree> tree = db_->create_tree(name);
+    const Result<Tree> tree = db_->create_tree(name, appending_tree());
     if (tree) handles_[name] = *tree;
     return tree.status();
   });
@@ -121,19 +137,24 @@ void Workload::bulk_load() {
   std::uint64_t index = random_.below(shape_.key_count);
   for (auto count = random_.between(1, shape_.burst * 2); count > 0; --count, index += stride) {
     changes.push_back({Change::Kind::put, name, shaped_key(shape_.keys, index % shape_.key_count),
-                       shaped_value(shape_.keys, random_)});
+                       shaped_value(shape_.keys, random_), any_expiry()});
   }
   if (!random_.one_in(4)) std::ranges::stable_sort(changes, {}, &Change::key);
 
   BulkLoader loader = must(db_->begin_bulk_load());
   const Tree tree = name.empty() ? Tree{} : must(loader.create_tree(name));
   for (const Change& change : changes) {
-    must(loader.put(tree, change.key, change.value.value_or("")));
+    must(loader.put(tree, change.key, change.value.value_or(""), {.expires_at = change.expires_at}));
   }
   read_some(db_->snapshot(), model_);
+  if (!model_.trees.contains(name)) {
+    require(!must(db_->get(tree, changes[0].key)), "a tree that is being loaded is hidden");
+    change_batch();
+  }
   if (random_.one_in(4)) return;
   commit(changes, true, [&] { return loader.commit(); });
-  handles_[name] = tree;
+  handles_[name] = name.empty() ? tree : must(db_->create_tree(name, appending_tree()));
+  require(handles_[name] == tree, "a loaded tree keeps its id");
 }
 
 void Workload::transact() {
@@ -145,11 +166,22 @@ void Workload::transact() {
   const CursorOptions bounds = any_bounds(tree, records);
   CheckedCursor cursor(transaction.cursor(bounds), bounds, records);
   Commit changes;
-  for (auto count = random_.below(4); count > 0; --count) {
-    const Change& change = changes.emplace_back(any_change(name));
-    must(change.value ? transaction.put(tree, change.key, *change.value)
-                      : transaction.remove(tree, change.key));
+  std::vector<std::pair<Records, Commit>> savepoints;
+  for (auto count = random_.below(random_.one_in(4) ? 12 : 4); count > 0; --count) {
+    if (random_.one_in(4)) {
+      must(transaction.set_savepoint());
+      savepoints.emplace_back(records, changes);
+    }
+    Change change = random_.one_in(8) ? any_range(name) : any_change(name);
+    if (!changes.empty() && change.kind != Change::Kind::remove_range && random_.one_in(3)) change.key = changes.back().key;
+    must(add_change(transaction, tree, changes.emplace_back(change)));
     view.apply({change});
+    if (!savepoints.empty() && random_.one_in(3)) {
+      const bool rolls_back = !random_.one_in(3);
+      must(rolls_back ? transaction.rollback_to_savepoint() : transaction.release_savepoint());
+      if (rolls_back) std::tie(view.trees[name], changes) = savepoints.back();
+      savepoints.pop_back();
+    }
     const std::string key = random_.one_in(2) ? change.key : key_near(records);
     require_value(key, must(transaction.get(tree, key)), records);
     if (random_.one_in(2)) cursor.seek(change.key);
@@ -157,7 +189,8 @@ void Workload::transact() {
   }
   if (random_.one_in(5)) return;
   const WriteOptions options = any_durability();
-  commit(changes, options.sync && wal_, [&] { return transaction.commit(options); });
+  const auto has_effect = [](const Change& change) { return change.kind != Change::Kind::remove_range; };
+  commit(changes, options.sync && wal_ && std::ranges::any_of(changes, has_effect), [&] { return transaction.commit(options); });
 }
 
 void Workload::lose_a_race() {
@@ -172,7 +205,7 @@ void Workload::lose_a_race() {
   if (random_.one_in(4)) checkpoint();
   if (blind) {
     commit({mine}, wal_, [&] { return transaction.commit(); });
-  } else if (rival.key != mine.key && rival.value != before) {
+  } else if (rival.key != mine.key && lookup(model_.trees.at(rival.tree), rival.key) != before) {
     require(must(transaction.get(tree, rival.key)) == before, "a transaction reads one moment");
     const Status status = transaction.commit();
     require(!status, "a transaction that read a changed key is refused");
