@@ -1,3 +1,5 @@
+#include <atomic>
+
 #include "deltaleaf/db.h"
 #include "engines/deltaleaf_hook.h"
 #include "engines/registry.h"
@@ -27,6 +29,7 @@ Options options_for(const EngineConfig& config) {
   options.wal = config.wal != Wal::off;
   options.direct_io = config.direct_io;
   options.erase_device = config.erase_device;
+  if (config.merges) options.merge_operator = MergeOperator::add();
   if (config.name == "deltaleaf-nobuffer" || config.name == "deltaleaf-plain") {
     options.page_size = 8 * kKiB;
     options.log_blocks = 1;
@@ -39,6 +42,17 @@ Options options_for(const EngineConfig& config) {
   return options;
 }
 
+// It moves a second for each period of the workload. By the real one, a faster engine would keep a
+// longer log.
+using Periods = std::atomic<std::int64_t>;
+
+Options with_ttl(Options options, const EngineConfig& config, const Periods& periods) {
+  if (!config.ttl_periods) return options;
+  options.trees[kLogTreeName].ttl = std::chrono::seconds(*config.ttl_periods + 1);
+  options.clock = [&periods] { return std::chrono::system_clock::time_point(std::chrono::seconds(1 + periods)); };
+  return options;
+}
+
 Db open_db(const EngineConfig& config, const Options& options, Meter& meter) {
   const std::filesystem::path path =
       std::filesystem::is_directory(config.place) ? config.place / "store.dl" : config.place;
@@ -48,8 +62,8 @@ Db open_db(const EngineConfig& config, const Options& options, Meter& meter) {
 
 class DeltaleafSession final : public Session {
  public:
-  DeltaleafSession(Db& db, Tree tree, const WriteOptions& commit)
-      : db_(db), tree_(tree), commit_(commit) {}
+  DeltaleafSession(Db& db, Tree tree, const WriteOptions& commit, Periods* periods)
+      : db_(db), tree_(tree), commit_(commit), periods_(periods) {}
 
   bool get(std::string_view key, Tally& tally) override {
     const Result<bool> found = db_.get_into(tree_, key, value_);
@@ -93,24 +107,24 @@ class DeltaleafSession final : public Session {
   }
 
   void add(std::string_view key, std::uint64_t amount) override {
-    Status status;
-    do {
-      Transaction transaction = db_.begin_transaction();
-      const std::uint64_t count = decode_counter(checked(transaction.get(tree_, key)).value_or(""));
-      check(transaction.put(tree_, key, encode_counter(count + amount)));
-      status = transaction.commit(commit_);
-    } while (!status && status.error().code() == ErrorCode::conflict);
-    check(status);
+    check(db_.merge(tree_, key, encode_counter(amount), commit_));
   }
 
   void expire(std::string_view begin, std::string_view end) override {
-    check(db_.remove_range(tree_, {std::string(begin), std::string(end)}));
+    if (periods_ != nullptr) {
+      ++*periods_;
+      return;
+    }
+    batch_.clear();
+    batch_.remove_range(tree_, {std::string(begin), std::string(end)});
+    check(db_.write(batch_, commit_));
   }
 
  private:
   Db& db_;
   Tree tree_;
   const WriteOptions& commit_;
+  Periods* periods_;
   std::string value_;
   WriteBatch batch_;
 };
@@ -118,13 +132,13 @@ class DeltaleafSession final : public Session {
 class DeltaleafEngine final : public Engine {
  public:
   DeltaleafEngine(const EngineConfig& config, Meter& meter)
-      : options_(options_for(config)),
+      : options_(with_ttl(options_for(config), config, periods_)),
         compact_at_close_(config.load_memory && config.compact_after_load && config.reads),
         db_(open_db(config, options_, meter)) {}
 
   std::unique_ptr<Session> session_on(TreeId id) override {
     const Tree tree = id == TreeId::log ? checked(db_.create_tree(kLogTreeName)) : Tree{};
-    return std::make_unique<DeltaleafSession>(db_, tree, commit_);
+    return std::make_unique<DeltaleafSession>(db_, tree, commit_, options_.clock ? &periods_ : nullptr);
   }
   void sync_commits(bool on) override { commit_.sync = on; }
   void sync_wal() override {
@@ -180,6 +194,7 @@ class DeltaleafEngine final : public Engine {
   }
 
  private:
+  Periods periods_{0};
   Options options_;
   bool compact_at_close_;
   Db db_;

@@ -45,7 +45,8 @@ typedef enum deltaleaf_code {
   DELTALEAF_IO = 10,
   DELTALEAF_CORRUPTION = 11,
   DELTALEAF_CLOSED = 12,
-  DELTALEAF_OUT_OF_MEMORY = 13
+  DELTALEAF_OUT_OF_MEMORY = 13,
+  DELTALEAF_MERGE_FAILED = 14
 } deltaleaf_code;
 
 /* Any bytes. `data` may be NULL if `size` is 0. */
@@ -88,6 +89,51 @@ DELTALEAF_API const char* deltaleaf_last_error(void);
  * Bytes handed out that way are followed by a zero byte, which `size` does not count. */
 DELTALEAF_API void deltaleaf_free(const void* result);
 
+/* ---- Merges and expiry ---- */
+
+/* As deltaleaf::Expiry. Calls that take one accept NULL, which like all zeros means the tree's
+ * default. Times are milliseconds, and a point in time counts them from 1970. */
+typedef struct deltaleaf_expiry {
+  int64_t ttl_ms;
+  int64_t expires_at_ms;
+} deltaleaf_expiry;
+
+/* As a time to live: for ever. */
+#define DELTALEAF_NO_EXPIRY INT64_MAX
+
+typedef struct deltaleaf_merge_result deltaleaf_merge_result;
+
+/* As deltaleaf::MergeOperator. Without `apply`, the name is that of a built-in one. */
+typedef struct deltaleaf_merge_operator {
+  const char* name;
+  /* `value` is NULL for a missing key. It calls deltaleaf_merge_result_set(), or returns false. */
+  bool (*apply)(void* context, deltaleaf_bytes key, const deltaleaf_bytes* value,
+                deltaleaf_bytes operand, deltaleaf_merge_result* result);
+  /* It must last until the store is closed. */
+  void* context;
+  bool is_associative;
+  size_t operand_size;
+} deltaleaf_merge_operator;
+
+#define DELTALEAF_MERGE_ADD "deltaleaf.add"
+#define DELTALEAF_MERGE_MIN "deltaleaf.min"
+#define DELTALEAF_MERGE_MAX "deltaleaf.max"
+#define DELTALEAF_MERGE_APPEND "deltaleaf.append"
+
+DELTALEAF_API deltaleaf_code deltaleaf_merge_result_set(deltaleaf_merge_result* result,
+                                                        deltaleaf_bytes value);
+
+/* As deltaleaf::TreeOptions. */
+typedef struct deltaleaf_tree_options {
+  /* Empty for the default tree. */
+  deltaleaf_bytes name;
+  /* With a NULL name there is none. */
+  deltaleaf_merge_operator merge_operator;
+  int64_t ttl_ms;
+  /* Room for later options. Leave it zero. */
+  uint64_t reserved[4];
+} deltaleaf_tree_options;
+
 /* ---- Opening and closing ---- */
 
 /* As deltaleaf::Options. Start from deltaleaf_default_options(). */
@@ -114,8 +160,13 @@ typedef struct deltaleaf_options {
   uint64_t keep_freed_blocks;
   /* 0 where they pay, 1 always, 2 never. */
   uint64_t twig_logs;
+  const deltaleaf_tree_options* trees;
+  size_t tree_count;
+  /* Milliseconds since 1970. NULL means the system's clock. */
+  int64_t (*clock)(void* context);
+  void* clock_context;
   /* Room for later options, so that the size never changes. Leave it zero. */
-  uint64_t reserved[12];
+  uint64_t reserved[8];
 } deltaleaf_options;
 
 DELTALEAF_API deltaleaf_options deltaleaf_default_options(void);
@@ -134,6 +185,8 @@ DELTALEAF_API deltaleaf_code deltaleaf_close(deltaleaf_db* db);
 DELTALEAF_API deltaleaf_code deltaleaf_put(deltaleaf_db* db, deltaleaf_tree tree,
                                            deltaleaf_bytes key, deltaleaf_bytes value,
                                            unsigned flags);
+DELTALEAF_API deltaleaf_code deltaleaf_put_expiring(deltaleaf_db* db, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes value, const deltaleaf_expiry* expiry, unsigned flags);
+DELTALEAF_API deltaleaf_code deltaleaf_merge(deltaleaf_db* db, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes operand, const deltaleaf_expiry* expiry, unsigned flags);
 DELTALEAF_API deltaleaf_code deltaleaf_remove(deltaleaf_db* db, deltaleaf_tree tree,
                                               deltaleaf_bytes key, unsigned flags);
 /* Removes begin <= key < *end. With a NULL `end` it runs to the last key. */
@@ -149,6 +202,27 @@ DELTALEAF_API deltaleaf_code deltaleaf_batch_put(deltaleaf_batch* batch, deltale
                                                  deltaleaf_bytes key, deltaleaf_bytes value);
 DELTALEAF_API deltaleaf_code deltaleaf_batch_remove(deltaleaf_batch* batch, deltaleaf_tree tree,
                                                     deltaleaf_bytes key);
+DELTALEAF_API deltaleaf_code deltaleaf_batch_put_expiring(deltaleaf_batch* batch, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes value, const deltaleaf_expiry* expiry);
+DELTALEAF_API deltaleaf_code deltaleaf_batch_merge(deltaleaf_batch* batch, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes operand, const deltaleaf_expiry* expiry);
+DELTALEAF_API deltaleaf_code deltaleaf_batch_remove_range(deltaleaf_batch* batch, deltaleaf_tree tree, deltaleaf_bytes begin, const deltaleaf_bytes* end);
+DELTALEAF_API deltaleaf_code deltaleaf_batch_append(deltaleaf_batch* batch, const deltaleaf_batch* other);
+
+typedef enum deltaleaf_change_type {
+  DELTALEAF_CHANGE_PUT = 0,
+  DELTALEAF_CHANGE_REMOVE = 1,
+  DELTALEAF_CHANGE_MERGE = 2,
+  DELTALEAF_CHANGE_REMOVE_RANGE = 3
+} deltaleaf_change_type;
+
+/* As deltaleaf::WriteBatch::Change. A range without an end has NULL data there. */
+typedef struct deltaleaf_change {
+  deltaleaf_change_type type;
+  deltaleaf_tree tree;
+  deltaleaf_bytes key, value, end;
+  deltaleaf_expiry expiry;
+} deltaleaf_change;
+
+DELTALEAF_API deltaleaf_code deltaleaf_batch_for_each(const deltaleaf_batch* batch, void (*visit)(void* context, const deltaleaf_change* change), void* context);
 DELTALEAF_API size_t deltaleaf_batch_size(const deltaleaf_batch* batch);
 DELTALEAF_API void deltaleaf_batch_clear(deltaleaf_batch* batch);
 DELTALEAF_API void deltaleaf_batch_destroy(deltaleaf_batch* batch);
@@ -167,6 +241,9 @@ DELTALEAF_API deltaleaf_code deltaleaf_get_into(const deltaleaf_db* db, deltalea
 DELTALEAF_API deltaleaf_code deltaleaf_multi_get(const deltaleaf_db* db, deltaleaf_tree tree,
                                                  const deltaleaf_bytes* keys, size_t count,
                                                  deltaleaf_bytes** values);
+
+/* With a NULL `end` the range runs to the last key. */
+DELTALEAF_API deltaleaf_code deltaleaf_estimate(const deltaleaf_db* db, deltaleaf_tree tree, deltaleaf_bytes begin, const deltaleaf_bytes* end, uint64_t* keys, uint64_t* bytes);
 
 /* All zeros mean the whole default tree. */
 typedef struct deltaleaf_cursor_options {
@@ -194,7 +271,9 @@ DELTALEAF_API deltaleaf_code deltaleaf_cursor_prev(deltaleaf_cursor* cursor);
 DELTALEAF_API bool deltaleaf_cursor_valid(const deltaleaf_cursor* cursor);
 /* The cursor owns these bytes until it moves. No zero byte follows them. */
 DELTALEAF_API deltaleaf_bytes deltaleaf_cursor_key(const deltaleaf_cursor* cursor);
-/* If a large value cannot be read, this is empty, and the cursor stops with the error. */
+/* 0 for a record that does not expire. */
+DELTALEAF_API int64_t deltaleaf_cursor_expires_at_ms(const deltaleaf_cursor* cursor);
+/* If the value cannot be read or merged, this is empty, and the cursor stops with the error. */
 DELTALEAF_API deltaleaf_bytes deltaleaf_cursor_value(deltaleaf_cursor* cursor);
 DELTALEAF_API deltaleaf_code deltaleaf_cursor_status(const deltaleaf_cursor* cursor);
 DELTALEAF_API void deltaleaf_cursor_destroy(deltaleaf_cursor* cursor);
@@ -203,6 +282,10 @@ DELTALEAF_API void deltaleaf_cursor_destroy(deltaleaf_cursor* cursor);
 
 DELTALEAF_API deltaleaf_code deltaleaf_create_tree(deltaleaf_db* db, deltaleaf_bytes name,
                                                    deltaleaf_tree* tree);
+/* The options have the tree's name. */
+DELTALEAF_API deltaleaf_code deltaleaf_create_tree_with_options(deltaleaf_db* db, const deltaleaf_tree_options* options, deltaleaf_tree* tree);
+/* Pass the name's data to deltaleaf_free(). */
+DELTALEAF_API deltaleaf_code deltaleaf_merge_operator_name(const deltaleaf_db* db, deltaleaf_tree tree, deltaleaf_bytes* name);
 DELTALEAF_API deltaleaf_code deltaleaf_open_tree(const deltaleaf_db* db, deltaleaf_bytes name,
                                                  deltaleaf_tree* tree);
 DELTALEAF_API deltaleaf_code deltaleaf_drop_tree(deltaleaf_db* db, deltaleaf_bytes name);
@@ -217,6 +300,7 @@ DELTALEAF_API deltaleaf_code deltaleaf_snapshot_create(const deltaleaf_db* db,
 DELTALEAF_API deltaleaf_code deltaleaf_snapshot_get(const deltaleaf_snapshot* snapshot,
                                                     deltaleaf_tree tree, deltaleaf_bytes key,
                                                     deltaleaf_bytes* value);
+DELTALEAF_API deltaleaf_code deltaleaf_snapshot_get_into(const deltaleaf_snapshot* snapshot, deltaleaf_tree tree, deltaleaf_bytes key, void* buffer, size_t capacity, size_t* size, bool* found);
 DELTALEAF_API deltaleaf_code deltaleaf_snapshot_multi_get(const deltaleaf_snapshot* snapshot,
                                                           deltaleaf_tree tree,
                                                           const deltaleaf_bytes* keys, size_t count,
@@ -236,6 +320,7 @@ DELTALEAF_API void deltaleaf_snapshot_destroy(deltaleaf_snapshot* snapshot);
 DELTALEAF_API deltaleaf_code deltaleaf_txn_create(deltaleaf_db* db, deltaleaf_txn** txn);
 DELTALEAF_API deltaleaf_code deltaleaf_txn_get(deltaleaf_txn* txn, deltaleaf_tree tree,
                                                deltaleaf_bytes key, deltaleaf_bytes* value);
+DELTALEAF_API deltaleaf_code deltaleaf_txn_get_into(deltaleaf_txn* txn, deltaleaf_tree tree, deltaleaf_bytes key, void* buffer, size_t capacity, size_t* size, bool* found);
 DELTALEAF_API deltaleaf_code deltaleaf_txn_cursor_create(deltaleaf_txn* txn,
                                                          const deltaleaf_cursor_options* options,
                                                          deltaleaf_cursor** cursor);
@@ -243,6 +328,12 @@ DELTALEAF_API deltaleaf_code deltaleaf_txn_put(deltaleaf_txn* txn, deltaleaf_tre
                                                deltaleaf_bytes key, deltaleaf_bytes value);
 DELTALEAF_API deltaleaf_code deltaleaf_txn_remove(deltaleaf_txn* txn, deltaleaf_tree tree,
                                                   deltaleaf_bytes key);
+DELTALEAF_API deltaleaf_code deltaleaf_txn_put_expiring(deltaleaf_txn* txn, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes value, const deltaleaf_expiry* expiry);
+DELTALEAF_API deltaleaf_code deltaleaf_txn_merge(deltaleaf_txn* txn, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes operand, const deltaleaf_expiry* expiry);
+DELTALEAF_API deltaleaf_code deltaleaf_txn_remove_range(deltaleaf_txn* txn, deltaleaf_tree tree, deltaleaf_bytes begin, const deltaleaf_bytes* end);
+DELTALEAF_API deltaleaf_code deltaleaf_txn_set_savepoint(deltaleaf_txn* txn);
+DELTALEAF_API deltaleaf_code deltaleaf_txn_rollback_to_savepoint(deltaleaf_txn* txn);
+DELTALEAF_API deltaleaf_code deltaleaf_txn_release_savepoint(deltaleaf_txn* txn);
 /* On DELTALEAF_CONFLICT, run a new transaction. Destroy the handle afterwards in any case. */
 DELTALEAF_API deltaleaf_code deltaleaf_txn_commit(deltaleaf_txn* txn, unsigned flags);
 /* Rolls back what was not committed. */
@@ -256,6 +347,7 @@ DELTALEAF_API deltaleaf_code deltaleaf_loader_create_tree(deltaleaf_loader* load
                                                           deltaleaf_tree* tree);
 DELTALEAF_API deltaleaf_code deltaleaf_loader_put(deltaleaf_loader* loader, deltaleaf_tree tree,
                                                   deltaleaf_bytes key, deltaleaf_bytes value);
+DELTALEAF_API deltaleaf_code deltaleaf_loader_put_expiring(deltaleaf_loader* loader, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes value, const deltaleaf_expiry* expiry);
 DELTALEAF_API deltaleaf_code deltaleaf_loader_commit(deltaleaf_loader* loader);
 /* Undoes a load that was not committed. */
 DELTALEAF_API void deltaleaf_loader_destroy(deltaleaf_loader* loader);
@@ -293,8 +385,9 @@ typedef struct deltaleaf_stats {
   uint64_t space_total, space_live, space_held_by_snapshots, space_held_by_checkpoint;
   uint64_t space_wal, space_reserve, space_free;
   uint64_t deltas_skipped, twig_log_appends, twig_log_drains, format_version_at_open;
+  uint64_t operands_read, records_expired;
   /* Room for later counters. */
-  uint64_t reserved[28];
+  uint64_t reserved[26];
 } deltaleaf_stats;
 
 DELTALEAF_API deltaleaf_code deltaleaf_get_stats(const deltaleaf_db* db, deltaleaf_stats* stats);
@@ -336,7 +429,7 @@ DELTALEAF_API deltaleaf_code deltaleaf_salvage(const char* store, const char* co
 typedef struct deltaleaf_extent_record {
   deltaleaf_bytes tree;
   deltaleaf_bytes key;
-  /* NULL data for a remove and for a large value. */
+  /* NULL data for a remove, for a large value, and for operands with no value under them. */
   deltaleaf_bytes value;
   uint64_t large_value_size;
 } deltaleaf_extent_record;

@@ -14,7 +14,7 @@ static_assert(DELTALEAF_BLOCK_SIZE == kBlockSize && DELTALEAF_MAX_KEY_SIZE == kM
               DELTALEAF_MAX_LOG_BLOCKS == kMaxLogBlocks &&
               DELTALEAF_MAX_TREE_NAME_SIZE == kMaxTreeNameSize &&
               DELTALEAF_MIN_MEMORY_BUDGET == kMinMemoryBudget);
-static_assert(DELTALEAF_OUT_OF_MEMORY == static_cast<int>(ErrorCode::out_of_memory));
+static_assert(DELTALEAF_MERGE_FAILED == static_cast<int>(ErrorCode::merge_failed));
 // Programs that were built against an earlier release pass a struct of this size.
 static_assert(sizeof(void*) != 8 || sizeof(deltaleaf_options) == 192);
 
@@ -50,6 +50,25 @@ void copy_options(const From& from, To& to) {
   to.direct_io = from.direct_io;
   to.io_uring = from.io_uring;
   to.flush_threads = from.flush_threads;
+}
+
+void copy_tree_options(const deltaleaf_options& from, Options& to) {
+  for (std::size_t i = 0; i < from.tree_count; ++i) {
+    const deltaleaf_tree_options& given = (&required(from.trees))[i];
+    TreeOptions tree = to_tree_options(given);
+    if (given.name.size == 0) {
+      to.merge_operator = std::move(tree.merge_operator);
+      to.ttl = tree.ttl;
+    } else {
+      to.trees[std::string(view(given.name))] = std::move(tree);
+    }
+  }
+  if (from.clock == nullptr) return;
+  to.clock = [read = from.clock, context = from.clock_context] {
+    constexpr std::int64_t kLatest = std::chrono::floor<std::chrono::milliseconds>(
+        std::chrono::system_clock::duration::max()).count();
+    return TimePoint(std::chrono::milliseconds(std::clamp<std::int64_t>(read(context), 0, kLatest)));
+  };
 }
 
 }  // namespace
@@ -88,15 +107,24 @@ Options to_options(const deltaleaf_options* options) {
       converted.file_mode =
           static_cast<std::uint32_t>(std::min<std::uint64_t>(options->file_mode, UINT32_MAX));
     }
+    copy_tree_options(*options, converted);
   }
   return converted;
 }
 
-WriteOptions to_write_options(unsigned flags) {
+Expiry to_expiry(const deltaleaf_expiry* expiry) {
+  if (expiry == nullptr) return {};
+  Expiry converted{std::chrono::milliseconds(expiry->ttl_ms)};
+  if (expiry->expires_at_ms != 0) converted.expires_at.emplace(std::chrono::milliseconds(expiry->expires_at_ms));
+  return converted;
+}
+
+WriteOptions to_write_options(unsigned flags, const deltaleaf_expiry* expiry) {
   if (flags != DELTALEAF_SYNC && flags != DELTALEAF_NO_SYNC) {
     throw std::invalid_argument("flags must be DELTALEAF_SYNC or DELTALEAF_NO_SYNC");
   }
-  return {.sync = flags == DELTALEAF_SYNC};
+  const Expiry converted = to_expiry(expiry);
+  return {flags == DELTALEAF_SYNC, converted.ttl, converted.expires_at};
 }
 
 void* ResultMemory::allocate(std::size_t size) {

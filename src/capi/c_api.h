@@ -65,7 +65,13 @@ inline std::string_view view(deltaleaf_bytes bytes) {
 }
 
 Options to_options(const deltaleaf_options* options);
-WriteOptions to_write_options(unsigned flags);
+TreeOptions to_tree_options(const deltaleaf_tree_options& options);
+Expiry to_expiry(const deltaleaf_expiry* expiry);
+WriteOptions to_write_options(unsigned flags, const deltaleaf_expiry* expiry = nullptr);
+
+inline deltaleaf_bytes borrow(std::string_view bytes) {
+  return {bytes.empty() ? "" : bytes.data(), bytes.size()};
+}
 
 /// Puts the result in a new handle.
 template <class Handle, class T>

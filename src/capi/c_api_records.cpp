@@ -114,6 +114,48 @@ deltaleaf_code remove_key(Handle* from, deltaleaf_tree tree, deltaleaf_bytes key
   return guard([&] { return required(from).inner.remove(Tree{tree}, view(key)); });
 }
 
+template <class Handle>
+deltaleaf_code put(Handle* to, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes value, const deltaleaf_expiry* expiry) {
+  return guard([&] { return required(to).inner.put(Tree{tree}, view(key), view(value), to_expiry(expiry)); });
+}
+
+template <class Handle>
+deltaleaf_code merge(Handle* to, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes operand, const deltaleaf_expiry* expiry) {
+  return guard([&] { return required(to).inner.merge(Tree{tree}, view(key), view(operand), to_expiry(expiry)); });
+}
+
+KeyRange to_range(deltaleaf_bytes begin, const deltaleaf_bytes* end) {
+  KeyRange range{.begin = std::string(view(begin))};
+  if (end != nullptr) range.end = view(*end);
+  return range;
+}
+
+template <class Handle>
+deltaleaf_code remove_range(Handle* from, deltaleaf_tree tree, deltaleaf_bytes begin, const deltaleaf_bytes* end) {
+  return guard([&] { return required(from).inner.remove_range(Tree{tree}, to_range(begin, end)); });
+}
+
+struct Destination {
+  void* buffer;
+  std::size_t capacity;
+  std::size_t& size;
+  bool& found;
+};
+
+// The value passes through `value`.
+template <class Source>
+Status get_into(Source& from, deltaleaf_tree tree, deltaleaf_bytes key, std::string& value, const Destination& to) {
+  const Result<bool> read = from.get_into(Tree{tree}, view(key), value);
+  if (!read || !*read) return read.status();
+  to.found = true;
+  to.size = value.size();
+  if (value.size() > to.capacity) {
+    return Error(ErrorCode::too_large, "the value needs a buffer of " + std::to_string(value.size()) + " bytes");
+  }
+  if (!value.empty()) value.copy(&required(static_cast<char*>(to.buffer)), value.size());
+  return {};
+}
+
 template <class Move>
 deltaleaf_code position(deltaleaf_cursor* cursor, const Move& move) {
   const deltaleaf_code thrown = guard([&] { move(required(cursor).inner); });
@@ -128,8 +170,8 @@ deltaleaf_code step(deltaleaf_cursor* cursor, const Move& move) {
   return deltaleaf_cursor_valid(cursor) ? position(cursor, move) : deltaleaf_cursor_status(cursor);
 }
 
-deltaleaf_bytes borrow(std::string_view bytes) {
-  return {bytes.empty() ? "" : bytes.data(), bytes.size()};
+std::int64_t milliseconds_of(std::optional<TimePoint> time) {
+  return time ? time->time_since_epoch().count() : 0;
 }
 
 }  // namespace
@@ -143,6 +185,14 @@ deltaleaf_code deltaleaf_put(deltaleaf_db* db, deltaleaf_tree tree, deltaleaf_by
   });
 }
 
+deltaleaf_code deltaleaf_put_expiring(deltaleaf_db* db, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes value, const deltaleaf_expiry* expiry, unsigned flags) {
+  return guard([&] { return required(db).inner.put(Tree{tree}, view(key), view(value), to_write_options(flags, expiry)); });
+}
+
+deltaleaf_code deltaleaf_merge(deltaleaf_db* db, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes operand, const deltaleaf_expiry* expiry, unsigned flags) {
+  return guard([&] { return required(db).inner.merge(Tree{tree}, view(key), view(operand), to_write_options(flags, expiry)); });
+}
+
 deltaleaf_code deltaleaf_remove(deltaleaf_db* db, deltaleaf_tree tree, deltaleaf_bytes key,
                                 unsigned flags) {
   return guard(
@@ -151,11 +201,7 @@ deltaleaf_code deltaleaf_remove(deltaleaf_db* db, deltaleaf_tree tree, deltaleaf
 
 deltaleaf_code deltaleaf_remove_range(deltaleaf_db* db, deltaleaf_tree tree, deltaleaf_bytes begin,
                                       const deltaleaf_bytes* end) {
-  return guard([&] {
-    KeyRange range{.begin = std::string(view(begin))};
-    if (end != nullptr) range.end = view(*end);
-    return required(db).inner.remove_range(Tree{tree}, range);
-  });
+  return remove_range(db, tree, begin, end);
 }
 
 deltaleaf_code deltaleaf_write(deltaleaf_db* db, const deltaleaf_batch* batch, unsigned flags) {
@@ -184,6 +230,33 @@ deltaleaf_code deltaleaf_batch_remove(deltaleaf_batch* batch, deltaleaf_tree tre
   return remove_key(batch, tree, key);
 }
 
+deltaleaf_code deltaleaf_batch_put_expiring(deltaleaf_batch* batch, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes value, const deltaleaf_expiry* expiry) {
+  return put(batch, tree, key, value, expiry);
+}
+
+deltaleaf_code deltaleaf_batch_merge(deltaleaf_batch* batch, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes operand, const deltaleaf_expiry* expiry) {
+  return merge(batch, tree, key, operand, expiry);
+}
+
+deltaleaf_code deltaleaf_batch_remove_range(deltaleaf_batch* batch, deltaleaf_tree tree, deltaleaf_bytes begin, const deltaleaf_bytes* end) {
+  return remove_range(batch, tree, begin, end);
+}
+
+deltaleaf_code deltaleaf_batch_append(deltaleaf_batch* batch, const deltaleaf_batch* other) {
+  return guard([&] { required(batch).inner.append(required(other).inner); });
+}
+
+deltaleaf_code deltaleaf_batch_for_each(const deltaleaf_batch* batch, void (*visit)(void* context, const deltaleaf_change* change), void* context) {
+  return guard([&] {
+    auto& show = required(visit);
+    return required(batch).inner.for_each([&](const WriteBatch::Change& change) {
+      const deltaleaf_change flat{static_cast<deltaleaf_change_type>(change.type), change.tree.id, borrow(change.key), borrow(change.value),
+          change.end ? borrow(*change.end) : deltaleaf_bytes{}, {change.expiry.ttl.count(), milliseconds_of(change.expiry.expires_at)}};
+      show(context, &flat);
+    });
+  });
+}
+
 size_t deltaleaf_batch_size(const deltaleaf_batch* batch) {
   return batch != nullptr ? batch->inner.size() : 0;
 }
@@ -203,22 +276,20 @@ deltaleaf_code deltaleaf_get(const deltaleaf_db* db, deltaleaf_tree tree, deltal
 
 deltaleaf_code deltaleaf_get_into(const deltaleaf_db* db, deltaleaf_tree tree, deltaleaf_bytes key,
                                   void* buffer, size_t capacity, size_t* size, bool* found) {
-  const auto read_through = [&](std::string& value) -> Status {
-    const Result<bool> read = db->inner.get_into(Tree{tree}, view(key), value);
-    if (!read || !*read) return read.status();
-    *found = true;
-    *size = value.size();
-    if (value.size() > capacity) {
-      return Error(ErrorCode::too_large,
-                   "the value needs a buffer of " + std::to_string(value.size()) + " bytes");
-    }
-    if (!value.empty()) value.copy(&required(static_cast<char*>(buffer)), value.size());
-    return {};
-  };
   return guard([&] {
-    output(size);
-    output(found);
-    return required(db).buffers.lend(read_through);
+    const Destination to{buffer, capacity, output(size), output(found)};
+    return required(db).buffers.lend([&](std::string& value) { return get_into(db->inner, tree, key, value, to); });
+  });
+}
+
+deltaleaf_code deltaleaf_estimate(const deltaleaf_db* db, deltaleaf_tree tree, deltaleaf_bytes begin,
+                                  const deltaleaf_bytes* end, uint64_t* keys, uint64_t* bytes) {
+  return guard([&] {
+    output(keys);
+    output(bytes);
+    const Result<Estimate> estimate = required(db).inner.estimate(Tree{tree}, to_range(begin, end));
+    if (estimate) std::tie(*keys, *bytes) = std::pair(estimate->keys, estimate->bytes);
+    return estimate.status();
   });
 }
 
@@ -268,6 +339,10 @@ deltaleaf_bytes deltaleaf_cursor_key(const deltaleaf_cursor* cursor) {
   return borrow(deltaleaf_cursor_valid(cursor) ? cursor->inner.key() : std::string_view());
 }
 
+int64_t deltaleaf_cursor_expires_at_ms(const deltaleaf_cursor* cursor) {
+  return deltaleaf_cursor_valid(cursor) ? milliseconds_of(cursor->inner.expires_at()) : 0;
+}
+
 deltaleaf_bytes deltaleaf_cursor_value(deltaleaf_cursor* cursor) {
   std::string_view value;
   step(cursor, [&value](const Cursor& inner) { value = inner.value(); });
@@ -315,6 +390,14 @@ deltaleaf_code deltaleaf_snapshot_get(const deltaleaf_snapshot* snapshot, deltal
   return get(snapshot, tree, key, value);
 }
 
+deltaleaf_code deltaleaf_snapshot_get_into(const deltaleaf_snapshot* snapshot, deltaleaf_tree tree, deltaleaf_bytes key, void* buffer, size_t capacity, size_t* size, bool* found) {
+  return guard([&] {
+    const Destination to{buffer, capacity, output(size), output(found)};
+    std::string value;
+    return get_into(required(snapshot).inner, tree, key, value, to);
+  });
+}
+
 deltaleaf_code deltaleaf_snapshot_multi_get(const deltaleaf_snapshot* snapshot, deltaleaf_tree tree,
                                             const deltaleaf_bytes* keys, size_t count,
                                             deltaleaf_bytes** values) {
@@ -353,6 +436,14 @@ deltaleaf_code deltaleaf_txn_get(deltaleaf_txn* txn, deltaleaf_tree tree, deltal
   return get(txn, tree, key, value);
 }
 
+deltaleaf_code deltaleaf_txn_get_into(deltaleaf_txn* txn, deltaleaf_tree tree, deltaleaf_bytes key, void* buffer, size_t capacity, size_t* size, bool* found) {
+  return guard([&] {
+    const Destination to{buffer, capacity, output(size), output(found)};
+    std::string value;
+    return get_into(required(txn).inner, tree, key, value, to);
+  });
+}
+
 deltaleaf_code deltaleaf_txn_cursor_create(deltaleaf_txn* txn,
                                            const deltaleaf_cursor_options* options,
                                            deltaleaf_cursor** cursor) {
@@ -366,6 +457,30 @@ deltaleaf_code deltaleaf_txn_put(deltaleaf_txn* txn, deltaleaf_tree tree, deltal
 
 deltaleaf_code deltaleaf_txn_remove(deltaleaf_txn* txn, deltaleaf_tree tree, deltaleaf_bytes key) {
   return remove_key(txn, tree, key);
+}
+
+deltaleaf_code deltaleaf_txn_put_expiring(deltaleaf_txn* txn, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes value, const deltaleaf_expiry* expiry) {
+  return put(txn, tree, key, value, expiry);
+}
+
+deltaleaf_code deltaleaf_txn_merge(deltaleaf_txn* txn, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes operand, const deltaleaf_expiry* expiry) {
+  return merge(txn, tree, key, operand, expiry);
+}
+
+deltaleaf_code deltaleaf_txn_remove_range(deltaleaf_txn* txn, deltaleaf_tree tree, deltaleaf_bytes begin, const deltaleaf_bytes* end) {
+  return remove_range(txn, tree, begin, end);
+}
+
+deltaleaf_code deltaleaf_txn_set_savepoint(deltaleaf_txn* txn) {
+  return guard([&] { return required(txn).inner.set_savepoint(); });
+}
+
+deltaleaf_code deltaleaf_txn_rollback_to_savepoint(deltaleaf_txn* txn) {
+  return guard([&] { return required(txn).inner.rollback_to_savepoint(); });
+}
+
+deltaleaf_code deltaleaf_txn_release_savepoint(deltaleaf_txn* txn) {
+  return guard([&] { return required(txn).inner.release_savepoint(); });
 }
 
 deltaleaf_code deltaleaf_txn_commit(deltaleaf_txn* txn, unsigned flags) {
@@ -391,6 +506,10 @@ deltaleaf_code deltaleaf_loader_create_tree(deltaleaf_loader* loader, deltaleaf_
 deltaleaf_code deltaleaf_loader_put(deltaleaf_loader* loader, deltaleaf_tree tree,
                                     deltaleaf_bytes key, deltaleaf_bytes value) {
   return put(loader, tree, key, value);
+}
+
+deltaleaf_code deltaleaf_loader_put_expiring(deltaleaf_loader* loader, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes value, const deltaleaf_expiry* expiry) {
+  return put(loader, tree, key, value, expiry);
 }
 
 deltaleaf_code deltaleaf_loader_commit(deltaleaf_loader* loader) {

@@ -58,6 +58,8 @@ deltaleaf_stats to_c(const Stats& stats) {
       .twig_log_appends = stats.twig_log_appends,
       .twig_log_drains = stats.twig_log_drains,
       .format_version_at_open = stats.format_version_at_open,
+      .operands_read = stats.operands_read,
+      .records_expired = stats.records_expired,
   };
   stats.io_path.copy(flat.io_path, sizeof(flat.io_path) - 1);
   return flat;

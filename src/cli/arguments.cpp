@@ -78,8 +78,9 @@ Options StoreArguments::options() const {
   return options;
 }
 
-Db StoreArguments::open() const {
+Db StoreArguments::open(const MergeOperator& for_default_tree) const {
   Options wanted = options();
+  wanted.merge_operator = for_default_tree;
   Result<Db> db = Db::open(path_, wanted);
   // Reading a crashed store holds its WAL in memory, and the writer's budget may have been larger.
   while (!db && db.error().code() == ErrorCode::out_of_memory && !memory_ &&

@@ -21,7 +21,7 @@ class StoreArguments {
   void declare(const program::Command& command, Access access);
 
   /// Throws a Failure that says what to do.
-  [[nodiscard]] Db open() const;
+  [[nodiscard]] Db open(const MergeOperator& for_default_tree = {}) const;
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] Options options() const;
   /// Throws unless `status` is a success, and adds advice in the tool's terms.

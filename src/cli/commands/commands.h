@@ -38,12 +38,13 @@ inline int report_missing(std::string_view key) {
   return kExitNegative;
 }
 
-/// put, get and scan.
+/// put, merge, get and scan.
 void add_record_commands(const Command& root);
 /// del and drop.
 void add_removal_commands(const Command& root);
 void add_load_command(const Command& root);
 void add_dump_command(const Command& root);
+/// stat and estimate.
 void add_stat_command(const Command& root);
 /// verify, backup, salvage, compact and shrink.
 void add_upkeep_commands(const Command& root);

@@ -8,7 +8,7 @@ namespace {
 
 class Dumper {
  public:
-  Dumper(const Db& db, Encoding encoding) : db_(db), writer_(encoding, db.stats().space.live) {}
+  Dumper(const Db& db, Encoding encoding, bool keeps_expiry) : db_(db), writer_(encoding, db.stats().space.live), keeps_expiry_(keeps_expiry) {}
 
   void dump_all() {
     const std::vector<std::string> names = take(db_.tree_names());
@@ -33,7 +33,7 @@ class Dumper {
     for (cursor.first(); cursor.valid(); cursor.next()) {
       const std::string_view value = cursor.value();
       if (!cursor.valid()) break;
-      writer_.put(cursor.key(), value);
+      writer_.put(cursor.key(), value, keeps_expiry_ ? cursor.expires_at() : std::nullopt);
       const std::uint64_t before = std::exchange(done_, done_ + cursor.key().size() + value.size());
       if (before / kProgressStep != done_ / kProgressStep && !to_terminal_) {
         progress_.show_bytes(done_, 0);
@@ -47,6 +47,7 @@ class Dumper {
  private:
   const Db& db_;
   LmdbWriter writer_;
+  bool keeps_expiry_;
   program::ProgressLine progress_{"dumping"};
   bool to_terminal_ = isatty(STDOUT_FILENO) != 0;
   std::uint64_t done_ = 0;
@@ -56,18 +57,20 @@ struct Dump {
   StoreArguments store;
   TreeArgument tree;
   bool as_text = false;
+  bool no_expiry = false;
 
   void declare(const Command& command) {
     store.declare(command, Access::read);
     tree.declare(command, "Only this named tree, in place of all trees");
     command.flag("-p,--print", as_text, "Show printable bytes as text, in place of hex");
+    command.flag("--no-expiry", no_expiry, "Leave out expiry times, as mdb_load needs");
     command.examples({"deltaleaf dump orders.dl > orders.dump",
                       "mkdir lmdb-dir && deltaleaf dump orders.dl | mdb_load lmdb-dir"});
   }
 
   [[nodiscard]] int run() const {
     const Db db = store.open();
-    Dumper dumper(db, as_text ? Encoding::print : Encoding::hex);
+    Dumper dumper(db, as_text ? Encoding::print : Encoding::hex, !no_expiry);
     tree.name() ? dumper.dump_tree(tree.name()) : dumper.dump_all();
     return kExitSuccess;
   }

@@ -1,3 +1,6 @@
+#include <array>
+#include <ctime>
+
 #include "cli/commands/commands.h"
 
 namespace deltaleaf::cli {
@@ -9,6 +12,13 @@ std::string bar(const ExtentReport::Part& part) {
   const std::uint64_t size = std::max({part.size, part.used_bytes, std::uint64_t{1}});
   const std::uint64_t filled = (part.used_bytes * kWidth + size - 1) / size;
   return "[" + std::string(filled, '#') + std::string(kWidth - filled, '.') + "]";
+}
+
+std::string utc_text(TimePoint time) {
+  const std::time_t seconds = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
+  std::tm parts{};
+  std::array<char, 32> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%F %T UTC", gmtime_r(&seconds, &parts))};
 }
 
 struct Inspect {
@@ -52,8 +62,8 @@ struct Inspect {
 
   void print_deltas(const ExtentReport::Part& block) const {
     for (const ExtentReport::Record& delta : block.records) {
-      const bool removes = !delta.value && delta.large_value_size == 0;
-      print_record(removes ? "remove " : "put ", delta);
+      const bool puts = delta.value || delta.large_value_size != 0;
+      print_record(puts ? "put " : delta.operands != 0 ? "merge " : "remove ", delta);
     }
   }
 
@@ -93,6 +103,10 @@ struct Inspect {
       line += " = " + spelling.show(record.value->substr(0, kShownValueSize)) + "... (" +
               std::to_string(record.value->size()) + " B)";
     }
+    if (record.operands != 0) {
+      line += " + " + counted(record.operands, "operand") + " of " + std::to_string(record.operand_bytes) + " B";
+    }
+    if (record.expires_at) line += ", until " + utc_text(*record.expires_at);
     print(line + "\n");
   }
 };

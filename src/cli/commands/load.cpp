@@ -41,13 +41,15 @@ class StoreSink final : public RecordSink {
       warn_of_order("key " + excerpt(key) + (key == *last_key_ ? " repeats" : " is out of order"));
     }
     last_key_ = key;
-    check_at_line(loader_->put(tree_, key, value));
+    check_at_line(loader_->put(tree_, key, value, std::exchange(expiry_, {})));
     ++records_;
     if (input_.bytes_read() != shown_bytes_) {
       shown_bytes_ = input_.bytes_read();
       progress_.show_bytes(shown_bytes_, input_.size());
     }
   }
+
+  void expire_next_at(TimePoint time) override { expiry_.expires_at = time; }
 
   void commit() {
     check(loader_->commit());
@@ -105,6 +107,7 @@ class StoreSink final : public RecordSink {
 
   std::set<std::optional<std::string>> sections_;
   Tree tree_;
+  Expiry expiry_;
   std::optional<std::string> last_key_;
   bool warned_of_order_ = false;
   std::uint64_t records_ = 0;

@@ -100,10 +100,37 @@ struct Stat {
   }
 };
 
+struct EstimateRange {
+  StoreArguments store;
+  TreeArgument tree;
+  Spelling spelling;
+  std::string from;
+  std::optional<std::string> to;
+
+  void declare(const Command& command) {
+    store.declare(command, Access::read);
+    tree.declare(command, "The named tree");
+    spelling.declare(command);
+    command.text("--from", from, "Only keys at or after this").value_name("KEY");
+    command.text("--to", to, "Only keys before this").value_name("KEY");
+    command.examples({"deltaleaf estimate orders.dl --from order:1 --to order:5"});
+  }
+
+  [[nodiscard]] int run() const {
+    KeyRange range{spelling.bytes(from, "--from")};
+    if (to) range.end = spelling.bytes(*to, "--to");
+    const Db db = store.open();
+    const Estimate size = take(db.estimate(tree.open(db), range));
+    print("about " + counted(size.keys, "key") + " and " + counted(size.bytes, "byte") + "\n");
+    return kExitSuccess;
+  }
+};
+
 }  // namespace
 
 void add_stat_command(const Command& root) {
   add_command<Stat>(root, "stat", "Show a store's format, trees and space");
+  add_command<EstimateRange>(root, "estimate", "Estimate a range's keys and bytes, without reading leaves");
 }
 
 }  // namespace deltaleaf::cli

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "cli/formats/line_reader.h"
+#include "deltaleaf/expiry.h"
 
 namespace deltaleaf::cli {
 
@@ -19,6 +20,8 @@ class RecordSink {
   /// Comes before the records of each tree, with the name that the dump gives it, if any.
   virtual void begin_tree(const std::optional<std::string>& name) = 0;
   virtual void put(std::string_view key, std::string_view value) = 0;
+  /// The next record expires then.
+  virtual void expire_next_at(TimePoint time) = 0;
 };
 
 /// Tells the format from the first line, and reads to the end of the input. Anything malformed,
@@ -30,6 +33,8 @@ void read_lmdb_dump(LineReader& lines, RecordSink& sink);
 void read_rocksdb_dump(LineReader& lines, RecordSink& sink);
 void read_wiredtiger_dump(LineReader& lines, RecordSink& sink);
 
+/// Starts a line that deltaleaf adds to LMDB's format. Milliseconds since 1970 follow.
+inline constexpr std::string_view kExpiryMark = "EXPIRES=";
 inline constexpr std::string_view kRocksDbArrow = " ==> ";
 inline constexpr std::string_view kRocksDbCount = "Keys in range:";
 inline constexpr std::string_view kWiredTigerBanner = "WiredTiger Dump (";

@@ -1,6 +1,7 @@
 // Reads the text format of mdb_dump, which is also that of `deltaleaf dump`.
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstring>
 
 #include "cli/failure.h"
@@ -87,6 +88,7 @@ class LmdbReader {
   bool read_record() {
     lines_.require_next("DATA=END");
     if (!lines_.text().starts_with(' ') && lines_.trimmed() == "DATA=END") return false;
+    if (lines_.text().starts_with(kExpiryMark)) read_expiry();
     read_item("a key or DATA=END", kMaxKeySize, key_);
     check_key_size(lines_, key_);
     lines_.require_next("the last key's value and DATA=END");
@@ -99,6 +101,16 @@ class LmdbReader {
                           "in this section. 'mdb_dump -a' dumps them"));
     }
     return true;
+  }
+
+  void read_expiry() {
+    const std::string_view digits = trim(lines_.text().substr(kExpiryMark.size()));
+    const char* end = digits.data() + digits.size();
+    std::int64_t time = 0;
+    const auto [stop, error] = std::from_chars(digits.data(), end, time);
+    require(error == std::errc() && stop == end && time > 0, "it needs milliseconds since 1970");
+    sink_.expire_next_at(TimePoint(std::chrono::milliseconds(time)));
+    lines_.require_next("the record that expires, and DATA=END");
   }
 
   void read_item(std::string_view expected, std::size_t limit, std::string& item) {

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "cli/failure.h"
+#include "cli/formats/dump_reader.h"
 
 namespace deltaleaf::cli {
 namespace {
@@ -40,7 +41,13 @@ void LmdbWriter::begin_tree(const std::optional<std::string>& name) {
   out_ << "type=btree\nmapsize=" << std::to_string(map_size_) << "\nHEADER=END\n";
 }
 
-void LmdbWriter::put(std::string_view key, std::string_view value) {
+void LmdbWriter::put(std::string_view key, std::string_view value, std::optional<TimePoint> expires_at) {
+  if (expires_at) {
+    if (!std::exchange(warned_of_expiry_, true)) {
+      warn("the dump has expiry times, which only 'deltaleaf load' takes. --no-expiry leaves them out");
+    }
+    out_ << kExpiryMark << std::to_string(expires_at->time_since_epoch().count()) << "\n";
+  }
   if ((key.empty() || key.size() > kLmdbMaxKeySize) && refused_keys_++ == 0) {
     first_refused_key_ = key;
   }

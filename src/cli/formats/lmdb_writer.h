@@ -7,6 +7,7 @@
 
 #include "cli/encoding.h"
 #include "cli/streams.h"
+#include "deltaleaf/expiry.h"
 
 namespace deltaleaf::cli {
 
@@ -18,7 +19,7 @@ class LmdbWriter {
 
   /// mdb_load carries a name over to the next section, so the default tree must come first.
   void begin_tree(const std::optional<std::string>& name);
-  void put(std::string_view key, std::string_view value);
+  void put(std::string_view key, std::string_view value, std::optional<TimePoint> expires_at);
   void end_tree();
 
  private:
@@ -27,6 +28,7 @@ class LmdbWriter {
   std::uint64_t map_size_;
   std::uint64_t refused_keys_ = 0;
   std::string first_refused_key_;
+  bool warned_of_expiry_ = false;
 };
 
 }  // namespace deltaleaf::cli
