@@ -125,9 +125,12 @@ Keys work_keys() {
        [](Draft& d, Text v) { d.job.access.hot_records = parse_share(v); }},
       {"hot-ops", "SHARE", "The operations that go to those [80%]",
        [](Draft& d, Text v) { d.job.access.hot_ops = parse_share(v); }},
-      {"expire", "range|ttl", "How RocksDB drops the old end of expiry's log [range]",
-       [](Draft& d, Text v) { d.expire_by_ttl = choose(v, {"range", "ttl"}) == 1; }, list,
-       "rocksdb"},
+      {"expire",
+       "range|ttl",
+       "How deltaleaf and RocksDB drop the old end of expiry's log [range]",
+       [](Draft& d, Text v) { d.expire_by_ttl = choose(v, {"range", "ttl"}) == 1; },
+       list,
+       {"deltaleaf", "rocksdb"}},
       {"zipf-constant", "X", "The skew of zipf, zipf-exact and latest [0.99]",
        [](Draft& d, Text v) { d.job.access.zipf_constant = parse_number(v, 0.01, 0.999); }},
       {"scan-length", "N", "Records in a scan; a count or a range [100]",
@@ -202,7 +205,7 @@ Key own_option_key(const std::string& name, std::size_t dot) {
     if (family.check_option != nullptr) family.check_option(option, std::string(value));
     d.job.engine.own_options[option] = value;
   };
-  return {family.name + "." + option, "", "", apply, list, family.name};
+  return {family.name + "." + option, "", "", apply, list, {family.name}};
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,8 +25,8 @@ struct Key {
   /// Throws if the value is bad.
   std::function<void(Draft&, std::string_view value)> apply;
   Form form = Form::list;
-  /// The engine family that it is for, or empty for all.
-  std::string family{};
+  /// The engine families that it is for, or none for all.
+  std::set<std::string> families{};
   /// The heading in --help.
   std::string group{};
 

@@ -116,7 +116,7 @@ Draft draft_at(const Choices& choices, const std::string& engine, std::size_t po
   for (const Choice& choice : std::span(choices).subspan(1)) {
     points /= choice.values.size();
     const std::string& value = choice.values[point / points % choice.values.size()];
-    if (!choice.key.family.empty() && choice.key.family != family) continue;
+    if (!choice.key.families.empty() && !choice.key.families.contains(family)) continue;
     choice.key.apply(draft, value);
     if (choice.values.size() > 1) draft.job.sweep.emplace_back(choice.key.name, value);
   }

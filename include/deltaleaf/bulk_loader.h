@@ -20,8 +20,8 @@ class BulkLoad;
 /// repeated or existing key takes the last value.
 ///
 /// No reader sees any of it before commit(), and destroying it without that undoes it. Other
-/// writers go on for as long as it fills only trees that it has created. From its first put to any
-/// other, they wait, and its own thread gets ErrorCode::locked instead.
+/// threads' writes wait, and its own thread's get ErrorCode::locked. But once it has created a
+/// tree, they all go on for as long as it has put nothing to a tree that was there before.
 class DELTALEAF_API BulkLoader {
  public:
   BulkLoader(BulkLoader&& other) noexcept;

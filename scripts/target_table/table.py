@@ -302,6 +302,29 @@ def queue() -> Targets:
     yield Target(name, 32, "its first three", ((late, early),), at_least(NO_COLLAPSE))
 
 
+def counters() -> Targets:
+    for name, field, place, bound in (
+        ("counters, adds", WRITE_SPEED, on_files, at_least(2)),
+        ("counters, physical WA", "wa_physical", on_emulator, at_most(0.5)),
+    ):
+        runs = (place(engine, workload="counters", passes=1) for engine in (OURS, "rocksdb"))
+        yield Target(name, None, "rocksdb", (pair(field, *runs),), bound)
+
+
+def expiry() -> Targets:
+    for way, (name, field, place, bound) in product(
+        ("range", "ttl"),
+        (
+            ("writes", WRITE_SPEED, on_files, at_least(1)),
+            ("physical WA", "wa_physical", on_emulator, at_most(0.6)),
+        ),
+    ):
+        runs = (
+            place(engine, workload="expiry", expire=way, passes=2) for engine in (OURS, "rocksdb")
+        )
+        yield Target(f"expiry by {way}, {name}", 128, "rocksdb", (pair(field, *runs),), bound)
+
+
 def ycsb(label: str, memory: str) -> Targets:
     peer = "the better of rocksdb, wiredtiger"
     pairs = []
@@ -387,6 +410,8 @@ GROUPS: dict[str, Callable[[], Targets]] = {
     "reads": reads,
     "scans": scans,
     "queue": queue,
+    "counters": counters,
+    "expiry": expiry,
     "ycsb-cached": lambda: ycsb("cached", "cached"),
     "ycsb-uncached": lambda: ycsb("uncached", "1/32"),
     "threads": threads,

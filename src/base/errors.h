@@ -46,5 +46,7 @@ auto catch_bad_alloc(Work work) -> decltype(work()) {
 
 /// Any bytes as short, quoted, printable text.
 std::string quoted(std::string_view bytes);
+/// Or std::quoted would be chosen.
+inline std::string quoted(const std::string& bytes) { return quoted(std::string_view(bytes)); }
 
 }  // namespace deltaleaf::internal

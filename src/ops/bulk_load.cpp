@@ -12,7 +12,8 @@ namespace {
 constexpr std::size_t kLoadedAtOnce = 4 * kKiB;
 
 Error name_is_taken(std::string_view name) {
-  return {ErrorCode::conflict, "the tree " + quoted(name) + " was created while it was being loaded"};
+  return {ErrorCode::conflict,
+          "the tree " + quoted(name) + " was created while it was being loaded"};
 }
 
 }  // namespace
@@ -22,28 +23,26 @@ Error bulk_load_ended() { return {ErrorCode::closed, "the bulk load has ended"};
 Result<std::unique_ptr<BulkLoad>> BulkLoad::begin(std::shared_ptr<void> store, const Parts& parts) {
   StoreState& state = parts.maintenance.tree.storage().state;
   const Epochs::Guard call = state.enter();
-  DELTALEAF_TRY(state.check_writable());
-  WriterExclusion& exclusion = parts.maintenance.committer.exclusion();
-  while (exclusion.is_held()) {
-    DELTALEAF_TRY(exclusion.wait());
-    DELTALEAF_TRY(state.check_writable());
-  }
-  if (state.is_full()) {
-    DELTALEAF_TRY(parts.pacer.admit(0, true));
-  }
-  return std::unique_ptr<BulkLoad>(new BulkLoad(std::move(store), parts));
+  std::unique_ptr<BulkLoad> load(new BulkLoad(std::move(store), parts));
+  DELTALEAF_TRY(load->stop_writers());
+  return load;
+}
+
+Status BulkLoad::stop_writers() {
+  if (exclusion_) return {};
+  Result<WriterExclusion::Hold> exclusion = parts_.maintenance.committer.exclusion().acquire();
+  DELTALEAF_TRY(exclusion);
+  exclusion_ = std::move(*exclusion);
+  DELTALEAF_TRY(parts_.maintenance.committer.show_through(parts_.maintenance.timeline.last()));
+  return state_.is_full() ? parts_.pacer.admit(0, true) : Status{};
 }
 
 Status BulkLoad::begin_overhaul() {
   DELTALEAF_TRY(submit());
-  Result<WriterExclusion::Hold> exclusion = parts_.maintenance.committer.exclusion().acquire();
-  DELTALEAF_TRY(exclusion);
-  if (state_.is_full()) {
-    DELTALEAF_TRY(parts_.pacer.admit(0, true));
-  }
-  Result<std::unique_ptr<Overhaul>> overhaul = Overhaul::begin(parts_.maintenance, CheckpointDepth::full);
+  DELTALEAF_TRY(stop_writers());
+  Result<std::unique_ptr<Overhaul>> overhaul =
+      Overhaul::begin(parts_.maintenance, CheckpointDepth::full);
   DELTALEAF_TRY(overhaul);
-  exclusion_ = std::move(*exclusion);
   overhaul_ = std::move(*overhaul);
   return {};
 }
@@ -75,7 +74,8 @@ Result<Tree> BulkLoad::create_tree(std::string_view name) {
   const Epochs::Guard call = state_.enter();
   DELTALEAF_TRY(check_active());
   if (const auto created = created_.find(name); created != created_.end()) return created->second;
-  Result<Tree> tree = find_tree(parts_.reader, Timeline::Registration(parts_.maintenance.timeline).moment(), name);
+  Result<Tree> tree =
+      find_tree(parts_.reader, Timeline::Registration(parts_.maintenance.timeline).moment(), name);
   if (tree || tree.error().code() != ErrorCode::not_found) return tree;
   DELTALEAF_TRY(end_on_failure([&] {
     tree = overhaul_ ? make_tree_in_overhaul() : make_hidden_tree();
@@ -96,6 +96,7 @@ Result<Tree> BulkLoad::make_hidden_tree() {
     append_change(changes, {}, {hidden_key(tree), {}});
     return {};
   };
+  exclusion_.reset();
   hidden_.reserve(hidden_.size() + 1);
   parts_.maintenance.tree.rules.begin_hiding();
   DELTALEAF_TRY(CatalogEdit::run(parts_.maintenance, parts_.writer, parts_.reader, {}, plan));
@@ -107,14 +108,16 @@ Result<Tree> BulkLoad::make_tree_in_overhaul() {
   const auto last = read_tree(parts_.reader, overhaul_->before(), last_tree_key());
   DELTALEAF_TRY(last);
   Published<std::uint32_t>& loaded = parts_.writer.last_loaded_tree;
-  Result<Tree> tree = take_tree_id({std::max<std::uint32_t>(last->value_or(Tree{}).id, loaded)}, changes_);
+  Result<Tree> tree =
+      take_tree_id({std::max<std::uint32_t>(last->value_or(Tree{}).id, loaded)}, changes_);
   if (tree) loaded = tree->id;
   return tree;
 }
 
 Status BulkLoad::admit_tree(Tree tree) {
   const auto check_exists = [&] {
-    return check_tree_exists(parts_.reader, Timeline::Registration(parts_.maintenance.timeline).moment(), tree);
+    return check_tree_exists(parts_.reader,
+                             Timeline::Registration(parts_.maintenance.timeline).moment(), tree);
   };
   DELTALEAF_TRY(check_exists());
   if (!overhaul_) {
@@ -125,7 +128,8 @@ Status BulkLoad::admit_tree(Tree tree) {
   return {};
 }
 
-Status BulkLoad::put(Tree tree, std::string_view key, std::string_view value, const Expiry& expiry) {
+Status BulkLoad::put(Tree tree, std::string_view key, std::string_view value,
+                     const Expiry& expiry) {
   const Epochs::Guard call = state_.enter();
   DELTALEAF_TRY(check_active());
   DELTALEAF_TRY(check_sizes(key, value));
@@ -159,7 +163,8 @@ Status BulkLoad::submit_if_full() { return changes_.size() < kLoadedAtOnce ? Sta
 Status BulkLoad::submit() {
   if (exclusion_) exclusion_->move_to_this_thread();
   if (changes_.empty()) return {};
-  Status status = end_on_failure([&] { return parts_.writer.write_changes(changes_, terms(), source_); });
+  Status status =
+      end_on_failure([&] { return parts_.writer.write_changes(changes_, terms(), source_); });
   changes_.clear();
   return status;
 }
@@ -193,12 +198,15 @@ Status BulkLoad::flush(Tree tree) {
     {
       const std::lock_guard latch(parts.tree.latch());
       parts.tree.queue().for_each([&](const Segment& segment) {
-        if (!segment.fences().overlaps({prefix.view(), end}) || segment.deltas.oldest() > last) return;
+        if (!segment.fences().overlaps({prefix.view(), end}) || segment.deltas.oldest() > last)
+          return;
         keys.emplace_back(segment.fences().lower);
         is_damaged |= segment.damaged;
       });
     }
-    if (is_damaged) return Error(ErrorCode::corruption, "the load has keys in a range that is damaged; run verify");
+    if (is_damaged)
+      return Error(ErrorCode::corruption,
+                   "the load has keys in a range that is damaged; run verify");
     if (keys.empty()) return {};
     for (const std::string& key : keys) {
       DELTALEAF_TRY(parts.full.attempt([&] { return parts.scheduler.flush_to_leaves(key); }));
@@ -211,8 +219,8 @@ Status BulkLoad::flush(Tree tree) {
 
 // The keys are durable first, with a checkpoint, and then one commit gives the trees their names.
 Status BulkLoad::commit_hidden_trees() {
-  if (hidden_.empty()) return {};
   const MaintenanceParts& parts = parts_.maintenance;
+  if (hidden_.empty()) return parts.committer.make_durable(parts.timeline.last());
   const auto checkpoint = [&]() -> Status {
     const Result<CheckpointLock> lock = lock_between_overhauls(parts);
     DELTALEAF_TRY(lock);
@@ -235,14 +243,16 @@ Status BulkLoad::commit_hidden_trees() {
   DELTALEAF_TRY(uses_wal ? checkpoint() : Status{});
   bool accepted = false;
   const Status named = catch_bad_alloc([&] {
-    return CatalogEdit::run(parts, parts_.writer, parts_.reader, {.sync = true, .accepted = &accepted}, plan);
+    return CatalogEdit::run(parts, parts_.writer, parts_.reader,
+                            {.sync = true, .accepted = &accepted}, plan);
   });
   if (!named && accepted) hidden_.clear();
   if (!named || uses_wal) return named;
   const Status saved = catch_bad_alloc(checkpoint);
   if (saved) return {};
   hidden_.clear();
-  return Error(ErrorCode::io, "the load is in doubt, and may be gone after reopening: " + saved.error().message());
+  return Error(ErrorCode::io,
+               "the load is in doubt, and may be gone after reopening: " + saved.error().message());
 }
 
 Status BulkLoad::commit() {

@@ -11,8 +11,9 @@
 
 namespace deltaleaf::internal {
 
-/// Ordinary puts, gathered into commits that skip the WAL. The trees that it makes are hidden until
-/// it ends, so other writers go on. With its first put to any other tree, it becomes an Overhaul.
+/// Ordinary puts, gathered into commits that skip the WAL. If it starts with a new tree, that is
+/// hidden until it ends, and other writers go on. With a put to a tree that was there before, it
+/// becomes an Overhaul.
 class BulkLoad {
  public:
   struct Parts {
@@ -46,10 +47,13 @@ class BulkLoad {
       : store_(std::move(store)), parts_(parts), state_(parts.maintenance.tree.storage().state) {}
 
   Status check_active();
-  [[nodiscard]] Commit terms() const { return {.skips_wal = true, .is_exclusive = overhaul_ != nullptr}; }
+  [[nodiscard]] Commit terms() const {
+    return {.skips_wal = true, .is_exclusive = overhaul_ != nullptr};
+  }
   Result<Tree> make_hidden_tree();
   Result<Tree> make_tree_in_overhaul();
   Status admit_tree(Tree tree);
+  Status stop_writers();
   Status begin_overhaul();
   Status submit_if_full();
   Status submit();

@@ -11,7 +11,7 @@ Result<CheckpointLock> lock_between_overhauls(const MaintenanceParts& parts) {
   while (true) {
     DELTALEAF_TRY(state.check_writable());
     CheckpointLock lock = parts.checkpointer.lock_after_others();
-    if (!state.in_overhaul()) return lock;
+    if (!parts.committer.exclusion().is_held()) return lock;
     lock.unlock();
     DELTALEAF_TRY(parts.committer.exclusion().wait());
   }

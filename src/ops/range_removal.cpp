@@ -3,8 +3,8 @@
 #include "format/changes.h"
 #include "format/stored_key.h"
 #include "tree/read/catalog.h"
-#include "tree/read/tree_cursor.h"
 #include "tree/read/inner_walk.h"
+#include "tree/read/tree_cursor.h"
 
 namespace deltaleaf::internal {
 
@@ -53,7 +53,8 @@ Status RangeRemoval::remove_range(Tree tree, const KeyRange& range) {
 
 Status RangeRemoval::drop_tree(std::string_view name) {
   DELTALEAF_TRY(parts_.tree.storage().state.check_writable());
-  const Result<Tree> tree = find_tree(reader_, Timeline::Registration(parts_.timeline).moment(), name);
+  const Result<Tree> tree =
+      find_tree(reader_, Timeline::Registration(parts_.timeline).moment(), name);
   DELTALEAF_TRY(tree);
   const TreePrefix prefix(*tree);
   const std::string end = prefix.end();
@@ -70,7 +71,8 @@ Status RangeRemoval::drop_tree(std::string_view name) {
   for (const std::string& key : keys) append_change(changes, {}, {key, {}, Kind::remove});
   append_change(changes, {}, {hidden_key(*tree), {}});
   rules.begin_hiding();
-  DELTALEAF_TRY(writer_.write_surveyed(changes, {.trees = {*tree}}, {.drops_tree = true, .sync = true}, {}));
+  DELTALEAF_TRY(
+      writer_.write_surveyed(changes, {.trees = {*tree}}, {.drops_tree = true, .sync = true}, {}));
   // The tree is gone. If this fails, the next open gives the rest of its space back.
   static_cast<void>(catch_bad_alloc([&] { return drop_hidden(*tree); }));
   return {};
@@ -95,10 +97,12 @@ Status RangeRemoval::drop_hidden(Tree tree) {
 Status RangeRemoval::drop_all_hidden() {
   TreeRules& rules = parts_.tree.rules;
   if (!rules.features().has_hidden_trees) return {};
+  rules.begin_hiding();
   const Result<std::vector<Tree>> trees =
       list_hidden_trees(reader_, Timeline::Registration(parts_.timeline).moment());
   DELTALEAF_TRY(trees);
   for (std::size_t i = 0; i < trees->size(); ++i) rules.begin_hiding();
+  rules.end_hiding(Sequence::none);
   for (const Tree tree : *trees) {
     DELTALEAF_TRY(parts_.tree.storage().state.check_writable());
     DELTALEAF_TRY(drop_hidden(tree));
@@ -107,7 +111,9 @@ Status RangeRemoval::drop_all_hidden() {
 }
 
 Status RangeRemoval::check_still_there(Tree tree) {
-  return tree_is_hidden_ ? Status{} : check_tree_exists(reader_, Timeline::Registration(parts_.timeline).moment(), tree);
+  return tree_is_hidden_
+             ? Status{}
+             : check_tree_exists(reader_, Timeline::Registration(parts_.timeline).moment(), tree);
 }
 
 Status RangeRemoval::remove(Tree tree, Fences range, std::span<const std::string> keys) {
@@ -135,15 +141,29 @@ Result<bool> RangeRemoval::commit_as_delta(Fences range, std::span<const std::st
   Status status = shape.status();
   if (status && (!shape->fits || storage.state.is_full())) return false;
   if (status) status = check_sound(range);
-  if (!status) return storage.disk.is_local_damage(status, storage.pool) ? Result<bool>(false) : status;
+  if (!status)
+    return storage.disk.is_local_damage(status, storage.pool) ? Result<bool>(false) : status;
 
   if (tree_is_hidden_) shape->trees.clear();
   bool accepted = false;
   terms.accepted = &accepted;
   status = writer_.write_surveyed(changes, *shape, terms, {});
+  if (status && shape->twigs != 0) give_space_back();
   if (status) return true;
-  const bool refused = failed_with(status, ErrorCode::no_space) || storage.disk.is_local_damage(status, storage.pool);
+  const bool refused = failed_with(status, ErrorCode::no_space) ||
+                       storage.disk.is_local_damage(status, storage.pool);
   return refused && !accepted ? Result<bool>(false) : status;
+}
+
+// The device may be nearly full, and the caller's next put need the room. The commit stands anyway.
+void RangeRemoval::give_space_back() {
+  static_cast<void>(catch_bad_alloc([&]() -> Status {
+    DELTALEAF_TRY(parts_.scheduler.flush_emptied(parts_.timeline.visible()));
+    if (!parts_.checkpointer.due()) return {};
+    const CheckpointLock lock = parts_.checkpointer.lock();
+    const std::optional<CheckpointDepth> depth = parts_.checkpointer.due();
+    return depth ? parts_.checkpointer.checkpoint(lock, *depth) : Status{};
+  }));
 }
 
 // A flush reads these later, and could not drop them if they were damaged.
@@ -155,9 +175,10 @@ Status RangeRemoval::check_sound(Fences range) {
   for (const NodeRef& twig : needed.logged_twigs) {
     const Result<LoggedTwig> read = read_logged_twig(path.storage, twig);
     DELTALEAF_TRY(read);
-    const Buffer buffer = Buffer::of_blocks(path.storage.pool, path.storage.pool.plan().transfer / kBlockSize);
-    DELTALEAF_TRY(read_delta_blocks(path.storage.disk, delta_blocks_of(*read->summary, twig), buffer.span(),
-                                    [](auto...) { return Status{}; }));
+    const Buffer buffer =
+        Buffer::of_blocks(path.storage.pool, path.storage.pool.plan().transfer / kBlockSize);
+    DELTALEAF_TRY(read_delta_blocks(path.storage.disk, delta_blocks_of(*read->summary, twig),
+                                    buffer.span(), [](auto...) { return Status{}; }));
   }
   for (const LeafRef& leaf : needed.leaves) {
     if (path.storage.cache.hold(NodeId::of(leaf))) continue;

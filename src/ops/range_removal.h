@@ -9,8 +9,8 @@
 
 namespace deltaleaf::internal {
 
-/// Removes a range of keys, or a whole tree. That is an ordinary commit, unless the range has damage
-/// in it, or too many twigs, or the device is full. It then becomes an Overhaul.
+/// Removes a range of keys, or a whole tree. That is an ordinary commit, unless the range has
+/// damage in it, or too many twigs, or the device is full. It then becomes an Overhaul.
 class RangeRemoval {
  public:
   RangeRemoval(const MaintenanceParts& parts, Writer& writer, Reader& reader)
@@ -31,6 +31,7 @@ class RangeRemoval {
   Status check_still_there(Tree tree);
   /// False if it has changed nothing, and an overhaul may do better.
   Result<bool> commit_as_delta(Fences range, std::span<const std::string> keys);
+  void give_space_back();
   Status check_sound(Fences range);
   Status drop_leaves(Tree tree, Fences range, std::span<const std::string> keys);
   std::pair<std::string, std::string> widen_over_unused_keys(const Moment& moment, Tree tree,

@@ -12,8 +12,10 @@ Status check_tree_options(const TreeOptions& options, const std::string& what) {
   };
   const MergeOperator& given = options.merge_operator;
   if (options.ttl.count() < 0) return invalid("ttl is negative");
-  if (given.name.empty() != !given.apply) return invalid("the merge operator needs both a name and a function");
-  if (given.name.size() > kMaxOperatorNameSize) return invalid("the merge operator's name passes 255 bytes");
+  if (given.name.empty() != !given.apply)
+    return invalid("the merge operator needs both a name and a function");
+  if (given.name.size() > kMaxOperatorNameSize)
+    return invalid("the merge operator's name passes 255 bytes");
   if (given.name.starts_with("deltaleaf.") && !operator_named(given.name).apply) {
     return invalid("the merge operator's name must not start with \"deltaleaf.\"");
   }
@@ -28,12 +30,21 @@ void TreeSettings::set(Tree tree, const TreeOptions& given, std::string_view rec
 
 // Damage in the catalog must not keep the store shut. The given operators are trusted then.
 Status TreeSettings::load() {
+  // One failed read does not show that the block is bad.
+  const Status loaded = try_load(false);
+  return loaded ? loaded : try_load(true);
+}
+
+Status TreeSettings::try_load(bool tolerates_damage) {
   const Storage& storage = reader_.path().storage;
+  const auto is_tolerated = [&](const Status& failure) {
+    return tolerates_damage && storage.disk.is_local_damage(failure, storage.pool);
+  };
   const Timeline::Registration now(timeline_);
   std::map<std::uint32_t, std::string> recorded;
   if (rules_.features().has_operands) {
     Result<std::map<std::uint32_t, std::string>> names = list_operators(reader_, now.moment());
-    if (!names && !storage.disk.is_local_damage(names.status(), storage.pool)) return names.status();
+    if (!names && !is_tolerated(names.status())) return names.status();
     if (names) recorded = std::move(*names);
   }
   for (const auto& [id, name] : recorded) set(Tree{id}, {}, name);
@@ -42,8 +53,7 @@ Status TreeSettings::load() {
     const Result<Tree> tree = find_tree(reader_, now.moment(), name);
     if (tree) {
       set(*tree, given, recorded[tree->id]);
-    } else if (tree.error().code() != ErrorCode::not_found &&
-               !storage.disk.is_local_damage(tree.status(), storage.pool)) {
+    } else if (tree.error().code() != ErrorCode::not_found && !is_tolerated(tree.status())) {
       return tree.status();
     }
   }
@@ -55,13 +65,15 @@ Status TreeSettings::adopt(std::string_view name, Tree tree, const TreeOptions* 
   const std::string_view recorded = old.is_recorded ? old.merge_operator.name : std::string_view{};
   if (given == nullptr) {
     const auto listed = options_.trees.find(name);
-    if (listed != options_.trees.end() && &old == &rules_.none()) set(tree, listed->second, recorded);
+    if (listed != options_.trees.end() && &old == &rules_.none())
+      set(tree, listed->second, recorded);
     return {};
   }
   const std::string& wanted = given->merge_operator.name;
   if (!recorded.empty() && !wanted.empty() && wanted != recorded) {
-    return Error(ErrorCode::invalid_argument, "the tree " + quoted(name) + " has the merge operator " +
-                                                  quoted(recorded) + ", not " + quoted(wanted));
+    return Error(ErrorCode::invalid_argument, "the tree " + quoted(name) +
+                                                  " has the merge operator " + quoted(recorded) +
+                                                  ", not " + quoted(wanted));
   }
   if (wanted != old.given_name || given->ttl != old.ttl) set(tree, *given, recorded);
   return {};
@@ -69,15 +81,18 @@ Status TreeSettings::adopt(std::string_view name, Tree tree, const TreeOptions* 
 
 Status TreeSettings::check_operand(const TreeRules::Rule& rule, std::string_view operand) {
   const MergeOperator& used = rule.merge_operator;
-  const auto invalid = [](const std::string& problem) { return Error(ErrorCode::invalid_argument, problem); };
+  const auto invalid = [](const std::string& problem) {
+    return Error(ErrorCode::invalid_argument, problem);
+  };
   if (used.name.empty()) return invalid("the tree has no merge operator; give one in the Options");
   if (!used.apply || (!rule.given_name.empty() && rule.given_name != used.name)) {
-    return invalid("the tree has recorded the merge operator " + quoted(used.name) +
-                   (rule.given_name.empty() ? ", which was not given" : ", not " + quoted(rule.given_name)));
+    return invalid(
+        "the tree has recorded the merge operator " + quoted(used.name) +
+        (rule.given_name.empty() ? ", which was not given" : ", not " + quoted(rule.given_name)));
   }
   if (used.operand_size == 0 || operand.size() == used.operand_size) return {};
-  return invalid("the operand has " + std::to_string(operand.size()) + " bytes, and " + quoted(used.name) +
-                 " needs " + std::to_string(used.operand_size));
+  return invalid("the operand has " + std::to_string(operand.size()) + " bytes, and " +
+                 quoted(used.name) + " needs " + std::to_string(used.operand_size));
 }
 
 // It needs no sync: no later commit can be durable without it.

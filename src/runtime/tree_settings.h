@@ -20,7 +20,8 @@ class TreeSettings {
   /// Call it once the store has been recovered.
   Status load();
 
-  /// For a tree that has just been created or opened. Without `given`, it takes those of the Options.
+  /// For a tree that has just been created or opened. Without `given`, it takes those of the
+  /// Options.
   Status adopt(std::string_view name, Tree tree, const TreeOptions* given = nullptr);
 
   /// Whether the tree takes this operand. Before its first, it has the operator's name recorded.
@@ -33,6 +34,7 @@ class TreeSettings {
   static Status check_operand(const TreeRules::Rule& rule, std::string_view operand);
 
  private:
+  Status try_load(bool tolerates_damage);
   void set(Tree tree, const TreeOptions& given, std::string_view recorded);
   Status record(Tree tree, TreeRules::Rule rule);
 

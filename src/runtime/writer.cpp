@@ -53,9 +53,11 @@ void Writer::decide_expiry(Tree tree, Step& step, const Step& expiry) {
 Status Writer::add_step(Rewritten& to, std::string_view prefix, std::string_view key, Step step) {
   const bool is_plain = step.type == Step::Type::put && step.until == kNever;
   LargeValueRef large;
-  if (step.bytes.size() + (is_plain ? 0 : kMaxStepOverhead) > storage_.geometry.max_inline_value()) {
+  if (step.bytes.size() + (is_plain ? 0 : kMaxStepOverhead) >
+      storage_.geometry.max_inline_value()) {
     if (to.large_values.empty()) {
-      DELTALEAF_TRY(storage_.state.is_full() ? pacer_.admit(0, true) : storage_.state.check_writable());
+      DELTALEAF_TRY(storage_.state.is_full() ? pacer_.admit(0, true)
+                                             : storage_.state.check_writable());
     }
     const Result<LargeValueRef> ref = store_large_value(step.bytes);
     DELTALEAF_TRY(ref);
@@ -79,7 +81,8 @@ Status Writer::commit_rewritten(Commit commit, Fill fill) {
     commit.has_large_values = !rewritten.large_values.empty();
     return driver_.commit(commit);
   });
-  if (!*commit.accepted && !rewritten.large_values.empty()) storage_.space.discard(rewritten.large_values);
+  if (!*commit.accepted && !rewritten.large_values.empty())
+    storage_.space.discard(rewritten.large_values);
   return status;
 }
 
@@ -121,11 +124,13 @@ Status Writer::write_step(Tree tree, std::string_view key, Step step, Commit ter
   const TreePrefix prefix(tree);
   const bool is_plain = step.type == Step::Type::put && step.until == kNever;
   if (step.bytes.size() + kMaxStepOverhead > storage_.geometry.max_inline_value()) [[unlikely]] {
-    return commit_rewritten(terms, [&](Rewritten& to) { return add_step(to, prefix.view(), key, step); });
+    return commit_rewritten(terms,
+                            [&](Rewritten& to) { return add_step(to, prefix.view(), key, step); });
   }
   std::array<char, kMaxInlineValueSize> steps;
-  const Record change = is_plain ? Record{key, step.bytes}
-                                 : Record{key, {steps.data(), store_step(steps.data(), step)}, Kind::steps};
+  const Record change =
+      is_plain ? Record{key, step.bytes}
+               : Record{key, {steps.data(), store_step(steps.data(), step)}, Kind::steps};
   std::array<char, 2 * kMaxVarintSize + kMaxStoredKeySize + kMaxInlineValueSize> bytes;
   terms.changes = {bytes.data(), store_change(bytes.data(), prefix.view(), change)};
   return driver_.commit(terms);
@@ -141,14 +146,15 @@ Status Writer::survey_step(const UserKey& user, const Step& step, Commit& terms,
   terms.has_large_values |= step.is_large;
   if (step.type != Step::Type::operand || source == Source::store) return {};
   // So that the commit finds a recent time to give its operands.
-  if (!std::exchange(terms.has_operands, true) && tree_.rules.features().expiring_trees != 0) clock_.now();
+  if (!std::exchange(terms.has_operands, true) && tree_.rules.features().expiring_trees != 0)
+    clock_.now();
   return source == Source::caller ? settings_.admit_operand(user.tree, step.bytes) : Status{};
 }
 
 Result<Writer::Shape> Writer::survey(std::string_view changes, Commit& terms, Source source) {
   Shape shape;
   std::size_t size = 0;
-  std::size_t twigs = 0;
+  std::size_t& twigs = shape.twigs;
   Status status;
   Record change;
   for (ChangeReader reader(changes); status && reader.next(change);) {
@@ -159,14 +165,16 @@ Result<Writer::Shape> Writer::survey(std::string_view changes, Commit& terms, So
     }
     for_each_step(change, [&](const Step& step) {
       if (status) status = survey_step(*user, step, terms, source);
-      size += user->key.size() + kChangeOverhead + (is_large(step.bytes) ? sizeof(LargeValueRef) : step.bytes.size());
+      size += user->key.size() + kChangeOverhead +
+              (is_large(step.bytes) ? sizeof(LargeValueRef) : step.bytes.size());
     });
     shape.needs_rewriting |= change.kind == Kind::steps || is_large(change.value);
     if (source != Source::caller) continue;
     if (user->tree != Tree{} && (shape.trees.empty() || shape.trees.back() != user->tree)) {
       shape.trees.push_back(user->tree);
     }
-    if (const std::optional<std::string_view> end = range_end(change); end && twigs <= max_range_twigs()) {
+    if (const std::optional<std::string_view> end = range_end(change);
+        end && twigs <= max_range_twigs()) {
       const Result<std::size_t> more = tree_.load_paths({change.key, *end}, max_range_twigs());
       DELTALEAF_TRY(more);
       twigs += *more - 1;
@@ -176,11 +184,13 @@ Result<Writer::Shape> Writer::survey(std::string_view changes, Commit& terms, So
   std::ranges::sort(shape.trees, {}, &Tree::id);
   shape.trees.erase(std::unique(shape.trees.begin(), shape.trees.end()), shape.trees.end());
   shape.fits = size <= max_batch_size() && twigs <= max_range_twigs();
-  shape.needs_rewriting = source != Source::store && (shape.needs_rewriting || tree_.rules.has_ttl());
+  shape.needs_rewriting =
+      source != Source::store && (shape.needs_rewriting || tree_.rules.has_ttl());
   return shape;
 }
 
-Status Writer::write_surveyed(std::string_view changes, const Shape& shape, Commit terms, const Step& expiry) {
+Status Writer::write_surveyed(std::string_view changes, const Shape& shape, Commit terms,
+                              const Step& expiry) {
   terms.trees = shape.trees;
   if (!shape.needs_rewriting && !asks_for_expiry(expiry)) {
     terms.changes = changes;
@@ -196,7 +206,8 @@ Status Writer::write_surveyed(std::string_view changes, const Shape& shape, Comm
         continue;
       }
       for_each_step(change, [&](Step step) {
-        if (step.type == Step::Type::remove) return append_change(to.changes, {}, {change.key, {}, Kind::remove});
+        if (step.type == Step::Type::remove)
+          return append_change(to.changes, {}, {change.key, {}, Kind::remove});
         decide_expiry(user->tree, step, expiry);
         if (status) status = add_step(to, {}, change.key, step);
       });
@@ -205,7 +216,8 @@ Status Writer::write_surveyed(std::string_view changes, const Shape& shape, Comm
   });
 }
 
-Status Writer::write_changes(std::string_view changes, Commit terms, Source source, const Step& expiry) {
+Status Writer::write_changes(std::string_view changes, Commit terms, Source source,
+                             const Step& expiry) {
   const Result<Shape> shape = survey(changes, terms, source);
   DELTALEAF_TRY(shape);
   return write_surveyed(changes, *shape, terms, expiry);

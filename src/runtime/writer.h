@@ -31,12 +31,14 @@ class Writer {
     /// Whether they are within the limit of one commit.
     bool fits = true;
     bool needs_rewriting = false;
+    /// How many twigs' ends their ranges pass.
+    std::size_t twigs = 0;
     /// The named ones.
     std::vector<Tree> trees;
   };
 
-  Writer(const CheckpointParts& parts, CommitDriver& driver, Pacer& pacer, Checkpointer& checkpointer,
-         TreeSettings& settings)
+  Writer(const CheckpointParts& parts, CommitDriver& driver, Pacer& pacer,
+         Checkpointer& checkpointer, TreeSettings& settings)
       : storage_(parts.tree.storage()),
         tree_(parts.tree),
         clock_(parts.timeline.clock()),
@@ -64,8 +66,10 @@ class Writer {
   /// admits a caller's operands.
   Result<Shape> survey(std::string_view changes, Commit& terms, Source source);
   /// `expiry` has what is asked for where a change does not ask.
-  Status write_surveyed(std::string_view changes, const Shape& shape, Commit terms, const Step& expiry);
-  Status write_changes(std::string_view changes, Commit terms, Source source, const Step& expiry = {});
+  Status write_surveyed(std::string_view changes, const Shape& shape, Commit terms,
+                        const Step& expiry);
+  Status write_changes(std::string_view changes, Commit terms, Source source,
+                       const Step& expiry = {});
 
   /// The last tree that a bulk load made. The load may be undone, but its caller keeps the id.
   Published<std::uint32_t> last_loaded_tree;

@@ -56,6 +56,12 @@ class UserDataTest(unittest.TestCase):
         for job in self.jobs(flags):
             self.assertEqual(job["live_bytes"], 11_000 * 128, job["engine"])
 
+    def test_deltaleaf_keeps_the_live_log_by_range_and_by_time_to_live(self) -> None:
+        flags = "--workload expiry --records 1000 --ops 100k --expire range,ttl"
+        jobs = self.jobs(flags, "deltaleaf")
+        self.assertEqual([job["options"]["expire"] for job in jobs], ["range", "ttl"])
+        self.assertTrue(all(job["verified"] for job in jobs))
+
     def test_rocksdb_frees_the_log_by_range_and_by_time_to_live(self) -> None:
         flags = "--workload expiry --records 1000 --ops 300k --expire range,ttl"
         jobs = self.jobs(flags, "rocksdb")

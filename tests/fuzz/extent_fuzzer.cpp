@@ -36,11 +36,21 @@ std::string lay_out(std::string_view input, const Geometry& geometry, LeafRef& r
 /// The plain way to fold a log into its page.
 std::map<std::string, std::string> fold(const ExtentImage& image) {
   std::map<std::string, std::string> records;
-  const auto apply = [&records](std::string_view bytes) {
+  // The same records as steps, and the removes too.
+  std::map<std::string, std::string> steps;
+  const auto apply = [&](std::string_view bytes) {
     KeyedRecordReader reader(bytes);
     for (Record record; reader.next(record);) {
-      records[std::string(record.key)] = record.value;
-      if (record.kind == Kind::remove) records.erase(std::string(record.key));
+      const std::string key(record.key);
+      std::string& all = steps[key];
+      if (!is_open(record)) all.clear();
+      if (record.kind == Kind::steps) {
+        all += record.value;
+      } else {
+        append_step(all, first_step(record));
+      }
+      records[key] = record.kind == Kind::steps ? all : record.value;
+      if (record.kind == Kind::remove) records.erase(key);
     }
   };
   std::ranges::for_each(image.page(), apply);
@@ -57,7 +67,8 @@ void fuzz(std::string_view input) {
   const Result<ExtentImage> image = open_extent(extent, ExtentPart::whole(ref));
   if (!image) return;
   const auto last_bytes = input.substr(input.size() - std::min<std::size_t>(input.size(), 3));
-  const bool searchable = find_in_extent(*image, last_bytes).ok();
+  StepStack stack;
+  const bool searchable = find_in_extent(*image, last_bytes, stack).ok();
 
   // So small that its buffers come from malloc, where the sanitizer sees their ends.
   static Pool pool(kBlockSize);
@@ -71,7 +82,7 @@ void fuzz(std::string_view input) {
   for (const auto& [key, value] : expected) {
     const Record record = (*records)[index++];
     require(record.key == key && record.value == value, "the decoder gives the newest, in order");
-    const std::optional<Record> found = *find_in_extent(*image, key);
+    const std::optional<Record> found = *find_in_extent(*image, key, stack);
     require(found && found->value == value, "a search agrees with the decoder");
   }
 }

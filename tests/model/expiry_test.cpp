@@ -11,7 +11,10 @@ using namespace std::chrono_literals;
 
 class Expiring : public StoreTest {
  protected:
-  Expiring() { set_test_time(kFirstTestTime); }
+  Expiring() {
+    set_test_time(kFirstTestTime);
+    recreate();
+  }
 
   static void pass(std::chrono::milliseconds time) { set_test_time(test_time() + time); }
 
@@ -69,11 +72,13 @@ TEST_F(Expiring, TheNearestSettingCounts) {
   must(loader.commit());
   crash();
   const auto at = [](std::chrono::milliseconds time) { return kFirstTestTime + time; };
-  const decltype(Model::expiries) expected{{{"", "default"}, at(10s)}, {{"", "own"}, at(3001ms)},
-      {{"", "commit's"}, at(5001ms)}, {{"", "at"}, at(1h)}, {{"", "loaded"}, at(10'001ms)}, {{"short", "named"}, at(1s)}};
+  const decltype(Model::expiries) expected{
+      {{"", "default"}, at(10s)}, {{"", "own"}, at(3001ms)},      {{"", "commit's"}, at(5001ms)},
+      {{"", "at"}, at(1h)},       {{"", "loaded"}, at(10'001ms)}, {{"short", "named"}, at(1s)}};
   EXPECT_EQ(read_model(db_.snapshot()).expiries, expected);
   must_fail(db_.put("key", "", {.ttl = -1s}), ErrorCode::invalid_argument, "negative");
-  must_fail(db_.put("key", "", {.ttl = 1s, .expires_at = at(1s)}), ErrorCode::invalid_argument, "both");
+  must_fail(db_.put("key", "", {.ttl = 1s, .expires_at = at(1s)}), ErrorCode::invalid_argument,
+            "both");
 }
 
 TEST_F(Expiring, AMergeKeepsTheExpiryAndStartsAnewAfterIt) {
@@ -111,7 +116,8 @@ TEST_F(Expiring, SpaceReturnsAtACheckpoint) {
 
 TEST_F(Expiring, ASweepLeavesAloneWhatIsNotWorthIt) {
   load(db_, 30'000, 100);
-  for (std::uint64_t i = 0; i < 30'000; i += 100) must(db_.put(numbered_key(i), "x", {.sync = false, .ttl = 1s}));
+  for (std::uint64_t i = 0; i < 30'000; i += 100)
+    must(db_.put(numbered_key(i), "x", {.sync = false, .ttl = 1s}));
   must(db_.checkpoint());
   const Stats before = db_.stats();
   pass(1h);

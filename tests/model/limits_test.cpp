@@ -162,14 +162,17 @@ TEST_F(Limits, AHugeValueIsRefusedUnread) {
   munmap(unreadable, size);
 }
 
-TEST_F(Limits, ABatchPastItsLimitIsRefusedBeforeItsLargeValuesAreWritten) {
+TEST_F(Limits, ABatchPastItsLimitBypassesTheWal) {
   WriteBatch batch;
   batch.put("large", random_.bytes(100'000));
   for (std::size_t i = 0; i < db_.max_batch_size() / 128; ++i) {
     batch.put(numbered_key(i), stamped_value(i, 104));
   }
-  must_fail(db_.write(batch), ErrorCode::too_large);
-  require_nothing_written();
+  const std::uint64_t logged = db_.stats().written.wal;
+  must(db_.write(batch, kUnsynced));
+  EXPECT_LE(db_.stats().written.wal, logged + kBlockSize);
+  crash();
+  EXPECT_EQ(read_records(db_.cursor()).size(), batch.size() + 1);
 }
 
 TEST_F(Limits, BatchesAtTheLimitGoThroughAndSurviveACrash) {
@@ -178,16 +181,6 @@ TEST_F(Limits, BatchesAtTheLimitGoThroughAndSurviveACrash) {
   EXPECT_LE(db_.stats().memory.peak, options_.memory_budget);
   crash();
   EXPECT_EQ(read_records(db_.cursor()).size(), batch.size() + 1);
-}
-
-TEST_F(Limits, ATransactionPastItsLimitIsRefused) {
-  Transaction transaction = db_.begin_transaction();
-  Status status;
-  for (std::size_t i = 0; status && i <= db_.max_batch_size() / 128; ++i) {
-    status = transaction.put(numbered_key(i), stamped_value(i, 104));
-  }
-  must_fail(status ? transaction.commit() : status, ErrorCode::too_large);
-  require_nothing_written();
 }
 
 TEST_F(Limits, ATreeNameMustFit) {

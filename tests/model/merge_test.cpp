@@ -8,7 +8,9 @@
 namespace deltaleaf::test {
 namespace {
 
-std::string integer(std::int64_t number) { return {reinterpret_cast<const char*>(&number), sizeof number}; }
+std::string integer(std::int64_t number) {
+  return {reinterpret_cast<const char*>(&number), sizeof number};
+}
 
 class Merge : public StoreTest {
  protected:
@@ -23,9 +25,10 @@ TEST_F(Merge, TheBuiltInOperatorsWorkInEveryTier) {
     MergeOperator merge_operator;
     std::string result;
   };
-  for (const Case& one : {Case{MergeOperator::add(), integer(5)}, Case{MergeOperator::min(), integer(-4)},
-                          Case{MergeOperator::max(), integer(7)},
-                          Case{MergeOperator::append(), integer(7) + integer(-4) + integer(2)}}) {
+  for (const Case& one :
+       {Case{MergeOperator::add(), integer(5)}, Case{MergeOperator::min(), integer(-4)},
+        Case{MergeOperator::max(), integer(7)},
+        Case{MergeOperator::append(), integer(7) + integer(-4) + integer(2)}}) {
     const Tree tree = must(db_.create_tree(one.merge_operator.name, {one.merge_operator}));
     for (const std::int64_t operand : {7, -4, 2}) {
       must(db_.merge(tree, "key", integer(operand)));
@@ -69,7 +72,8 @@ TEST_F(Merge, ACallReadsNothing) {
   load(db_, 50'000, 8);
   must(db_.merge(numbered_key(0), integer(1), kUnsynced));
   EXPECT_EQ(bytes_read_by([&] {
-              for (int i = 0; i < 2000; ++i) must(db_.merge(numbered_key(random_.below(50'000)), integer(1), kUnsynced));
+              for (int i = 0; i < 2000; ++i)
+                must(db_.merge(numbered_key(random_.below(50'000)), integer(1), kUnsynced));
             }),
             0);
 }
@@ -81,7 +85,8 @@ TEST_F(Merge, WithoutItsOperatorAStoreOpensAndKeepsTheOperands) {
   Commit changes{{Change::Kind::put, "", numbered_key(1), random_.bytes(20'000)}};
   must(db_.put(changes[0].key, *changes[0].value));
   for (int i = 0; i < 3000; ++i) {
-    changes.push_back({Change::Kind::merge, "", numbered_key(i % 3 == 0 ? i : i % 3), random_.bytes(20)});
+    changes.push_back(
+        {Change::Kind::merge, "", numbered_key(i % 3 == 0 ? i : i % 3), random_.bytes(20)});
     must(db_.merge(changes.back().key, *changes.back().value, kUnsynced));
   }
   model.apply(changes);
@@ -108,7 +113,8 @@ TEST_F(Merge, WithoutItsOperatorAStoreOpensAndKeepsTheOperands) {
 
 TEST_F(Merge, AnOperatorThatFailsOrThrowsLosesNothing) {
   const MergeOperator sound = options_.merge_operator;
-  use({sound.name, [](std::string_view, std::optional<std::string>& value, std::string_view operand) -> Status {
+  use({sound.name,
+       [](std::string_view, std::optional<std::string>& value, std::string_view operand) -> Status {
          value = "half done";
          if (operand == "b") throw std::runtime_error("out of sorts");
          return Error(ErrorCode::invalid_argument, "no good");
@@ -133,7 +139,8 @@ TEST_F(Merge, AHotKeyReadsInBoundedWork) {
   options_.memory_budget = 64 * kMiB;
   options_.wal = false;
   use(MergeOperator::add());
-  const auto operands = static_cast<std::int64_t>(workload_size("DELTALEAF_TEST_OPERANDS", 1'000'000));
+  const auto operands =
+      static_cast<std::int64_t>(workload_size("DELTALEAF_TEST_OPERANDS", 1'000'000));
   for (std::int64_t i = 0; i < operands; ++i) must(db_.merge("hot", integer(1), kUnsynced));
   EXPECT_EQ(must(db_.get("hot")), integer(operands));
   const std::uint64_t first = db_.stats().operands_read;
@@ -166,7 +173,8 @@ TEST_F(Merge, ADamagedLeafsOperandsCountOnceAfterACrash) {
   for (const std::shared_ptr<FaultyDrive>& cut : cuts) {
     write_blocks(*cut, block, page);
     const Db healed = must(Db::open(cut, options_));
-    EXPECT_TRUE(must(healed.get(key)) == before + "a" + std::string(40'000, 'b') + std::string(40'000, 'c'));
+    EXPECT_TRUE(must(healed.get(key)) ==
+                before + "a" + std::string(40'000, 'b') + std::string(40'000, 'c'));
     must(healed.verify());
   }
 }
@@ -193,7 +201,8 @@ TEST_F(Merge, CountersAddUpAcross_threads) {
       transfer.merge(numbered_key(random.below(kKeys)), integer(3));
       transfer.merge(numbered_key(random.below(kKeys)), integer(-1));
       must(db_.write(transfer, kUnsynced));
-      if (i % 1000 == 0) EXPECT_EQ(total_of(db_.snapshot()) % 2, 0);
+      if (i % 1000 != 0) continue;
+      EXPECT_EQ(total_of(db_.snapshot()) % 2, 0);
     }
   };
   std::jthread other(count, 1);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "support/check.h"
+#include "support/stores.h"
 #include "support/workload.h"
 
 namespace deltaleaf::test {
@@ -91,7 +92,8 @@ void Workload::merge_many() {
   for (auto count = random_.below(shape_.burst * 2); count > 0; --count) {
     const std::string& key = keys[random_.below(keys.size())];
     write_one(any_merge(tree, key), {.sync = false});
-    if (random_.one_in(30)) require_value(key, must(db_->get(handle(tree), key)), model_.trees.at(tree));
+    if (random_.one_in(30))
+      require_value(key, must(db_->get(handle(tree), key)), model_.trees.at(tree));
   }
 }
 
@@ -144,7 +146,8 @@ void Workload::bulk_load() {
   BulkLoader loader = must(db_->begin_bulk_load());
   const Tree tree = name.empty() ? Tree{} : must(loader.create_tree(name));
   for (const Change& change : changes) {
-    must(loader.put(tree, change.key, change.value.value_or(""), {.expires_at = change.expires_at}));
+    must(
+        loader.put(tree, change.key, change.value.value_or(""), {.expires_at = change.expires_at}));
   }
   read_some(db_->snapshot(), model_);
   if (!model_.trees.contains(name)) {
@@ -173,7 +176,8 @@ void Workload::transact() {
       savepoints.emplace_back(records, changes);
     }
     Change change = random_.one_in(8) ? any_range(name) : any_change(name);
-    if (!changes.empty() && change.kind != Change::Kind::remove_range && random_.one_in(3)) change.key = changes.back().key;
+    if (!changes.empty() && change.kind != Change::Kind::remove_range && random_.one_in(3))
+      change.key = changes.back().key;
     must(add_change(transaction, tree, changes.emplace_back(change)));
     view.apply({change});
     if (!savepoints.empty() && random_.one_in(3)) {
@@ -189,8 +193,11 @@ void Workload::transact() {
   }
   if (random_.one_in(5)) return;
   const WriteOptions options = any_durability();
-  const auto has_effect = [](const Change& change) { return change.kind != Change::Kind::remove_range; };
-  commit(changes, options.sync && wal_ && std::ranges::any_of(changes, has_effect), [&] { return transaction.commit(options); });
+  const auto has_effect = [](const Change& change) {
+    return change.kind != Change::Kind::remove_range;
+  };
+  commit(changes, options.sync && wal_ && std::ranges::any_of(changes, has_effect),
+         [&] { return transaction.commit(options); });
 }
 
 void Workload::lose_a_race() {

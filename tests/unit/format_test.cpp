@@ -90,7 +90,8 @@ TEST(Format, TheReferenceLeadsToTheBlockOfEachKey) {
     EXPECT_TRUE(check_lookups(*page.open(ExtentPart::whole(page.ref)), page.ref));
     for (const std::string& key : std::span(keys).first(page.ref.page_records)) {
       const ExtentPart part = ExtentPart::with_key(page.ref, key);
-      EXPECT_TRUE(*find_in_extent(*page.open(part), key)) << key;
+      StepStack stack;
+      EXPECT_TRUE(*find_in_extent(*page.open(part), key, stack)) << key;
       EXPECT_TRUE(keys == alike || part.bytes() == kBlockSize) << key;
     }
   }
@@ -129,9 +130,10 @@ TEST(Format, OneReferenceVouchesForTheWholeLog) {
   extent[2 * kBlockSize - 1] = 'z';
   const Result<ExtentImage> image = open_extent(extent, ExtentPart::whole(ref));
   ASSERT_TRUE(image) << "bytes past the referenced length are ignored";
-  EXPECT_EQ(find_in_extent(*image, "a")->value_or(Record{}).value, "new");
-  EXPECT_EQ(find_in_extent(*image, "b")->value_or(Record{}).kind, Kind::remove);
-  EXPECT_FALSE(*find_in_extent(*image, "ab"));
+  StepStack stack;
+  EXPECT_EQ(find_in_extent(*image, "a", stack)->value_or(Record{}).value, "new");
+  EXPECT_EQ(find_in_extent(*image, "b", stack)->value_or(Record{}).kind, Kind::remove);
+  EXPECT_FALSE(*find_in_extent(*image, "ab", stack));
 
   EXPECT_EQ(ExtentPart::with_key(ref, "a").bytes(), 3 * kBlockSize);
   EXPECT_EQ(ExtentPart::with_key(ref, "ab").bytes(), kBlockSize);

@@ -275,6 +275,23 @@ Status FlushScheduler::flush_to_leaves(std::string_view key) {
   return {};
 }
 
+Status FlushScheduler::flush_emptied(Sequence through) {
+  const StoreState& state = tree_.storage().state;
+  bool any_left = true;
+  const auto pick = [&](Sequence& limit, bool) {
+    any_left = tree_.queue().has_emptied(std::min(through, limit));
+    return tree_.queue().emptied(std::min(through, limit));
+  };
+  while (any_left && !state.is_full() && !state.in_overhaul()) {
+    const Signal::Ticket ticket = progress_.ticket();
+    DELTALEAF_TRY(state.check_writable());
+    const Result<bool> flushed = flush_one(std::cref(pick));
+    DELTALEAF_TRY(flushed);
+    if (!*flushed && any_left) progress_.wait(ticket, 10ms);
+  }
+  return {};
+}
+
 Status FlushScheduler::retry_damaged(std::string_view key) {
   bool is_damaged = true;
   const auto pick = [&](Sequence&, bool) {

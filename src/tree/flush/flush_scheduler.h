@@ -69,8 +69,13 @@ class FlushScheduler {
   /// Returns when every commit up to `through`, which the flush limit has reached, has left memory,
   /// but for those of damaged segments. One thread at a time.
   Status drain(Sequence through);
-  /// Flushes the segment of `key` and its twig's log, unless it is damaged or an overhaul has begun.
+  /// Flushes the segment of `key` and its twig's log, unless it is damaged or an overhaul has
+  /// begun.
   Status flush_to_leaves(std::string_view key);
+
+  /// Returns once no emptied segment has a delta up to `through`, which the flush limit has
+  /// reached.
+  Status flush_emptied(Sequence through);
 
   /// Tries to flush the segment of `key` if it is marked as damaged. It fails if it still is.
   Status retry_damaged(std::string_view key);

@@ -91,13 +91,19 @@ Segment* FlushQueue::oldest(Sequence through) const {
 
 Segment* FlushQueue::mostly_removes(Sequence through) const {
   return oldest_that(through, [](const Segment& segment) {
-    return !segment.claimed && (segment.ranges != 0 || 2 * segment.removes > segment.deltas.count());
+    return !segment.claimed &&
+           (segment.ranges != 0 || 2 * segment.removes > segment.deltas.count());
   });
 }
 
 Segment* FlushQueue::emptied(Sequence through) const {
   return oldest_that(through,
                      [](const Segment& segment) { return !segment.claimed && segment.emptied; });
+}
+
+bool FlushQueue::has_emptied(Sequence through) const {
+  return oldest_that(through, [](const Segment& segment) { return segment.emptied.load(); }) !=
+         nullptr;
 }
 
 Sequence FlushQueue::oldest_logged() const {

@@ -33,8 +33,11 @@ class FlushQueue {
   [[nodiscard]] Segment* oldest(Sequence through) const;
   /// One with a delta up to `through` that has a range removal, or more removes than puts.
   [[nodiscard]] Segment* mostly_removes(Sequence through) const;
-  /// One that a reader has found to be emptied.
+  /// One that is marked as emptied.
   [[nodiscard]] Segment* emptied(Sequence through) const;
+
+  /// Claimed ones too.
+  [[nodiscard]] bool has_emptied(Sequence through) const;
 
   /// The oldest commit that replay needs, for damaged segments too. Sequence::newest if none.
   [[nodiscard]] Sequence oldest_logged() const;
