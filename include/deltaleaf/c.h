@@ -25,6 +25,7 @@ extern "C" {
 
 #define DELTALEAF_BLOCK_SIZE 4096
 #define DELTALEAF_MAX_KEY_SIZE 1024
+#define DELTALEAF_MAX_LONG_KEY_SIZE 65536
 #define DELTALEAF_MAX_VALUE_SIZE 1073741824
 #define DELTALEAF_MAX_TREE_NAME_SIZE 511
 #define DELTALEAF_MAX_LOG_BLOCKS 32
@@ -160,13 +161,15 @@ typedef struct deltaleaf_options {
   uint64_t keep_freed_blocks;
   /* 0 where they pay, 1 always, 2 never. */
   uint64_t twig_logs;
+  /* 0 means DELTALEAF_MAX_KEY_SIZE. */
+  size_t max_key_size;
   const deltaleaf_tree_options* trees;
   size_t tree_count;
   /* Milliseconds since 1970. NULL means the system's clock. */
   int64_t (*clock)(void* context);
   void* clock_context;
   /* Room for later options, so that the size never changes. Leave it zero. */
-  uint64_t reserved[8];
+  uint64_t reserved[7];
 } deltaleaf_options;
 
 DELTALEAF_API deltaleaf_options deltaleaf_default_options(void);
@@ -185,8 +188,12 @@ DELTALEAF_API deltaleaf_code deltaleaf_close(deltaleaf_db* db);
 DELTALEAF_API deltaleaf_code deltaleaf_put(deltaleaf_db* db, deltaleaf_tree tree,
                                            deltaleaf_bytes key, deltaleaf_bytes value,
                                            unsigned flags);
-DELTALEAF_API deltaleaf_code deltaleaf_put_expiring(deltaleaf_db* db, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes value, const deltaleaf_expiry* expiry, unsigned flags);
-DELTALEAF_API deltaleaf_code deltaleaf_merge(deltaleaf_db* db, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes operand, const deltaleaf_expiry* expiry, unsigned flags);
+DELTALEAF_API deltaleaf_code deltaleaf_put_expiring(deltaleaf_db* db, deltaleaf_tree tree,
+                                                    deltaleaf_bytes key, deltaleaf_bytes value,
+                                                    const deltaleaf_expiry* expiry, unsigned flags);
+DELTALEAF_API deltaleaf_code deltaleaf_merge(deltaleaf_db* db, deltaleaf_tree tree,
+                                             deltaleaf_bytes key, deltaleaf_bytes operand,
+                                             const deltaleaf_expiry* expiry, unsigned flags);
 DELTALEAF_API deltaleaf_code deltaleaf_remove(deltaleaf_db* db, deltaleaf_tree tree,
                                               deltaleaf_bytes key, unsigned flags);
 /* Removes begin <= key < *end. With a NULL `end` it runs to the last key. */
@@ -202,10 +209,19 @@ DELTALEAF_API deltaleaf_code deltaleaf_batch_put(deltaleaf_batch* batch, deltale
                                                  deltaleaf_bytes key, deltaleaf_bytes value);
 DELTALEAF_API deltaleaf_code deltaleaf_batch_remove(deltaleaf_batch* batch, deltaleaf_tree tree,
                                                     deltaleaf_bytes key);
-DELTALEAF_API deltaleaf_code deltaleaf_batch_put_expiring(deltaleaf_batch* batch, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes value, const deltaleaf_expiry* expiry);
-DELTALEAF_API deltaleaf_code deltaleaf_batch_merge(deltaleaf_batch* batch, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes operand, const deltaleaf_expiry* expiry);
-DELTALEAF_API deltaleaf_code deltaleaf_batch_remove_range(deltaleaf_batch* batch, deltaleaf_tree tree, deltaleaf_bytes begin, const deltaleaf_bytes* end);
-DELTALEAF_API deltaleaf_code deltaleaf_batch_append(deltaleaf_batch* batch, const deltaleaf_batch* other);
+DELTALEAF_API deltaleaf_code deltaleaf_batch_put_expiring(deltaleaf_batch* batch,
+                                                          deltaleaf_tree tree, deltaleaf_bytes key,
+                                                          deltaleaf_bytes value,
+                                                          const deltaleaf_expiry* expiry);
+DELTALEAF_API deltaleaf_code deltaleaf_batch_merge(deltaleaf_batch* batch, deltaleaf_tree tree,
+                                                   deltaleaf_bytes key, deltaleaf_bytes operand,
+                                                   const deltaleaf_expiry* expiry);
+DELTALEAF_API deltaleaf_code deltaleaf_batch_remove_range(deltaleaf_batch* batch,
+                                                          deltaleaf_tree tree,
+                                                          deltaleaf_bytes begin,
+                                                          const deltaleaf_bytes* end);
+DELTALEAF_API deltaleaf_code deltaleaf_batch_append(deltaleaf_batch* batch,
+                                                    const deltaleaf_batch* other);
 
 typedef enum deltaleaf_change_type {
   DELTALEAF_CHANGE_PUT = 0,
@@ -222,7 +238,10 @@ typedef struct deltaleaf_change {
   deltaleaf_expiry expiry;
 } deltaleaf_change;
 
-DELTALEAF_API deltaleaf_code deltaleaf_batch_for_each(const deltaleaf_batch* batch, void (*visit)(void* context, const deltaleaf_change* change), void* context);
+DELTALEAF_API deltaleaf_code deltaleaf_batch_for_each(const deltaleaf_batch* batch,
+                                                      void (*visit)(void* context,
+                                                                    const deltaleaf_change* change),
+                                                      void* context);
 DELTALEAF_API size_t deltaleaf_batch_size(const deltaleaf_batch* batch);
 DELTALEAF_API void deltaleaf_batch_clear(deltaleaf_batch* batch);
 DELTALEAF_API void deltaleaf_batch_destroy(deltaleaf_batch* batch);
@@ -243,7 +262,9 @@ DELTALEAF_API deltaleaf_code deltaleaf_multi_get(const deltaleaf_db* db, deltale
                                                  deltaleaf_bytes** values);
 
 /* With a NULL `end` the range runs to the last key. */
-DELTALEAF_API deltaleaf_code deltaleaf_estimate(const deltaleaf_db* db, deltaleaf_tree tree, deltaleaf_bytes begin, const deltaleaf_bytes* end, uint64_t* keys, uint64_t* bytes);
+DELTALEAF_API deltaleaf_code deltaleaf_estimate(const deltaleaf_db* db, deltaleaf_tree tree,
+                                                deltaleaf_bytes begin, const deltaleaf_bytes* end,
+                                                uint64_t* keys, uint64_t* bytes);
 
 /* All zeros mean the whole default tree. */
 typedef struct deltaleaf_cursor_options {
@@ -283,9 +304,12 @@ DELTALEAF_API void deltaleaf_cursor_destroy(deltaleaf_cursor* cursor);
 DELTALEAF_API deltaleaf_code deltaleaf_create_tree(deltaleaf_db* db, deltaleaf_bytes name,
                                                    deltaleaf_tree* tree);
 /* The options have the tree's name. */
-DELTALEAF_API deltaleaf_code deltaleaf_create_tree_with_options(deltaleaf_db* db, const deltaleaf_tree_options* options, deltaleaf_tree* tree);
+DELTALEAF_API deltaleaf_code deltaleaf_create_tree_with_options(
+    deltaleaf_db* db, const deltaleaf_tree_options* options, deltaleaf_tree* tree);
 /* Pass the name's data to deltaleaf_free(). */
-DELTALEAF_API deltaleaf_code deltaleaf_merge_operator_name(const deltaleaf_db* db, deltaleaf_tree tree, deltaleaf_bytes* name);
+DELTALEAF_API deltaleaf_code deltaleaf_merge_operator_name(const deltaleaf_db* db,
+                                                           deltaleaf_tree tree,
+                                                           deltaleaf_bytes* name);
 DELTALEAF_API deltaleaf_code deltaleaf_open_tree(const deltaleaf_db* db, deltaleaf_bytes name,
                                                  deltaleaf_tree* tree);
 DELTALEAF_API deltaleaf_code deltaleaf_drop_tree(deltaleaf_db* db, deltaleaf_bytes name);
@@ -300,7 +324,10 @@ DELTALEAF_API deltaleaf_code deltaleaf_snapshot_create(const deltaleaf_db* db,
 DELTALEAF_API deltaleaf_code deltaleaf_snapshot_get(const deltaleaf_snapshot* snapshot,
                                                     deltaleaf_tree tree, deltaleaf_bytes key,
                                                     deltaleaf_bytes* value);
-DELTALEAF_API deltaleaf_code deltaleaf_snapshot_get_into(const deltaleaf_snapshot* snapshot, deltaleaf_tree tree, deltaleaf_bytes key, void* buffer, size_t capacity, size_t* size, bool* found);
+DELTALEAF_API deltaleaf_code deltaleaf_snapshot_get_into(const deltaleaf_snapshot* snapshot,
+                                                         deltaleaf_tree tree, deltaleaf_bytes key,
+                                                         void* buffer, size_t capacity,
+                                                         size_t* size, bool* found);
 DELTALEAF_API deltaleaf_code deltaleaf_snapshot_multi_get(const deltaleaf_snapshot* snapshot,
                                                           deltaleaf_tree tree,
                                                           const deltaleaf_bytes* keys, size_t count,
@@ -320,7 +347,9 @@ DELTALEAF_API void deltaleaf_snapshot_destroy(deltaleaf_snapshot* snapshot);
 DELTALEAF_API deltaleaf_code deltaleaf_txn_create(deltaleaf_db* db, deltaleaf_txn** txn);
 DELTALEAF_API deltaleaf_code deltaleaf_txn_get(deltaleaf_txn* txn, deltaleaf_tree tree,
                                                deltaleaf_bytes key, deltaleaf_bytes* value);
-DELTALEAF_API deltaleaf_code deltaleaf_txn_get_into(deltaleaf_txn* txn, deltaleaf_tree tree, deltaleaf_bytes key, void* buffer, size_t capacity, size_t* size, bool* found);
+DELTALEAF_API deltaleaf_code deltaleaf_txn_get_into(deltaleaf_txn* txn, deltaleaf_tree tree,
+                                                    deltaleaf_bytes key, void* buffer,
+                                                    size_t capacity, size_t* size, bool* found);
 DELTALEAF_API deltaleaf_code deltaleaf_txn_cursor_create(deltaleaf_txn* txn,
                                                          const deltaleaf_cursor_options* options,
                                                          deltaleaf_cursor** cursor);
@@ -328,9 +357,15 @@ DELTALEAF_API deltaleaf_code deltaleaf_txn_put(deltaleaf_txn* txn, deltaleaf_tre
                                                deltaleaf_bytes key, deltaleaf_bytes value);
 DELTALEAF_API deltaleaf_code deltaleaf_txn_remove(deltaleaf_txn* txn, deltaleaf_tree tree,
                                                   deltaleaf_bytes key);
-DELTALEAF_API deltaleaf_code deltaleaf_txn_put_expiring(deltaleaf_txn* txn, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes value, const deltaleaf_expiry* expiry);
-DELTALEAF_API deltaleaf_code deltaleaf_txn_merge(deltaleaf_txn* txn, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes operand, const deltaleaf_expiry* expiry);
-DELTALEAF_API deltaleaf_code deltaleaf_txn_remove_range(deltaleaf_txn* txn, deltaleaf_tree tree, deltaleaf_bytes begin, const deltaleaf_bytes* end);
+DELTALEAF_API deltaleaf_code deltaleaf_txn_put_expiring(deltaleaf_txn* txn, deltaleaf_tree tree,
+                                                        deltaleaf_bytes key, deltaleaf_bytes value,
+                                                        const deltaleaf_expiry* expiry);
+DELTALEAF_API deltaleaf_code deltaleaf_txn_merge(deltaleaf_txn* txn, deltaleaf_tree tree,
+                                                 deltaleaf_bytes key, deltaleaf_bytes operand,
+                                                 const deltaleaf_expiry* expiry);
+DELTALEAF_API deltaleaf_code deltaleaf_txn_remove_range(deltaleaf_txn* txn, deltaleaf_tree tree,
+                                                        deltaleaf_bytes begin,
+                                                        const deltaleaf_bytes* end);
 DELTALEAF_API deltaleaf_code deltaleaf_txn_set_savepoint(deltaleaf_txn* txn);
 DELTALEAF_API deltaleaf_code deltaleaf_txn_rollback_to_savepoint(deltaleaf_txn* txn);
 DELTALEAF_API deltaleaf_code deltaleaf_txn_release_savepoint(deltaleaf_txn* txn);
@@ -347,7 +382,10 @@ DELTALEAF_API deltaleaf_code deltaleaf_loader_create_tree(deltaleaf_loader* load
                                                           deltaleaf_tree* tree);
 DELTALEAF_API deltaleaf_code deltaleaf_loader_put(deltaleaf_loader* loader, deltaleaf_tree tree,
                                                   deltaleaf_bytes key, deltaleaf_bytes value);
-DELTALEAF_API deltaleaf_code deltaleaf_loader_put_expiring(deltaleaf_loader* loader, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes value, const deltaleaf_expiry* expiry);
+DELTALEAF_API deltaleaf_code deltaleaf_loader_put_expiring(deltaleaf_loader* loader,
+                                                           deltaleaf_tree tree, deltaleaf_bytes key,
+                                                           deltaleaf_bytes value,
+                                                           const deltaleaf_expiry* expiry);
 DELTALEAF_API deltaleaf_code deltaleaf_loader_commit(deltaleaf_loader* loader);
 /* Undoes a load that was not committed. */
 DELTALEAF_API void deltaleaf_loader_destroy(deltaleaf_loader* loader);
@@ -385,9 +423,9 @@ typedef struct deltaleaf_stats {
   uint64_t space_total, space_live, space_held_by_snapshots, space_held_by_checkpoint;
   uint64_t space_wal, space_reserve, space_free;
   uint64_t deltas_skipped, twig_log_appends, twig_log_drains, format_version_at_open;
-  uint64_t operands_read, records_expired;
+  uint64_t operands_read, records_expired, max_key_size;
   /* Room for later counters. */
-  uint64_t reserved[26];
+  uint64_t reserved[25];
 } deltaleaf_stats;
 
 DELTALEAF_API deltaleaf_code deltaleaf_get_stats(const deltaleaf_db* db, deltaleaf_stats* stats);

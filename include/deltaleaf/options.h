@@ -13,7 +13,9 @@
 
 namespace deltaleaf {
 
+/// The default of Options::max_key_size, and the most that it may be.
 inline constexpr std::size_t kMaxKeySize = 1024;
+inline constexpr std::size_t kMaxLongKeySize = std::size_t{64} << 10;
 inline constexpr std::size_t kMaxValueSize = std::size_t{1} << 30;
 inline constexpr std::size_t kMaxTreeNameSize = 511;
 inline constexpr unsigned kMaxLogBlocks = 32;
@@ -85,6 +87,11 @@ struct Options {
   bool zero_freed_blocks = true;
   /// It may differ from one open to the next. Without log blocks or the delta buffer it is `never`.
   TwigLogs twig_logs = TwigLogs::automatic;
+
+  /// Up to kMaxLongKeySize. Above the default, keys of more than 256 B are stored in pieces, and a
+  /// merge operator gets only their first 256 B. Fixed when the store is created, and ignored
+  /// afterwards.
+  std::size_t max_key_size = kMaxKeySize;
 
   /// The default tree's TreeOptions.
   MergeOperator merge_operator{};

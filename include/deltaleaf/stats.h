@@ -88,6 +88,7 @@ struct Stats {
   /// Merge operands that reads have applied, and expired records that rebases have dropped.
   std::uint64_t operands_read = 0;
   std::uint64_t records_expired = 0;
+  std::uint32_t max_key_size = 0;
 };
 
 }  // namespace deltaleaf

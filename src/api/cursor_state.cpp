@@ -6,16 +6,10 @@
 namespace deltaleaf::internal {
 namespace {
 
-TreeCursor cursor_within(const View& view, const CursorOptions& options) {
+WholeKeyCursor cursor_within(const View& view, const CursorOptions& options) {
   const TreePrefix tree(options.tree);
   std::string upper = options.upper_bound ? tree.with(*options.upper_bound) : tree.end();
-  if (!options.prefix.empty()) {
-    // The tree's own prefix ends in a byte that can be raised.
-    std::string past_prefix = tree.with(options.prefix);
-    while (past_prefix.back() == '\xff') past_prefix.pop_back();
-    ++past_prefix.back();
-    upper = std::min(upper, past_prefix);
-  }
+  if (!options.prefix.empty()) upper = std::min(upper, past_prefix(tree.with(options.prefix)));
   return {view.reader(), view.moment(), tree.with(std::max(options.lower_bound, options.prefix)),
           std::move(upper)};
 }
@@ -76,7 +70,7 @@ void CursorState::rest(CursorRecord& shown) {
   constexpr std::size_t kSpareBytes = 128;
   WindowShelf& shelf = reader_.path().shelf;
   if (shown.valid && !seated_) seated_ = shelf.take_seat();
-  may_step_ = seated_ && !transaction_ && expiry_ == kNever && !shows_steps_;
+  may_step_ = seated_ && !transaction_ && expiry_ == kNever && !shows_steps_ && !cursor_.is_long();
   if (!shown.valid) {
     WindowMemory unused(cursor_.memory().pool);
     cursor_.memory().move_to(unused);
@@ -96,13 +90,15 @@ void CursorState::rest(CursorRecord& shown) {
 }
 
 void CursorState::seek(std::optional<std::string_view> key, CursorRecord& shown) {
-  run(shown, [&](bool) { go(key ? StoredKey(tree_, *key).view() : cursor_.lower(), true, shown); });
+  run(shown, [&](bool) {
+    if (key && key->size() > kKeyHeadSize) return go(whole_key(tree_, *key), true, shown);
+    go(key ? StoredKey(tree_, *key).view() : cursor_.lower(), true, shown);
+  });
 }
 
 void CursorState::seek_for_prev(std::optional<std::string_view> key, CursorRecord& shown) {
-  run(shown, [&](bool) {
-    go(key ? std::string(StoredKey(tree_, *key).view()) + '\0' : cursor_.upper(), false, shown);
-  });
+  run(shown,
+      [&](bool) { go(key ? whole_key(tree_, *key) + '\0' : cursor_.upper(), false, shown); });
 }
 
 // Upward, `from` is included, and downward it is not.
@@ -118,7 +114,8 @@ void CursorState::move(bool upward, CursorRecord& shown) {
   run(shown, [&](bool intact) {
     if (intact && !transaction_) return finish(upward ? cursor_.next() : cursor_.prev(), shown);
     const std::string from = upward ? key_ + '\0' : key_;
-    if (!intact || upward != upward_ || rollbacks_ != transaction_->rollbacks()) return go(from, upward, shown);
+    if (!intact || upward != upward_ || rollbacks_ != transaction_->rollbacks())
+      return go(from, upward, shown);
     bool valid = stored_valid_;
     if (valid && cursor_.record().key == key_) valid = upward ? cursor_.next() : cursor_.prev();
     merge_own_writes(from, upward, valid, shown);
@@ -206,11 +203,11 @@ void CursorState::merge_own_writes(std::string from, bool upward, bool stored_va
   const bool worth_noting = skipped >= kRemovesWorthNoting && cursor_.status();
   if (upward) {
     if (worth_noting) transaction_->emptied().add(from, shown.valid ? key_ : cursor_.upper());
-    transaction_->reads().add(std::move(from), shown.valid ? key_ + '\0' : cursor_.upper());
+    transaction_->note_read(std::move(from), shown.valid ? key_ + '\0' : cursor_.upper());
   } else {
     if (worth_noting)
       transaction_->emptied().add(shown.valid ? key_ + '\0' : cursor_.lower(), from);
-    transaction_->reads().add(shown.valid ? key_ : cursor_.lower(), std::move(from));
+    transaction_->note_read(shown.valid ? key_ : cursor_.lower(), std::move(from));
   }
 }
 
@@ -218,9 +215,9 @@ void CursorState::load_value(CursorRecord& shown) {
   // The next move then comes to rest, and frees the value.
   may_step_ = false;
   status_ = catch_bad_alloc([&] {
-    const std::string key = TreePrefix(tree_).with(shown.key);
-    if (shows_own_steps_) return transaction_->fold_own(key, std::string(shown.value), value_);
-    const Record record{key, shown.value, shows_steps_ ? Kind::steps : Kind::put_large};
+    if (shows_own_steps_) return transaction_->fold_own(key_, std::string(shown.value), value_);
+    const RecordKey stored(reader_.path().storage.geometry, tree_, shown.key);
+    const Record record{stored.view(), shown.value, shows_steps_ ? Kind::steps : Kind::put_large};
     return reader_.read_value(cursor_.moment(), record, value_);
   });
   shown = status_ ? CursorRecord{shown.key, value_, true, false} : CursorRecord{};

@@ -7,7 +7,7 @@
 #include "api/transaction_state.h"
 #include "api/view.h"
 #include "deltaleaf/cursor.h"
-#include "tree/read/tree_cursor.h"
+#include "tree/read/whole_key_cursor.h"
 
 namespace deltaleaf::internal {
 
@@ -83,7 +83,7 @@ class CursorState {
   bool upward_ = true;
   bool stored_valid_ = false;
   std::uint64_t rollbacks_ = 0;
-  TreeCursor cursor_;
+  WholeKeyCursor cursor_;
   WindowShelf::Slot slot_{cursor_.memory()};
   Status status_;
   // The current stored key, in a transaction or without a seat, and the value where it is a copy.

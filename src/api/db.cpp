@@ -7,14 +7,14 @@
 #include "engine/copy.h"
 #include "engine/open.h"
 #include "format/stored_key.h"
+#include "ops/catalog_edit.h"
 #include "ops/compact.h"
+#include "ops/estimate.h"
 #include "ops/inspect.h"
 #include "ops/range_removal.h"
 #include "ops/shrink.h"
 #include "ops/verify.h"
 #include "tree/read/catalog.h"
-#include "ops/estimate.h"
-#include "ops/catalog_edit.h"
 
 namespace deltaleaf {
 namespace {
@@ -52,12 +52,14 @@ Result<Tree> create_named_tree(Engine& engine, std::string_view name, const Tree
     if (!*existing) name_tree(name, tree, changes);
     return {};
   };
-  DELTALEAF_TRY(CatalogEdit::run(engine.maintenance(), engine.writer(), engine.reader(), {.sync = true}, plan));
+  DELTALEAF_TRY(CatalogEdit::run(engine.maintenance(), engine.writer(), engine.reader(),
+                                 {.sync = true}, plan));
   DELTALEAF_TRY(engine.settings().adopt(name, tree, options));
   return tree;
 }
 
-Status write_step(Engine& engine, Tree tree, std::string_view key, Step step, const WriteOptions& options) {
+Status write_step(Engine& engine, Tree tree, std::string_view key, Step step,
+                  const WriteOptions& options) {
   DELTALEAF_TRY(ask_for({options.ttl, options.expires_at}, step));
   return engine.writer().write_step(tree, key, step, {.sync = options.sync});
 }
@@ -98,11 +100,18 @@ Status Db::put(Tree tree, std::string_view key, std::string_view value, WriteOpt
 }
 
 Status Db::merge(Tree tree, std::string_view key, std::string_view operand, WriteOptions options) {
-  return while_open(engine_, [&] { return write_step(*engine_, tree, key, {Step::Type::operand, operand}, options); });
+  return while_open(engine_, [&] {
+    return write_step(*engine_, tree, key, {Step::Type::operand, operand}, options);
+  });
 }
 
 Status Db::remove(Tree tree, std::string_view key, WriteOptions options) {
   return while_open(engine_, [&] {
+    if (engine_->writer().is_long(key)) [[unlikely]] {
+      WriteBatch batch;
+      batch.remove(tree, key);
+      return write(batch, {.sync = options.sync});
+    }
     return engine_->writer().write_one(tree, {key, {}, Kind::remove}, {.sync = options.sync});
   });
 }
@@ -113,7 +122,8 @@ Status Db::write(const WriteBatch& batch, WriteOptions options) {
     const std::string_view changes = Access::changes(batch);
     Step expiry;
     DELTALEAF_TRY(ask_for({options.ttl, options.expires_at}, expiry));
-    if (!changes.empty()) return engine_->batch_commit().run(changes, {.sync = options.sync}, expiry);
+    if (!changes.empty())
+      return engine_->batch_commit().run(changes, {.sync = options.sync}, expiry);
     return options.sync && engine_->options().wal ? sync() : engine_->state().check_writable();
   });
 }
@@ -121,7 +131,15 @@ Status Db::write(const WriteBatch& batch, WriteOptions options) {
 std::size_t Db::max_batch_size() const { return engine_ ? engine_->writer().max_batch_size() : 0; }
 
 Status Db::remove_range(Tree tree, const KeyRange& range) {
-  return while_open(engine_, [&] { return range_removal(*engine_).remove_range(tree, range); });
+  return while_open(engine_, [&] {
+    const Writer& writer = engine_->writer();
+    if (!writer.is_long_bound(range.begin) && !writer.is_long_bound(range.end.value_or(""))) {
+      return range_removal(*engine_).remove_range(tree, range);
+    }
+    WriteBatch batch;
+    batch.remove_range(tree, range);
+    return write(batch);
+  });
 }
 
 Transaction Db::begin_transaction() {
@@ -141,11 +159,12 @@ Result<std::optional<std::string>> Db::get(Tree tree, std::string_view key) cons
 
 Result<bool> Db::get_into(Tree tree, std::string_view key, std::string& value) const {
   if (!engine_) return closed_error();
-  const StoredKey stored(tree, key);
+  const RecordKey stored(engine_->storage().geometry, tree, key);
   Timeline& timeline = engine_->timeline();
   // One key needs no snapshot, unless its tree may be hidden, or a flush overtakes the read.
   const Moment now(timeline.visible());
-  const bool may_be_hidden = tree != Tree{} && engine_->maintenance().tree.rules.may_hide_at(now.sequence);
+  const bool may_be_hidden =
+      tree != Tree{} && engine_->maintenance().tree.rules.may_hide_at(now.sequence);
   const Result<Reader::Found> found =
       may_be_hidden ? Reader::Found::too_late : engine_->reader().get(now, stored.view(), value);
   DELTALEAF_TRY(found);
@@ -157,7 +176,8 @@ Result<bool> Db::get_into(Tree tree, std::string_view key, std::string& value) c
 
 Result<Estimate> Db::estimate(Tree tree, const KeyRange& range) const {
   return while_open(engine_, [&]() -> Result<Estimate> {
-    const Result<bool> hidden = is_hidden(engine_->reader(), Timeline::Registration(engine_->timeline()).moment(), tree);
+    const Result<bool> hidden =
+        is_hidden(engine_->reader(), Timeline::Registration(engine_->timeline()).moment(), tree);
     DELTALEAF_TRY(hidden);
     return *hidden ? Estimate{} : internal::estimate(engine_->reader().path(), tree, range);
   });
@@ -206,7 +226,8 @@ Status Db::sync() {
 Status Db::checkpoint() {
   return while_open(engine_, [&] {
     DELTALEAF_TRY(engine_->state().check_writable());
-    DELTALEAF_TRY(engine_->pacer().sweep());
+    Status swept = engine_->pacer().sweep();
+    if (!swept && !failed_with(swept, ErrorCode::no_space)) return swept;
     return take_checkpoint(*engine_);
   });
 }

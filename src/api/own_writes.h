@@ -10,7 +10,7 @@
 
 namespace deltaleaf::internal {
 
-/// What a transaction has written, by stored key, and how to go back to its savepoints.
+/// What a transaction has written, by whole key, and how to go back to its savepoints.
 class OwnWrites {
  public:
   /// Steps have the times that were asked for.

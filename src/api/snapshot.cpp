@@ -13,7 +13,7 @@ Result<std::optional<std::string>> Snapshot::get(Tree tree, std::string_view key
 
 Result<bool> Snapshot::get_into(Tree tree, std::string_view key, std::string& value) const {
   if (!view_) return internal::closed_error();
-  return view_->get(tree, internal::StoredKey(tree, key).view(), value);
+  return view_->get(tree, view_->key_of(tree, key).view(), value);
 }
 
 Result<std::vector<std::optional<std::string>>> Snapshot::multi_get(
@@ -24,8 +24,7 @@ Result<std::vector<std::optional<std::string>>> Snapshot::multi_get(
   if (*hidden) return std::vector<std::optional<std::string>>(keys.size());
   std::vector<std::string> stored;
   stored.reserve(keys.size());
-  for (const std::string_view key : keys)
-    stored.emplace_back(internal::StoredKey(tree, key).view());
+  for (const std::string_view key : keys) stored.emplace_back(view_->key_of(tree, key).view());
   return view_->reader().multi_get(view_->moment(), stored);
 }
 
@@ -36,7 +35,10 @@ Cursor Snapshot::cursor(const CursorOptions& options) const {
 
 Result<Tree> Snapshot::open_tree(std::string_view name) const {
   if (!view_) return internal::closed_error();
-  return internal::find_tree(view_->reader(), view_->moment(), name);
+  Result<Tree> tree = internal::find_tree(view_->reader(), view_->moment(), name);
+  // Whoever has just created it may not have come that far.
+  DELTALEAF_TRY(tree ? view_->settings().adopt(name, *tree) : Status{});
+  return tree;
 }
 
 Result<std::vector<std::string>> Snapshot::tree_names() const {

@@ -30,8 +30,7 @@ void TransactionState::end() noexcept {
 
 Result<bool> TransactionState::get(Tree tree, std::string_view user_key, std::string& value) {
   DELTALEAF_TRY(check_active());
-  const StoredKey stored(tree, user_key);
-  const std::string_view key = stored.view();
+  const std::string key = whole_key(tree, user_key);
   if (const auto own = writes_.map().find(key); own != writes_.map().end()) {
     const Record delta = OwnWrites::as_delta(*own);
     if (!shows(delta)) return false;
@@ -43,8 +42,19 @@ Result<bool> TransactionState::get(Tree tree, std::string_view user_key, std::st
     return true;
   }
   if (writes_.removed().contains(key)) return false;
-  reads_.add_key(key);
-  return view_->get(tree, key, value);
+  return get_stored({tree, user_key}, value);
+}
+
+Result<bool> TransactionState::get_stored(const UserKey& user, std::string& value) {
+  const RecordKey key(engine_->storage().geometry, user.tree, user.key);
+  reads_.add_key(key.view());
+  return view_->get(user.tree, key.view(), value);
+}
+
+// Of long keys, all with the same head count as read.
+void TransactionState::note_read(std::string begin, std::string end) {
+  const LongKeys keys(engine_->storage().geometry);
+  if (begin < end) reads_.add(keys.lower_bound(std::move(begin)), keys.upper_bound(std::move(end)));
 }
 
 // Its operands are taken to come at the transaction's own moment.
@@ -55,13 +65,13 @@ bool TransactionState::shows(const Record& own) const {
   return has_operand || first_step(own).until > view_->moment().time;
 }
 
-Status TransactionState::fold_own(std::string_view key, std::string_view steps, std::string& value) {
+Status TransactionState::fold_own(std::string_view key, std::string_view steps,
+                                  std::string& value) {
   DELTALEAF_TRY(check_active());
   const Step first = first_step({key, steps, Kind::steps});
   std::optional<std::string> folded;
   if (first.is_open()) {
-    reads_.add_key(key);
-    const Result<bool> found = view_->get(split_stored_key(key)->tree, key, folded.emplace());
+    const Result<bool> found = get_stored(*split_stored_key(key), folded.emplace());
     DELTALEAF_TRY(found);
     if (!*found) folded.reset();
   } else if (first.until <= view_->moment().time) {
@@ -75,10 +85,11 @@ Status TransactionState::fold_own(std::string_view key, std::string_view steps, 
 
 Status TransactionState::write(Tree tree, std::string_view key, Step step, const Expiry& expiry) {
   DELTALEAF_TRY(check_active());
-  DELTALEAF_TRY(check_sizes(key, step.bytes));
+  DELTALEAF_TRY(engine_->writer().check_sizes(key, step.bytes));
   DELTALEAF_TRY(ask_for(expiry, step));
   if (step.is_open()) {
-    DELTALEAF_TRY(TreeSettings::check_operand(engine_->maintenance().tree.rules.of(tree), step.bytes));
+    DELTALEAF_TRY(
+        TreeSettings::check_operand(engine_->maintenance().tree.rules.of(tree), step.bytes));
   }
   start_ttl(step, engine_->timeline().clock());
   std::string stored = TreePrefix(tree).with(key);
@@ -89,7 +100,7 @@ Status TransactionState::write(Tree tree, std::string_view key, Step step, const
 
 Status TransactionState::remove_range(Tree tree, const KeyRange& range) {
   DELTALEAF_TRY(check_active());
-  auto [begin, end] = stored_range(tree, range);
+  auto [begin, end] = whole_range(tree, range);
   if (begin != end) writes_.remove_range(std::move(begin), std::move(end));
   return {};
 }

@@ -5,13 +5,13 @@
 #include <optional>
 #include <string>
 
+#include "api/own_writes.h"
 #include "api/view.h"
 #include "base/range_set.h"
-#include "api/own_writes.h"
 
 namespace deltaleaf::internal {
 
-/// A snapshot, the private writes on top of it, and what was read. Its keys are stored keys.
+/// A snapshot, the private writes on top of it, and what was read. Its keys are whole keys.
 class TransactionState {
  public:
   explicit TransactionState(const std::shared_ptr<Engine>& engine);
@@ -39,10 +39,13 @@ class TransactionState {
   [[nodiscard]] const OwnWrites& writes() const { return writes_; }
   /// After one, a cursor may have passed over stored records that are there again.
   [[nodiscard]] std::uint64_t rollbacks() const { return rollbacks_; }
-  RangeSet& reads() { return reads_; }
+  void note_read(std::string begin, std::string end);
   /// Ranges that its own removes have left without a key, as far as its cursors have noticed.
   RangeSet& emptied() { return emptied_; }
+
  private:
+  Result<bool> get_stored(const UserKey& user, std::string& value);
+
   std::shared_ptr<Engine> engine_;
   std::optional<RecentWritesKept> kept_;
   std::shared_ptr<View> view_;

@@ -23,9 +23,14 @@ class View {
     if (!engine_->state().in_forked_child()) registration_->~Registration();
   }
 
+  [[nodiscard]] TreeSettings& settings() const { return engine_->settings(); }
   [[nodiscard]] Reader& reader() const { return engine_->reader(); }
   [[nodiscard]] const Moment& moment() const {
     return registration_ != nullptr ? registration_->moment() : unreadable_;
+  }
+
+  [[nodiscard]] RecordKey key_of(Tree tree, std::string_view key) const {
+    return {engine_->storage().geometry, tree, key};
   }
 
   /// `key` is a stored key of the tree.

@@ -12,13 +12,13 @@ namespace {
 using internal::Step;
 
 void add(std::string& changes, Status& refusal, Tree tree, const internal::Record& change) {
-  if (refusal) refusal = internal::check_sizes(change.key, change.value);
+  if (refusal) refusal = internal::check_sizes(change.key, change.value, kMaxLongKeySize);
   if (refusal) internal::append_change(changes, internal::TreePrefix(tree).view(), change);
 }
 
 void add(std::string& changes, Status& refusal, Tree tree, std::string_view key, Step step,
          const Expiry& expiry) {
-  if (refusal) refusal = internal::check_sizes(key, step.bytes);
+  if (refusal) refusal = internal::check_sizes(key, step.bytes, kMaxLongKeySize);
   if (refusal) refusal = internal::ask_for(expiry, step);
   if (refusal) internal::append_step_change(changes, internal::TreePrefix(tree).view(), key, step);
 }
@@ -28,7 +28,9 @@ WriteBatch::Change change_of(const internal::Record& record) {
   const internal::UserKey user = *internal::split_stored_key(record.key);
   const Step step = internal::first_step(record);
   if (step.type != Step::Type::remove_range) {
-    const Type type = step.is_open() ? Type::merge : step.type == Step::Type::put ? Type::put : Type::remove;
+    const Type type = step.is_open()                 ? Type::merge
+                      : step.type == Step::Type::put ? Type::put
+                                                     : Type::remove;
     return {type, user.tree, user.key, step.bytes, std::nullopt, internal::asked_of(step)};
   }
   WriteBatch::Change range{Type::remove_range, user.tree, user.key};
@@ -44,12 +46,14 @@ void WriteBatch::put(Tree tree, std::string_view key, std::string_view value) {
   ++count_;
 }
 
-void WriteBatch::put(Tree tree, std::string_view key, std::string_view value, const Expiry& expiry) {
+void WriteBatch::put(Tree tree, std::string_view key, std::string_view value,
+                     const Expiry& expiry) {
   add(changes_, refusal_, tree, key, {.bytes = value}, expiry);
   ++count_;
 }
 
-void WriteBatch::merge(Tree tree, std::string_view key, std::string_view operand, const Expiry& expiry) {
+void WriteBatch::merge(Tree tree, std::string_view key, std::string_view operand,
+                       const Expiry& expiry) {
   add(changes_, refusal_, tree, key, {Step::Type::operand, operand}, expiry);
   ++count_;
 }
@@ -61,7 +65,7 @@ void WriteBatch::remove(Tree tree, std::string_view key) {
 
 // One without keys is no change, and so is not counted.
 void WriteBatch::remove_range(Tree tree, const KeyRange& range) {
-  const auto [begin, end] = internal::stored_range(tree, range);
+  const auto [begin, end] = internal::whole_range(tree, range);
   if (begin == end) return;
   if (refusal_) internal::append_range_removal(changes_, begin, end);
   ++count_;

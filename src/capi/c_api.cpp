@@ -10,6 +10,7 @@ namespace deltaleaf::c_api {
 namespace {
 
 static_assert(DELTALEAF_BLOCK_SIZE == kBlockSize && DELTALEAF_MAX_KEY_SIZE == kMaxKeySize &&
+              DELTALEAF_MAX_LONG_KEY_SIZE == kMaxLongKeySize &&
               DELTALEAF_MAX_VALUE_SIZE == kMaxValueSize &&
               DELTALEAF_MAX_LOG_BLOCKS == kMaxLogBlocks &&
               DELTALEAF_MAX_TREE_NAME_SIZE == kMaxTreeNameSize &&
@@ -65,9 +66,11 @@ void copy_tree_options(const deltaleaf_options& from, Options& to) {
   }
   if (from.clock == nullptr) return;
   to.clock = [read = from.clock, context = from.clock_context] {
-    constexpr std::int64_t kLatest = std::chrono::floor<std::chrono::milliseconds>(
-        std::chrono::system_clock::duration::max()).count();
-    return TimePoint(std::chrono::milliseconds(std::clamp<std::int64_t>(read(context), 0, kLatest)));
+    constexpr std::int64_t kLatest =
+        std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::duration::max())
+            .count();
+    return TimePoint(
+        std::chrono::milliseconds(std::clamp<std::int64_t>(read(context), 0, kLatest)));
   };
 }
 
@@ -107,6 +110,7 @@ Options to_options(const deltaleaf_options* options) {
       converted.file_mode =
           static_cast<std::uint32_t>(std::min<std::uint64_t>(options->file_mode, UINT32_MAX));
     }
+    if (options->max_key_size != 0) converted.max_key_size = options->max_key_size;
     copy_tree_options(*options, converted);
   }
   return converted;
@@ -115,7 +119,8 @@ Options to_options(const deltaleaf_options* options) {
 Expiry to_expiry(const deltaleaf_expiry* expiry) {
   if (expiry == nullptr) return {};
   Expiry converted{std::chrono::milliseconds(expiry->ttl_ms)};
-  if (expiry->expires_at_ms != 0) converted.expires_at.emplace(std::chrono::milliseconds(expiry->expires_at_ms));
+  if (expiry->expires_at_ms != 0)
+    converted.expires_at.emplace(std::chrono::milliseconds(expiry->expires_at_ms));
   return converted;
 }
 

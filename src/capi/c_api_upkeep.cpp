@@ -60,6 +60,7 @@ deltaleaf_stats to_c(const Stats& stats) {
       .format_version_at_open = stats.format_version_at_open,
       .operands_read = stats.operands_read,
       .records_expired = stats.records_expired,
+      .max_key_size = stats.max_key_size,
   };
   stats.io_path.copy(flat.io_path, sizeof(flat.io_path) - 1);
   return flat;

@@ -49,6 +49,19 @@ Status FullDeviceFlush::run() {
   return checkpoint();
 }
 
+Status FullDeviceFlush::sweep(std::string_view key) {
+  parts_.reserve.release();
+  while (true) {
+    bool has_ballast = false;
+    Status flushed = flush_beside_ballast(key, parts_.timeline.visible(), true, has_ballast);
+    parts_.reserve.release();
+    if (flushed) return checkpoint();
+    if (!has_ballast || !failed_with(flushed, ErrorCode::no_space)) return flushed;
+    const Result<bool> halved = FlushScheduler::Pause(parts_.scheduler).halve(key);
+    if (!halved || !*halved) return flushed;
+  }
+}
+
 Status FullDeviceFlush::checkpoint() {
   parts_.reserve.release();
   // A superblock that cannot be written halts the store, so first see that the device takes a

@@ -19,6 +19,9 @@ class FullDeviceFlush {
       : parts_(parts), storage_(parts.tree.storage()), policy_(policy), writer_(writer) {}
 
   Status run();
+  /// Flushes the segment of `key`, or its first part, for what has expired there, and frees that.
+  Status sweep(std::string_view key);
+
   /// Frees garbage and the spent part of the WAL.
   Status checkpoint();
 

@@ -57,6 +57,9 @@ void StoreArguments::declare(const program::Command& command, Access access) {
   command.number("--log-blocks", log_blocks_, "Log blocks for each leaf", 0, kMaxLogBlocks)
       .shown_default(std::to_string(log_blocks_))
       .group(heading);
+  command.size("--max-key-size", max_key_size_, "From 1k to 64k")
+      .shown_default("1 KiB")
+      .group(heading);
   const auto set_mode = [this](const std::string& text) { return parse_mode(text, file_mode_); };
   command.option("--mode", set_mode, "The file's permissions, less the umask")
       .value_name("OCTAL")
@@ -70,6 +73,7 @@ Options StoreArguments::options() const {
   options.memory_budget = memory_.value_or(kDefaultMemory);
   options.page_size = page_size_;
   options.log_blocks = static_cast<unsigned>(log_blocks_);
+  options.max_key_size = max_key_size_;
   options.read_only = access_ == Access::read;
   options.create_if_missing = access_ == Access::create;
   options.file_mode = file_mode_;
@@ -95,6 +99,18 @@ Db StoreArguments::open(const MergeOperator& for_default_tree) const {
              std::to_string(stats.format_version) + ", which older releases cannot open");
   }
   return std::move(*db);
+}
+
+void StoreArguments::check_key(std::string_view key, const std::string& what) const {
+  if (key.size() <= kMaxKeySize) return;
+  StoreArguments reader = *this;
+  reader.access_ = Access::read;
+  std::error_code missing;
+  const bool is_new = !std::filesystem::exists(path_, missing) || erase_;
+  const std::uint64_t limit = is_new ? max_key_size_ : reader.open().stats().max_key_size;
+  if (key.size() <= limit) return;
+  throw Failure(what + " has " + std::to_string(key.size()) + " bytes, and the limit is " +
+                std::to_string(limit));
 }
 
 void StoreArguments::check_opened(const Status& status) const {
@@ -134,11 +150,11 @@ std::string Spelling::bytes(const std::string& text, const std::string& what) co
   return decoded;
 }
 
-std::string Spelling::key(const std::string& text, const std::string& what) const {
+std::string Spelling::key(const StoreArguments& store, const std::string& text,
+                          const std::string& what) const {
   std::string key = bytes(text, what);
-  if (key.size() <= kMaxKeySize) return key;
-  throw Failure(what + " has " + std::to_string(key.size()) + " bytes, and the limit is " +
-                std::to_string(kMaxKeySize));
+  store.check_key(key, what);
+  return key;
 }
 
 std::string Spelling::show(std::string_view bytes) const {

@@ -24,6 +24,9 @@ class StoreArguments {
   [[nodiscard]] Db open(const MergeOperator& for_default_tree = {}) const;
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] Options options() const;
+  /// Throws if no store at the path, or that would be created there, could take the key. It opens
+  /// the store only for one that passes the default limit.
+  void check_key(std::string_view key, const std::string& what) const;
   /// Throws unless `status` is a success, and adds advice in the tool's terms.
   void check_opened(const Status& status) const;
 
@@ -33,6 +36,7 @@ class StoreArguments {
   std::optional<std::uint64_t> memory_;
   std::uint64_t page_size_ = Options{}.page_size;
   std::uint64_t log_blocks_ = Options{}.log_blocks;
+  std::uint64_t max_key_size_ = kMaxKeySize;
   std::uint32_t file_mode_ = Options{}.file_mode;
   bool erase_ = false;
   bool keep_format_ = false;
@@ -46,7 +50,8 @@ class Spelling {
   /// `what` names the argument in an error.
   [[nodiscard]] std::string bytes(const std::string& text, const std::string& what) const;
   /// The same, and no longer than a key may be.
-  [[nodiscard]] std::string key(const std::string& text, const std::string& what) const;
+  [[nodiscard]] std::string key(const StoreArguments& store, const std::string& text,
+                                const std::string& what) const;
   [[nodiscard]] std::string show(std::string_view bytes) const;
   [[nodiscard]] Encoding shown_as() const { return hex_ ? Encoding::hex : Encoding::readable; }
   [[nodiscard]] bool chosen() const { return hex_ || escaped_; }

@@ -20,7 +20,6 @@ struct Commit {
   bool has_large_values = false;
   /// Its operands get the time of the commit, in trees where records may expire.
   bool has_operands = false;
-  bool has_ranges = false;
   bool drops_tree = false;
   /// It is for a hidden tree, which a crash may leave in any state. The WAL gets an empty commit.
   bool skips_wal = false;
@@ -141,7 +140,8 @@ class Committer {
 class RecentWritesKept {
  public:
   explicit RecentWritesKept(Committer& committer)
-      : committer_(committer), since_(committer.with_recent_writes([](RecentWrites& recent, Sequence newest) {
+      : committer_(committer),
+        since_(committer.with_recent_writes([](RecentWrites& recent, Sequence newest) {
           recent.open(newest);
           return newest;
         })) {}

@@ -4,13 +4,14 @@
 
 #include "engine/open.h"
 #include "format/changes.h"
+#include "format/long_keys.h"
 #include "format/stored_key.h"
 #include "io/partial_file.h"
 #include "space/large_values.h"
-#include "tree/read/catalog.h"
-#include "tree/read/tree_cursor.h"
 #include "tree/node/folding.h"
+#include "tree/read/catalog.h"
 #include "tree/read/key_steps.h"
+#include "tree/read/tree_cursor.h"
 
 namespace deltaleaf::internal {
 namespace {
@@ -34,7 +35,7 @@ class Losses {
 
   void saw(const Record& record) {
     if (const std::optional<UserKey> user = split_stored_key(record.key)) {
-      ++report_.records_copied;
+      if (!LongKeys(reader_.path().storage.geometry).is_link(record.key)) ++report_.records_copied;
       if (user->tree != Tree{}) names_.try_emplace(user->tree.id);
     } else if (const std::string any = tree_name_key({}); record.key.starts_with(any)) {
       if (const Result<Tree> tree = decode_tree(record.value)) {
@@ -157,7 +158,8 @@ Status copy_records(Engine& engine, const Moment& moment, const Storage& target,
       // A rebase may fold the operands meanwhile, and free what is large among them.
       StepStack stack;
       KeySteps steps(engine.reader().path(), moment, record.key, stack);
-      Status sound = record.kind == Kind::steps && large_bytes != 0 ? steps.gather().status() : Status{};
+      Status sound =
+          record.kind == Kind::steps && large_bytes != 0 ? steps.gather().status() : Status{};
       if (stack.deltas() != 0) record.value = stack.steps();
       if (sound && losses != nullptr) sound = check_large_values(source, record);
       if (!sound) {
@@ -186,8 +188,6 @@ Status copy_store(Engine& source, std::shared_ptr<Device> copy, SalvageReport* r
   const Timeline::Registration snapshot(source.timeline());
   Options options = source.options();
   options.memory_budget = std::min(options.memory_budget, kCopyBudget);
-  options.page_size = source.storage().geometry.page_size;
-  options.log_blocks = source.storage().geometry.log_blocks;
   options.delta_buffer = options.create_if_missing = true;
   options.wal = options.read_only = options.erase_device = false;
   // The copy has the source's records, expiry times included, whatever the time is by then.
@@ -196,8 +196,8 @@ Status copy_store(Engine& source, std::shared_ptr<Device> copy, SalvageReport* r
   options.trees.clear();
   options.clock = [] { return std::chrono::system_clock::time_point(); };
   options.flush_threads = std::min(options.flush_threads, 1U);
-  const Result<std::shared_ptr<Engine>> target =
-      open_engine(std::move(copy), options, {.as_copy = true});
+  const Result<std::shared_ptr<Engine>> target = open_engine(
+      std::move(copy), options, {.as_copy = true, .geometry = source.storage().geometry});
   DELTALEAF_TRY(target);
 
   const Status copied = [&]() -> Status {

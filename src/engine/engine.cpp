@@ -145,6 +145,7 @@ Stats Engine::read_stats() {
   stats.format_version = checkpointer_.format_version();
   stats.format_version_at_open = format_version_at_open_;
   stats.page_size = storage_.geometry.page_size;
+  stats.max_key_size = storage_.geometry.max_key_size;
   stats.log_blocks = storage_.geometry.log_blocks;
   stats.read_only = !state().check_device_writable();
   stats.out_of_space = state().is_full();
@@ -183,7 +184,8 @@ Stats Engine::read_stats() {
 }
 
 Result<std::unique_ptr<BulkLoad>> begin_bulk_load(const std::shared_ptr<Engine>& engine) {
-  return BulkLoad::begin(engine, {engine->maintenance(), engine->pacer(), engine->writer(), engine->reader(), engine->settings()});
+  return BulkLoad::begin(engine, {engine->maintenance(), engine->pacer(), engine->writer(),
+                                  engine->reader(), engine->settings()});
 }
 
 }  // namespace deltaleaf::internal

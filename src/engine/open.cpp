@@ -6,9 +6,9 @@
 
 #include "base/errors.h"
 #include "io/file_device.h"
+#include "ops/range_removal.h"
 #include "space/superblocks.h"
 #include "tree/read/catalog.h"
-#include "ops/range_removal.h"
 
 namespace deltaleaf::internal {
 namespace {
@@ -28,6 +28,10 @@ Status check_options(const Options& options) {
   if (options.log_blocks > kMaxLogBlocks) {
     return invalid("log_blocks is " + std::to_string(options.log_blocks) + "; it must be 0 to " +
                    std::to_string(kMaxLogBlocks));
+  }
+  if (options.max_key_size < kMaxKeySize || options.max_key_size > kMaxLongKeySize) {
+    return invalid("max_key_size is " + std::to_string(options.max_key_size) +
+                   "; it must be 1024 to 65536");
   }
   if (options.memory_budget < kMinMemoryBudget || options.memory_budget > kMaxMemoryBudget) {
     return invalid("memory_budget is " + std::to_string(options.memory_budget) +
@@ -126,7 +130,9 @@ Result<std::shared_ptr<Engine>> open_engine(std::shared_ptr<Device> device, cons
   const bool is_new = !*found;
   Superblock superblock = found->value_or(
       Superblock{.store_id = new_store_id(),
-                 .geometry = {static_cast<std::uint32_t>(options.page_size), options.log_blocks}});
+                 .geometry = mode.geometry.value_or(
+                     Geometry{static_cast<std::uint32_t>(options.page_size), options.log_blocks,
+                              static_cast<std::uint32_t>(options.max_key_size), new_store_id()})});
   if (is_new && !options.read_only && base->disk.block_count() < kMinStoreBlocks) {
     DELTALEAF_TRY(base->disk.resize(kMinStoreBlocks));
   }
@@ -150,7 +156,8 @@ Result<std::shared_ptr<Engine>> open_engine(std::shared_ptr<Device> device, cons
   }
   // What stays is hidden, and takes only space.
   const Status dropped =
-      RangeRemoval((*engine)->maintenance(), (*engine)->writer(), (*engine)->reader()).drop_all_hidden();
+      RangeRemoval((*engine)->maintenance(), (*engine)->writer(), (*engine)->reader())
+          .drop_all_hidden();
   if (failed_with(dropped, ErrorCode::out_of_memory)) return dropped;
   DELTALEAF_TRY((*engine)->start_workers());
   return share(std::move(*engine));

@@ -13,6 +13,8 @@ namespace deltaleaf::internal {
 struct OpenMode {
   /// For a backup's copy: refuses an existing store, and writes no reserve.
   bool as_copy = false;
+  /// For a new store, in place of the one that the options give.
+  std::optional<Geometry> geometry{};
   /// For salvage: a store that was cut short opens, replay stops at damage, and each is noted here.
   ToleratedDamage tolerated = nullptr;
 };

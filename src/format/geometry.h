@@ -28,14 +28,18 @@ inline constexpr std::size_t kMaxLeafWeight = 63 * kKiB;
 /// The rest is left for the log.
 inline constexpr std::size_t kMaxPageWeight = 36 * kKiB;
 
-/// The shape of every extent of a store.
+/// What is fixed when a store is created: the shape of its extents, and the limit of its keys.
 struct Geometry {
   std::uint32_t page_size = 0;
   std::uint32_t log_blocks = 0;
+  std::uint32_t max_key_size = kMaxKeySize;
+  /// Random. It seeds the hashes in the pieces of long keys, so a copy of the store keeps it.
+  std::uint64_t key_seed = 0;
 
   [[nodiscard]] bool valid() const {
     return std::has_single_bit(page_size) && page_size >= kBlockSize && page_size <= kMaxPageSize &&
-           log_blocks <= kMaxLogBlocks;
+           log_blocks <= kMaxLogBlocks && max_key_size >= kMaxKeySize &&
+           max_key_size <= kMaxLongKeySize;
   }
   [[nodiscard]] std::size_t page_blocks() const { return page_size / kBlockSize; }
   [[nodiscard]] std::size_t extent_blocks() const { return page_blocks() + log_blocks; }

@@ -6,9 +6,9 @@
 #include <string_view>
 
 #include "base/bytes.h"
+#include "deltaleaf/cursor.h"
 #include "deltaleaf/tree.h"
 #include "format/geometry.h"
-#include "deltaleaf/cursor.h"
 
 // All trees of a store share one B+tree, each under a prefix of its own. Front coding stores the
 // prefix once a page, and a commit across trees is like any other.
@@ -65,12 +65,25 @@ class StoredKey {
   std::size_t size_;
 };
 
-/// The stored keys from the first up to the second, which is not below it.
-inline std::pair<std::string, std::string> stored_range(Tree tree, const KeyRange& range) {
-  std::string begin(StoredKey(tree, range.begin).view());
-  std::string end = range.end ? std::string(StoredKey(tree, *range.end).view()) : TreePrefix(tree).end();
+/// The tree's prefix and the key. As in a StoredKey, what no key can have is cut off.
+inline std::string whole_key(Tree tree, std::string_view key) {
+  return TreePrefix(tree).with(key.substr(0, kMaxLongKeySize + 1));
+}
+
+/// The whole keys from the first up to the second, which is not below it.
+inline std::pair<std::string, std::string> whole_range(Tree tree, const KeyRange& range) {
+  std::string begin = whole_key(tree, range.begin);
+  std::string end = range.end ? whole_key(tree, *range.end) : TreePrefix(tree).end();
   if (end < begin) end = begin;
   return {std::move(begin), std::move(end)};
+}
+
+/// The first key past all that start with `prefix`, which starts with a tree's.
+inline std::string past_prefix(std::string prefix) {
+  // The tree's own prefix ends in a byte that can be raised.
+  while (prefix.back() == '\xff') prefix.pop_back();
+  ++prefix.back();
+  return prefix;
 }
 
 struct UserKey {

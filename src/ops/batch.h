@@ -8,7 +8,8 @@
 
 namespace deltaleaf::internal {
 
-/// Commits a caller's changes. Too many for one commit become an Overhaul, while other writers wait.
+/// Commits a caller's changes. Too many for one commit become an Overhaul, while other writers
+/// wait.
 class BatchCommit {
  public:
   BatchCommit(const MaintenanceParts& parts, Pacer& pacer, Writer& writer, Reader& reader)
@@ -19,6 +20,7 @@ class BatchCommit {
 
  private:
   Status check_alone(const Writer::Shape& shape, const Commit& terms);
+  Status write_as_overhaul(std::string_view changes, bool has_puts, const Step& expiry);
   Status write_in_parts(Overhaul& overhaul, std::string_view changes, const Step& expiry);
 
   const MaintenanceParts& parts_;

@@ -132,7 +132,7 @@ Status BulkLoad::put(Tree tree, std::string_view key, std::string_view value,
                      const Expiry& expiry) {
   const Epochs::Guard call = state_.enter();
   DELTALEAF_TRY(check_active());
-  DELTALEAF_TRY(check_sizes(key, value));
+  DELTALEAF_TRY(parts_.writer.check_sizes(key, value));
   Step put{.bytes = value};
   DELTALEAF_TRY(ask_for(expiry, put));
   if (!known_trees_.contains(tree.id)) {
@@ -190,13 +190,15 @@ Status BulkLoad::flush(Tree tree) {
   const MaintenanceParts& parts = parts_.maintenance;
   const TreePrefix prefix(tree);
   const std::string end = prefix.end();
-  const Sequence last = parts.timeline.last();
+  const Sequence last = RecentWritesKept(parts.committer).since();
   DELTALEAF_TRY(parts.committer.show_through(last));
   while (true) {
     std::vector<std::string> keys;
     bool is_damaged = false;
+    bool in_overhaul = false;
     {
       const std::lock_guard latch(parts.tree.latch());
+      in_overhaul = state_.in_overhaul();
       parts.tree.queue().for_each([&](const Segment& segment) {
         if (!segment.fences().overlaps({prefix.view(), end}) || segment.deltas.oldest() > last)
           return;
@@ -204,15 +206,18 @@ Status BulkLoad::flush(Tree tree) {
         is_damaged |= segment.damaged;
       });
     }
+    // Undoing someone's overhaul would bring back the deltas that it has flushed.
+    if (in_overhaul) {
+      DELTALEAF_TRY(state_.check_writable());
+      DELTALEAF_TRY(parts.committer.exclusion().wait());
+      continue;
+    }
     if (is_damaged)
       return Error(ErrorCode::corruption,
                    "the load has keys in a range that is damaged; run verify");
     if (keys.empty()) return {};
     for (const std::string& key : keys) {
       DELTALEAF_TRY(parts.full.attempt([&] { return parts.scheduler.flush_to_leaves(key); }));
-    }
-    if (state_.in_overhaul()) {
-      DELTALEAF_TRY(parts.committer.exclusion().wait());
     }
   }
 }

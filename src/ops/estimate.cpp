@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/range_set.h"
+#include "format/long_keys.h"
 #include "format/page.h"
 #include "format/stored_key.h"
 #include "tree/read/inner_walk.h"
@@ -36,14 +37,16 @@ class Estimator final : public InnerWalk::Visitor {
   void segment(const Segment& segment) override {
     segments_.emplace_back(&segment);
     if (segment.ranges == 0) return;
-    segment.index(path_.storage.pool).for_each_range(Sequence::newest, [&](const PendingRange& range) {
-      auto [begin, end] = segment.whole_range(range.begin, range.end);
-      removed_.add(std::move(begin), end.empty() ? std::string(kEndOfKeys) : std::move(end));
-    });
+    segment.index(path_.storage.pool)
+        .for_each_range(Sequence::newest, [&](const PendingRange& range) {
+          auto [begin, end] = segment.whole_range(range.begin, range.end);
+          removed_.add(std::move(begin), end.empty() ? std::string(kEndOfKeys) : std::move(end));
+        });
   }
 
   bool enters(const NodeRef& node, unsigned, Fences fences) override {
-    if (!range_.covers(fences) || node.digest.keys == 0 || removed_.overlaps(fences.lower, fences.upper))
+    if (!range_.covers(fences) || node.digest.keys == 0 ||
+        removed_.overlaps(fences.lower, fences.upper))
       return true;
     add(node.digest, 1);
     return false;
@@ -81,7 +84,8 @@ class Estimator final : public InnerWalk::Visitor {
       if (is_alone && (has_both || tree_ == TreePrefix(Tree{}).view())) return is_end ? 1 : 0;
       return has_both ? 0.5 : (is_end ? 0.75 : 0.25);
     }
-    const std::size_t known = std::max(common_prefix(key, fences.lower), common_prefix(key, fences.upper));
+    const std::size_t known =
+        std::max(common_prefix(key, fences.lower), common_prefix(key, fences.upper));
     if (leaf.page_blocks > 1 && known >= leaf.page_prefix) {
       const PageBlocks blocks = blocks_with_key(leaf, key);
       return static_cast<double>(blocks.first + blocks.last + 1) / (2.0 * leaf.page_blocks);
@@ -137,9 +141,10 @@ class Estimator final : public InnerWalk::Visitor {
 
 Result<Estimate> estimate(ReadPath& path, Tree tree, const KeyRange& range) {
   const TreePrefix prefix(tree);
-  const auto [begin, end] = stored_range(tree, range);
+  const auto [begin, end] = whole_range(tree, range);
   if (begin == end) return Estimate{};
-  return Estimator(path, prefix.view(), {begin, end}).run();
+  const LongKeys keys(path.storage.geometry);
+  return Estimator(path, prefix.view(), {keys.lower_bound(begin), keys.upper_bound(end)}).run();
 }
 
 }  // namespace deltaleaf::internal

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "format/long_keys.h"
 #include "format/stored_key.h"
 #include "tree/node/twig_log_reader.h"
 #include "tree/read/catalog.h"
@@ -45,7 +46,8 @@ Status add_block(ExtentReport::Part& part, std::string_view block, std::string_v
 Result<ExtentReport> inspect(Reader& reader, const Moment& moment, Tree tree,
                              std::string_view key) {
   const Storage& storage = reader.path().storage;
-  const Result<Reader::LeafPlace> place = reader.find_leaf(moment, StoredKey(tree, key).view());
+  const Result<Reader::LeafPlace> place =
+      reader.find_leaf(moment, RecordKey(storage.geometry, tree, key).view());
   DELTALEAF_TRY(place);
   const LeafRef& ref = place->ref;
   if (!ref.exists())

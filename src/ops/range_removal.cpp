@@ -45,7 +45,7 @@ Result<WriterExclusion::Hold> RangeRemoval::stop_writers() {
 
 Status RangeRemoval::remove_range(Tree tree, const KeyRange& range) {
   DELTALEAF_TRY(parts_.tree.storage().state.check_writable());
-  const auto [begin, end] = stored_range(tree, range);
+  const auto [begin, end] = whole_range(tree, range);
   if (begin != end) return remove(tree, {begin, end}, {});
   DELTALEAF_TRY(check_still_there(tree));
   return parts_.committer.make_durable(parts_.timeline.last());
@@ -158,7 +158,7 @@ Result<bool> RangeRemoval::commit_as_delta(Fences range, std::span<const std::st
 // The device may be nearly full, and the caller's next put need the room. The commit stands anyway.
 void RangeRemoval::give_space_back() {
   static_cast<void>(catch_bad_alloc([&]() -> Status {
-    DELTALEAF_TRY(parts_.scheduler.flush_emptied(parts_.timeline.visible()));
+    DELTALEAF_TRY(parts_.scheduler.flush_cut_off(parts_.timeline.visible()));
     if (!parts_.checkpointer.due()) return {};
     const CheckpointLock lock = parts_.checkpointer.lock();
     const std::optional<CheckpointDepth> depth = parts_.checkpointer.due();
@@ -221,7 +221,12 @@ std::pair<std::string, std::string> RangeRemoval::widen_over_unused_keys(const M
                                                                          Tree tree, Fences range) {
   const TreePrefix own(tree);
   std::pair<std::string, std::string> wide(range.lower, range.upper);
-  const Result<std::vector<Tree>> named = list_tree_ids(reader_, moment);
+  Result<std::vector<Tree>> named = list_tree_ids(reader_, moment);
+  if (named && parts_.tree.rules.features().has_hidden_trees) {
+    const Result<std::vector<Tree>> hidden = list_hidden_trees(reader_, moment);
+    if (!hidden) return wide;
+    named->insert(named->end(), hidden->begin(), hidden->end());
+  }
   std::string previous_end = tree == Tree{} ? std::string(own.view()) : TreePrefix(Tree{}).end();
   std::string next_start;
   for (const Tree other : named ? *named : std::vector<Tree>{}) {

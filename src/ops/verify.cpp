@@ -1,5 +1,6 @@
 #include "ops/verify.h"
 
+#include "format/long_keys.h"
 #include "format/resolver.h"
 #include "format/stored_key.h"
 #include "space/large_values.h"
@@ -59,6 +60,10 @@ class Verifier {
   }
 
  private:
+  [[nodiscard]] bool is_users(std::string_view key) const {
+    return !key.starts_with(kCatalogPrefix) && !LongKeys(storage_.geometry).is_link(key);
+  }
+
   void add(std::string finding) {
     if (report_.damage.size() < kMaxFindings) report_.damage.push_back(std::move(finding));
   }
@@ -169,7 +174,7 @@ class Verifier {
   void count_logged(const Node& leaf, DeltaSpan deltas, std::string_view prefix) {
     for (std::size_t i = 0; i < deltas.size(); ++i) {
       const std::string key = std::string(prefix).append(deltas[i].key);
-      if (key.starts_with(kCatalogPrefix)) continue;
+      if (!is_users(key)) continue;
       if (resolve(deltas[i])) ++report_.records;
       if (leaf.search(key).exact) --report_.records;
     }
@@ -216,10 +221,11 @@ class Verifier {
       if (!fences.contains(record.key)) {
         return damage("extent", ref.extent, "holds keys outside its parent's");
       }
-      if (!record.key.starts_with(kCatalogPrefix)) ++report_.records;
+      if (is_users(record.key)) ++report_.records;
       if ((has_large_value(record) && !ref.may_own_large_values) ||
           (record.kind == Kind::steps && !ref.has_steps)) {
-        return damage("extent", ref.extent, "owns a large value or steps that its parent does not know of");
+        return damage("extent", ref.extent,
+                      "owns a large value or steps that its parent does not know of");
       }
       DELTALEAF_TRY(check_large_values(record));
     }

@@ -30,8 +30,6 @@ Status CommitDriver::commit(const Commit& commit) {
     }
     parts_.timeline.publish(attempt.sequence);
   }
-  // A flusher that looked before the commit was visible has found nothing to do.
-  if (commit.has_ranges) parts_.tree.has_emptied_segment = true;
   if (!delta_buffer_ && !state_.in_overhaul()) [[unlikely]] {
     // The commit stands even if a leaf cannot be read now. Its flush will tell.
     static_cast<void>(catch_bad_alloc([&] { return hold_leaves(commit.changes); }));

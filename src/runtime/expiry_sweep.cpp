@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "checkpoint/full_device_flush.h"
 #include "tree/read/inner_walk.h"
 
 namespace deltaleaf::internal {
@@ -52,15 +53,18 @@ Status ExpirySweep::run() {
   const Storage& storage = parts_.tree.storage();
   if (parts_.tree.rules.features().expiring_trees == 0 || storage.state.in_overhaul()) return {};
   const Time horizon = parts_.timeline.expiry_horizon();
+  Status shortage;
   for (std::string from;;) {
     DueTwigs due(horizon);
     const Status walked = InnerWalk(reads_, {from, {}}, due).run();
     if (!walked && !storage.disk.is_local_damage(walked, storage.pool)) return walked;
-    for (const std::string& key : due.keys()) {
-      if (key < from) continue;
-      DELTALEAF_TRY(sweep_twig(key));
+    for (auto key = due.keys().lower_bound(from); key != due.keys().end(); ++key) {
+      // Another twig may need less room.
+      const Status swept = sweep_twig(*key);
+      if (!swept && !failed_with(swept, ErrorCode::no_space)) return swept;
+      if (!swept) shortage = swept;
     }
-    if (!due.is_full()) return {};
+    if (!due.is_full()) return shortage;
     from = *due.keys().rbegin() + '\0';
   }
 }
@@ -68,14 +72,21 @@ Status ExpirySweep::run() {
 // On a full device it works in the reserve, so each twig must give its space back at once.
 Status ExpirySweep::sweep_twig(std::string_view key) {
   const Storage& storage = parts_.tree.storage();
-  const Status flushed = parts_.scheduler.flush_to_leaves(key);
-  if (!flushed && !failed_with(flushed, ErrorCode::no_space) &&
-      !storage.disk.is_local_damage(flushed, storage.pool)) {
-    return flushed;
+  const auto unless_damage = [&](const Status& status) {
+    return status || storage.disk.is_local_damage(status, storage.pool) ? Status{} : status;
+  };
+  if (storage.state.is_full() && checkpointer_.policy().uses_wal()) {
+    const CheckpointLock lock = checkpointer_.lock_after_others();
+    DELTALEAF_TRY(storage.state.check_writable());
+    if (storage.state.in_overhaul() || !storage.state.is_full()) return {};
+    return unless_damage(
+        FullDeviceFlush(parts_, checkpointer_.policy(), checkpointer_.writer(lock)).sweep(key));
   }
+  const Status flushed = parts_.scheduler.flush_to_leaves(key);
+  if (failed_with(flushed, ErrorCode::no_space)) parts_.full.note();
+  DELTALEAF_TRY(unless_damage(flushed));
   if (!storage.state.is_full() && !checkpointer_.due()) return {};
   const CheckpointLock lock = checkpointer_.lock_after_others();
-  if (storage.state.is_full() && storage.space.garbage_blocks() == 0) return {};
   return checkpointer_.checkpoint(lock, checkpointer_.due().value_or(CheckpointDepth::light));
 }
 

@@ -61,7 +61,8 @@ Status Workers::checkpoint(Signal::Ticket ticket) {
   DELTALEAF_TRY(pacer_.checkpoint_if_due());
   if (Clock::now() >= next_sweep_) {
     const Status swept = pacer_.sweep();
-    next_sweep_ = Clock::now() + 500ms;
+    // One that fails has written in vain.
+    next_sweep_ = Clock::now() + (swept ? 500ms : 30s);
     DELTALEAF_TRY(swept);
   }
   while (!stopping_ && !checkpointer_.due() &&

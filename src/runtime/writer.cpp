@@ -50,7 +50,7 @@ void Writer::decide_expiry(Tree tree, Step& step, const Step& expiry) {
   step.at = 0;
 }
 
-Status Writer::add_step(Rewritten& to, std::string_view prefix, std::string_view key, Step step) {
+Status Writer::add_step(Rewritten& to, std::string_view whole_key, Step step) {
   const bool is_plain = step.type == Step::Type::put && step.until == kNever;
   LargeValueRef large;
   if (step.bytes.size() + (is_plain ? 0 : kMaxStepOverhead) >
@@ -66,7 +66,12 @@ Status Writer::add_step(Rewritten& to, std::string_view prefix, std::string_view
     step.bytes = large.encoded();
     step.is_large = true;
   }
-  append_step_change(to.changes, prefix, key, step);
+  std::string stored;
+  if (long_keys_.head_of(whole_key)) {
+    whole_key = stored =
+        append_links(to.changes, long_keys_, whole_key, step.until, clock_.latest());
+  }
+  append_step_change(to.changes, {}, whole_key, step);
   return {};
 }
 
@@ -86,8 +91,8 @@ Status Writer::commit_rewritten(Commit commit, Fill fill) {
   return status;
 }
 
-Status check_sizes(std::string_view key, std::string_view value) {
-  if (key.size() > kMaxKeySize) return too_large("key", key.size(), kMaxKeySize);
+Status check_sizes(std::string_view key, std::string_view value, std::size_t max_key_size) {
+  if (key.size() > max_key_size) return too_large("key", key.size(), max_key_size);
   if (value.size() > kMaxValueSize) return too_large("value", value.size(), kMaxValueSize);
   return {};
 }
@@ -104,7 +109,7 @@ std::size_t Writer::max_range_twigs() const {
 
 Status Writer::write_one(Tree tree, const Record& change, Commit terms) {
   const bool may_expire = tree_.rules.has_ttl() && change.kind == Kind::put;
-  if (is_large(change.value) || may_expire) [[unlikely]] {
+  if (is_large(change.value) || may_expire || is_long(change.key)) [[unlikely]] {
     return write_step(tree, change.key, {.bytes = change.value}, terms);
   }
   DELTALEAF_TRY(check_sizes(change.key, change.value));
@@ -123,9 +128,10 @@ Status Writer::write_step(Tree tree, std::string_view key, Step step, Commit ter
   decide_expiry(tree, step, {});
   const TreePrefix prefix(tree);
   const bool is_plain = step.type == Step::Type::put && step.until == kNever;
-  if (step.bytes.size() + kMaxStepOverhead > storage_.geometry.max_inline_value()) [[unlikely]] {
+  if (step.bytes.size() + kMaxStepOverhead > storage_.geometry.max_inline_value() || is_long(key))
+      [[unlikely]] {
     return commit_rewritten(terms,
-                            [&](Rewritten& to) { return add_step(to, prefix.view(), key, step); });
+                            [&](Rewritten& to) { return add_step(to, prefix.with(key), step); });
   }
   std::array<char, kMaxInlineValueSize> steps;
   const Record change =
@@ -137,10 +143,7 @@ Status Writer::write_step(Tree tree, std::string_view key, Step step, Commit ter
 }
 
 Status Writer::survey_step(const UserKey& user, const Step& step, Commit& terms, Source source) {
-  if (step.type == Step::Type::remove_range) {
-    terms.has_ranges = true;
-    return {};
-  }
+  if (step.type == Step::Type::remove_range) return {};
   terms.user_bytes += user.key.size() + step.bytes.size();
   terms.has_puts |= step.type != Step::Type::remove;
   terms.has_large_values |= step.is_large;
@@ -168,13 +171,21 @@ Result<Writer::Shape> Writer::survey(std::string_view changes, Commit& terms, So
       size += user->key.size() + kChangeOverhead +
               (is_large(step.bytes) ? sizeof(LargeValueRef) : step.bytes.size());
     });
-    shape.needs_rewriting |= change.kind == Kind::steps || is_large(change.value);
+    shape.needs_rewriting |=
+        change.kind == Kind::steps || is_large(change.value) || is_long(user->key);
     if (source != Source::caller) continue;
+    shape.removes_long_keys |= is_long(user->key) && first_step(change).type == Step::Type::remove;
     if (user->tree != Tree{} && (shape.trees.empty() || shape.trees.back() != user->tree)) {
       shape.trees.push_back(user->tree);
     }
-    if (const std::optional<std::string_view> end = range_end(change);
-        end && twigs <= max_range_twigs()) {
+    const std::optional<std::string_view> end = range_end(change);
+    if (!end) {
+      DELTALEAF_TRY(check_sizes(user->key, {}));
+      continue;
+    }
+    const std::size_t prefix_size = change.key.size() - user->key.size();
+    shape.has_long_bounds |= is_long_bound(user->key) || is_long_bound(after(*end, prefix_size));
+    if (twigs <= max_range_twigs()) {
       const Result<std::size_t> more = tree_.load_paths({change.key, *end}, max_range_twigs());
       DELTALEAF_TRY(more);
       twigs += *more - 1;
@@ -207,9 +218,9 @@ Status Writer::write_surveyed(std::string_view changes, const Shape& shape, Comm
       }
       for_each_step(change, [&](Step step) {
         if (step.type == Step::Type::remove)
-          return append_change(to.changes, {}, {change.key, {}, Kind::remove});
+          return append_change(to.changes, {}, {long_keys_.stored(change.key), {}, Kind::remove});
         decide_expiry(user->tree, step, expiry);
-        if (status) status = add_step(to, {}, change.key, step);
+        if (status) status = add_step(to, change.key, step);
       });
     }
     return status;

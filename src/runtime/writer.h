@@ -5,13 +5,13 @@
 #include <vector>
 
 #include "format/asked_expiry.h"
-#include "format/stored_key.h"
+#include "format/long_keys.h"
 #include "runtime/commit_driver.h"
 #include "runtime/tree_settings.h"
 
 namespace deltaleaf::internal {
 
-Status check_sizes(std::string_view key, std::string_view value);
+Status check_sizes(std::string_view key, std::string_view value, std::size_t max_key_size);
 
 /// Turns a caller's changes into a Commit: it checks the limits, works out when records expire, and
 /// writes the large values.
@@ -31,6 +31,8 @@ class Writer {
     /// Whether they are within the limit of one commit.
     bool fits = true;
     bool needs_rewriting = false;
+    bool has_long_bounds = false;
+    bool removes_long_keys = false;
     /// How many twigs' ends their ranges pass.
     std::size_t twigs = 0;
     /// The named ones.
@@ -40,6 +42,7 @@ class Writer {
   Writer(const CheckpointParts& parts, CommitDriver& driver, Pacer& pacer,
          Checkpointer& checkpointer, TreeSettings& settings)
       : storage_(parts.tree.storage()),
+        long_keys_(storage_.geometry),
         tree_(parts.tree),
         clock_(parts.timeline.clock()),
         driver_(driver),
@@ -55,14 +58,25 @@ class Writer {
     return value.size() > storage_.geometry.max_inline_value();
   }
 
+  /// Whether a user's key is stored in pieces, and whether the tree could not take it as a bound.
+  [[nodiscard]] bool is_long(std::string_view key) const {
+    return key.size() > long_keys_.longest_plain();
+  }
+  [[nodiscard]] bool is_long_bound(std::string_view key) const {
+    return is_long(key) || key.size() > kMaxKeySize;
+  }
+  Status check_sizes(std::string_view key, std::string_view value) const {
+    return internal::check_sizes(key, value, storage_.geometry.max_key_size);
+  }
+
   // Of `terms`, these use the sync flag, the exclusion and the transaction's reads.
 
-  /// A put that asks for no expiry, or a remove.
+  /// A put that asks for no expiry, or a remove of a key that is not long.
   Status write_one(Tree tree, const Record& change, Commit terms);
   /// A put or an operand, with the expiry that was asked for.
   Status write_step(Tree tree, std::string_view key, Step step, Commit terms);
 
-  /// The changes have stored keys, and values of any size. It fills in the rest of `terms`, and
+  /// The changes have whole keys, and values of any size. It fills in the rest of `terms`, and
   /// admits a caller's operands.
   Result<Shape> survey(std::string_view changes, Commit& terms, Source source);
   /// `expiry` has what is asked for where a change does not ask.
@@ -80,11 +94,12 @@ class Writer {
   Status survey_step(const UserKey& user, const Step& step, Commit& terms, Source source);
   void decide_expiry(Tree tree, Step& step, const Step& expiry);
   Result<LargeValueRef> store_large_value(std::string_view value);
-  Status add_step(Rewritten& to, std::string_view prefix, std::string_view key, Step step);
+  Status add_step(Rewritten& to, std::string_view whole_key, Step step);
   template <class Fill>
   Status commit_rewritten(Commit commit, Fill fill);
 
   const Storage& storage_;
+  const LongKeys long_keys_;
   LiveTree& tree_;
   StoreClock& clock_;
   CommitDriver& driver_;

@@ -1,4 +1,4 @@
-"""The tool's merges, expiry times and estimates."""
+"""The tool's merges, expiry times, long keys and estimates."""
 
 from tool import ToolTest
 
@@ -35,6 +35,18 @@ class MergeAndExpiry(ToolTest):
         self.assertEqual(self.output("scan", "s"), b"kept\tv\n")
         for bad in ("0", "-1", "1w", "s"):
             self.refused("put", "s", "k", "v", f"--ttl={bad}", naming="--ttl")
+
+    def test_long_keys_need_a_store_that_was_made_for_them(self):
+        key = "k" * 65536
+        self.refused("put", "s", key, "v", naming="limit is 1024")
+        self.tool("put", "s", key, "v", "--max-key-size", "64k")
+        self.assertEqual(self.output("get", "s", key), b"v\n")
+        dump = self.output("dump", "s")
+        self.refused("load", "short", "-", stdin=dump, naming="limit of 1024")
+        self.load(dump, "--max-key-size", "64k", store="long")
+        self.assertEqual(self.output("scan", "long"), key.encode() + b"\tv\n")
+        self.tool("del", "long", key)
+        self.assertEqual(self.output("scan", "long"), b"")
 
     def test_estimate(self):
         records = b"".join(b" %06d\n %s\n" % (i, b"v" * 94) for i in range(20000))

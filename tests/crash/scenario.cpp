@@ -21,6 +21,11 @@ Scenario Scenario::from_seed(std::uint64_t seed) {
   shape.sync_one_in = random.pick({1, 3, 30});
   shape.tide = random.between(30, 120);
   if (random.one_in(2)) options.twig_logs = TwigLogs::always;
+  if (shape.keys == KeyShape::deep && random.one_in(4)) {
+    shape.keys = KeyShape::lengthy;
+    options.max_key_size = kMaxLongKeySize;
+    options.memory_budget = kMiB;
+  }
   return scenario;
 }
 

@@ -62,7 +62,7 @@ std::map<std::string, std::string> fold(const ExtentImage& image) {
 
 void fuzz(std::string_view input) {
   const Geometry geometry = take_geometry(input);
-  LeafRef ref{.extent = Address{1}};
+  LeafRef ref{.extent = Address{1}, .has_steps = true};
   const std::string extent = lay_out(input, geometry, ref);
   const Result<ExtentImage> image = open_extent(extent, ExtentPart::whole(ref));
   if (!image) return;

@@ -3,6 +3,6 @@ deltaleaf_add_test(model_tests
           point_read_test.cpp random_operations_test.cpp space_test.cpp transaction_test.cpp
           giving_back_test.cpp held_snapshots_test.cpp old_transaction_test.cpp seek_cost_test.cpp
           twig_log_test.cpp merge_test.cpp expiry_test.cpp range_removal_test.cpp batch_test.cpp
-          estimate_test.cpp
+          estimate_test.cpp long_key_test.cpp
   LIBRARIES deltaleaf_test_support
   THREADED "*_threads*:Model.Default*:Model.ARealFile*")

@@ -141,6 +141,39 @@ TEST_F(Expiring, SpaceReturnsWithoutAnyCall_threads) {
   EXPECT_GE(db_.stats().records_expired, 20'000);
 }
 
+TEST_F(Expiring, ARecordThatIsRenewedDuringAReadIsFound) {
+  std::function<void()> while_reading;
+  options_.clock = [&] {
+    if (while_reading) std::exchange(while_reading, {})();
+    return test_time();
+  };
+  reopen();
+  must(db_.put("lease", "old", {.ttl = 1s}));
+  while_reading = [&] {
+    must(db_.put("lease", "new", {.ttl = 1h}));
+    pass(2s);
+  };
+  EXPECT_EQ(must(db_.get("lease")), "new");
+  must(db_.close());
+}
+
+TEST_F(Expiring, AFullDeviceTakesPutsAgain) {
+  db_ = must(Db::open(
+      must(EmulatedDrive::create({.packing = {.codec = Codec::none}, .fixed_blocks = 6000})),
+      with_test_rules({.memory_budget = 2 * kMiB, .flush_threads = 0})));
+  Status status;
+  for (int i = 0; status; ++i) {
+    status = db_.put(numbered_key(random_.next()), stamped_value(i, 200),
+                     {.sync = false, .ttl = i % 4 == 0 ? kNoExpiry : 1s});
+  }
+  must_fail(status, ErrorCode::no_space);
+  pass(1min);
+  for (int i = 0; i < 3; ++i) must(db_.checkpoint());
+  for (int i = 0; i < 5000; ++i)
+    must(db_.put(numbered_key(random_.next()), stamped_value(i, 200), kUnsynced));
+  must(db_.verify());
+}
+
 TEST_F(Expiring, RecordsWithoutItPayNoByte) {
   const auto bytes_of_fill = [&] {
     fill(db_, 5000, 50);

@@ -135,6 +135,18 @@ TEST_F(Merge, AnOperatorThatFailsOrThrowsLosesNothing) {
   EXPECT_EQ(must(db_.get("two")), "b");
 }
 
+TEST_F(Merge, OperandsThatCannotBeAppliedAreNotRewrittenEachTime) {
+  use(MergeOperator::add());
+  must(db_.put("key", "no integer"));
+  constexpr std::uint64_t kOperands = 100'000;
+  for (std::uint64_t i = 1; i <= kOperands; ++i) {
+    must(db_.merge("key", integer(1), kUnsynced));
+    if (i % 500 == 0) must(db_.checkpoint());
+  }
+  EXPECT_LT(db_.stats().written.large_value, 12 * 9 * kOperands);
+  must(db_.verify());
+}
+
 TEST_F(Merge, AHotKeyReadsInBoundedWork) {
   options_.memory_budget = 64 * kMiB;
   options_.wal = false;

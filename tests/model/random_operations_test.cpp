@@ -45,6 +45,12 @@ std::vector<Variant> variants() {
     }
     for (const unsigned log_blocks : {0U, 1U, 4U}) add(page_size, log_blocks, false);
   }
+  for (const std::size_t page_size : {4 * kKiB, 8 * kKiB, 32 * kKiB}) {
+    add(page_size, 8, true);
+    all.back().options.max_key_size = kMaxLongKeySize;
+    all.back().options.memory_budget = 2 * kMiB;
+    all.back().shape = {.keys = KeyShape::lengthy, .key_count = 800, .burst = 40};
+  }
   return all;
 }
 
@@ -95,7 +101,8 @@ TEST(Model, DefaultOptionsAgreeWithAMap) {
 
 TEST(Model, ARealFileAgreesWithAMap) {
   const TempDir dir;
-  Variant variant{with_test_rules({.memory_budget = kMiB}), shape_of(KeyShape::awkward), base_seed()};
+  Variant variant{with_test_rules({.memory_budget = kMiB}), shape_of(KeyShape::awkward),
+                  base_seed()};
   variant.shape.sync_one_in = 40;
   run(variant, [&](const Options& options) { return Db::open(dir / "store", options); });
 }

@@ -12,7 +12,8 @@ class RangeRemoval : public StoreTest {
   Tree load_tree(const std::string& name, std::uint64_t count) {
     BulkLoader loader = must(db_.begin_bulk_load());
     const Tree tree = must(loader.create_tree(name));
-    for (std::uint64_t i = 0; i < count; ++i) must(loader.put(tree, numbered_key(i), stamped_value(i, 100)));
+    for (std::uint64_t i = 0; i < count; ++i)
+      must(loader.put(tree, numbered_key(i), stamped_value(i, 100)));
     must(loader.commit());
     return tree;
   }
@@ -23,7 +24,8 @@ class RangeRemoval : public StoreTest {
     options_.wal_size = 0;
     reopen();
     load(db_, 200'000, 100);
-    for (int i = 0; i < 20'000; ++i) must(db_.put(numbered_key(random_.below(180'000)), "new", kUnsynced));
+    for (int i = 0; i < 20'000; ++i)
+      must(db_.put(numbered_key(random_.below(180'000)), "new", kUnsynced));
     return db_.stats().memory.deltas;
   }
 };
@@ -96,7 +98,8 @@ TEST_F(RangeRemoval, ATreeOfVeryManyTwigsGoesInPiecesAndIsGoneAtOnce) {
 
   std::vector<std::shared_ptr<FaultyDrive>> cuts;
   drive_->set_observer([&](const IoEvent& event) {
-    if (event.kind == IoKind::flush && cuts.size() < 4) cuts.push_back(crashed_copy(*drive_, Survival::keep_all));
+    if (event.kind == IoKind::flush && cuts.size() < 4)
+      cuts.push_back(crashed_copy(*drive_, Survival::keep_all));
   });
   must(db_.drop_tree("wide"));
   drive_->set_observer({});
@@ -113,7 +116,8 @@ TEST_F(RangeRemoval, ATreeOfVeryManyTwigsGoesInPiecesAndIsGoneAtOnce) {
 TEST_F(RangeRemoval, ALoadIntoANewTreeIsHiddenAndLetsOthersWrite) {
   BulkLoader loader = must(db_.begin_bulk_load());
   const Tree tree = must(loader.create_tree("new"));
-  for (std::uint64_t i = 0; i < 20'000; ++i) must(loader.put(tree, numbered_key(i), stamped_value(i, 100)));
+  for (std::uint64_t i = 0; i < 20'000; ++i)
+    must(loader.put(tree, numbered_key(i), stamped_value(i, 100)));
   must(db_.put("beside", "it"));
   must(db_.checkpoint());
   const Model beside{.trees = {{"", {{"beside", "it"}}}}};
@@ -123,7 +127,8 @@ TEST_F(RangeRemoval, ALoadIntoANewTreeIsHiddenAndLetsOthersWrite) {
 
   const auto backup = new_drive();
   must(db_.backup(backup));
-  for (const std::shared_ptr<Device>& copy : std::initializer_list<std::shared_ptr<Device>>{backup, crashed_copy(*drive_)}) {
+  for (const std::shared_ptr<Device>& copy :
+       std::initializer_list<std::shared_ptr<Device>>{backup, crashed_copy(*drive_)}) {
     const Db db = must(Db::open(copy, options_));
     VerifyReport report;
     must(db.verify(report));
@@ -134,6 +139,15 @@ TEST_F(RangeRemoval, ALoadIntoANewTreeIsHiddenAndLetsOthersWrite) {
   EXPECT_TRUE(read_records(during.cursor({.tree = tree})).empty());
   crash();
   EXPECT_EQ(read_model(db_.snapshot()).trees["new"].size(), 20'000);
+}
+
+TEST_F(RangeRemoval, ALoadThatEndsShowsNothingOfAnothers) {
+  BulkLoader first = must(db_.begin_bulk_load());
+  must(first.put(must(first.create_tree("new")), "key", std::string(10'000, 'v')));
+  BulkLoader second = must(db_.begin_bulk_load());
+  for (std::uint64_t i = 0; i < 1000; ++i) must(second.put(numbered_key(i), stamped_value(i, 100)));
+  must_fail(first.commit(), ErrorCode::locked);
+  EXPECT_TRUE(read_records(db_.cursor()).empty());
 }
 
 TEST_F(RangeRemoval, ALoadLosesToWhoeverTakesItsName) {

@@ -28,6 +28,18 @@ std::string deep_key(std::uint64_t index) {
   return key;
 }
 
+std::string lengthy_key(std::uint64_t index) {
+  constexpr std::array<std::size_t, 9> kSizes{255, 256, 257, 999, 1000, 1001, 1744, 1745, 3000};
+  constexpr std::array kLetters{'\0', 'a', '\xff'};
+  std::string key(index % 97 == 96 ? kMaxLongKeySize - 1 : kSizes.at(index % kSizes.size()), '.');
+  index /= kSizes.size();
+  for (const std::size_t turn : {1000, 999, 256, 255, 1743, 0, 2999}) {
+    if (turn < key.size()) key[turn] = kLetters.at(index % kLetters.size());
+    index /= kLetters.size();
+  }
+  return key;
+}
+
 std::size_t value_size(KeyShape shape, Random& random) {
   if (random.one_in(20)) return 0;
   if (shape == KeyShape::small) return random.below(random.one_in(10) ? 130 : 25);
@@ -40,6 +52,7 @@ std::size_t value_size(KeyShape shape, Random& random) {
 
 std::string name_of(KeyShape shape) {
   if (shape == KeyShape::small) return "small";
+  if (shape == KeyShape::lengthy) return "lengthy";
   return shape == KeyShape::awkward ? "awkward" : "deep";
 }
 
@@ -61,6 +74,7 @@ std::uint64_t number_of(std::string_view key) {
 
 std::string shaped_key(KeyShape shape, std::uint64_t index) {
   if (shape == KeyShape::small) return numbered_key(index * 5).substr(4);
+  if (shape == KeyShape::lengthy) return lengthy_key(index);
   return shape == KeyShape::awkward ? awkward_key(index) : deep_key(index);
 }
 

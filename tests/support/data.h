@@ -16,6 +16,9 @@ enum class KeyShape : std::uint8_t {
   /// Groups of keys that differ only after 1,000 bytes. Their separators are long, so a little
   /// data makes a tree of many levels.
   deep,
+  /// Keys that part, or end, at every turn of the pieces that they are stored in. They need
+  /// Options::max_key_size.
+  lengthy,
 };
 
 [[nodiscard]] std::string name_of(KeyShape shape);

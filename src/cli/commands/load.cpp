@@ -49,6 +49,8 @@ class StoreSink final : public RecordSink {
     }
   }
 
+  [[nodiscard]] std::size_t max_key_size() const override { return max_key_size_; }
+
   void expire_next_at(TimePoint time) override { expiry_.expires_at = time; }
 
   void commit() {
@@ -74,6 +76,7 @@ class StoreSink final : public RecordSink {
     }
     // Another process may have made and filled it between the two steps.
     if (was_missing && is_empty(*db_)) created_.emplace(store_.path());
+    max_key_size_ = db_->stats().max_key_size;
     loader_ = take(db_->begin_bulk_load());
   }
 
@@ -108,6 +111,7 @@ class StoreSink final : public RecordSink {
   std::set<std::optional<std::string>> sections_;
   Tree tree_;
   Expiry expiry_;
+  std::size_t max_key_size_ = kMaxKeySize;
   std::optional<std::string> last_key_;
   bool warned_of_order_ = false;
   std::uint64_t records_ = 0;

@@ -26,7 +26,8 @@ std::string read_value(const std::string& path) {
 
 int print_integer(const std::string& value) {
   std::int64_t number = 0;
-  if (value.size() != sizeof number) throw Failure("the value has " + counted(value.size(), "byte") + ", and an integer has 8");
+  if (value.size() != sizeof number)
+    throw Failure("the value has " + counted(value.size(), "byte") + ", and an integer has 8");
   std::memcpy(&number, value.data(), sizeof number);
   print(std::to_string(number) + "\n");
   return kExitSuccess;
@@ -47,7 +48,7 @@ struct KeyCommand {
     spelling.declare(command);
   }
 
-  [[nodiscard]] std::string key() const { return spelling.key(key_text, "KEY"); }
+  [[nodiscard]] std::string key() const { return spelling.key(store, key_text, "KEY"); }
 };
 
 /// --ttl.
@@ -55,7 +56,9 @@ struct TtlArgument {
   std::chrono::milliseconds ttl{0};
 
   void declare(const Command& command, const std::string& help) {
-    command.option("--ttl", [this](const std::string& text) { return parse(text); }, help).value_name("TIME");
+    command.option(
+               "--ttl", [this](const std::string& text) { return parse(text); }, help)
+        .value_name("TIME");
   }
 
   Status parse(const std::string& text) {
@@ -66,7 +69,8 @@ struct TtlArgument {
     const auto [stop, error] = std::from_chars(text.data(), end, count);
     const auto unit = kUnits.find(std::string_view(stop, end));
     if (error != std::errc() || count == 0 || unit == kUnits.end()) {
-      return Error(ErrorCode::invalid_argument, excerpt(text) + " is not a time such as 500ms, 30s, 5m, 12h or 7d");
+      return Error(ErrorCode::invalid_argument,
+                   excerpt(text) + " is not a time such as 500ms, 30s, 5m, 12h or 7d");
     }
     ttl = std::chrono::milliseconds(count * unit->second);
     return {};
@@ -96,7 +100,8 @@ struct Put : KeyCommand {
     const std::string value =
         value_text ? spelling.bytes(*value_text, "VALUE") : read_value(*value_file);
     Db db = store.open();
-    check(db.put(tree.name() ? take(db.create_tree(*tree.name())) : Tree{}, bytes, value, {.ttl = expiry.ttl}));
+    check(db.put(tree.name() ? take(db.create_tree(*tree.name())) : Tree{}, bytes, value,
+                 {.ttl = expiry.ttl}));
     check(db.close());
     return kExitSuccess;
   }
@@ -114,8 +119,9 @@ struct Merge : KeyCommand {
         .one_of({"add", "min", "max", "append"})
         .required();
     expiry.declare(command, "If this creates the record, it expires after this");
-    command.examples({"deltaleaf merge orders.dl --tree counts --operator add orders 1",
-                      "deltaleaf merge orders.dl --tree notes --operator append order:17 ' shipped'"});
+    command.examples(
+        {"deltaleaf merge orders.dl --tree counts --operator add orders 1",
+         "deltaleaf merge orders.dl --tree notes --operator append order:17 ' shipped'"});
   }
 
   [[nodiscard]] std::string operand() const {
@@ -123,7 +129,8 @@ struct Merge : KeyCommand {
     std::int64_t number = 0;
     const char* end = operand_text.data() + operand_text.size();
     const auto [stop, error] = std::from_chars(operand_text.data(), end, number);
-    if (error != std::errc() || stop != end) throw Failure("OPERAND: " + excerpt(operand_text) + " is not a 64-bit integer");
+    if (error != std::errc() || stop != end)
+      throw Failure("OPERAND: " + excerpt(operand_text) + " is not a 64-bit integer");
     return {reinterpret_cast<const char*>(&number), sizeof number};
   }
 

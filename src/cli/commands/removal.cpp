@@ -62,7 +62,7 @@ struct Del {
   [[nodiscard]] int run() const { return key_text ? remove_key() : remove_range(); }
 
   [[nodiscard]] int remove_key() const {
-    const std::string key = spelling.key(*key_text, "KEY");
+    const std::string key = spelling.key(store, *key_text, "KEY");
     Db db = store.open();
     const Tree chosen = tree.open(db);
     if (!force && !holds(db, chosen, key)) return report_missing(key);
@@ -86,7 +86,7 @@ struct Del {
       throw Failure("KEY is required, or else --prefix, --from, --to or --all");
     }
     KeyRange keys{.begin = lower_bound(from, "--from")};
-    if (to) keys.end = spelling.key(*to, "--to");
+    if (to) keys.end = spelling.key(store, *to, "--to");
     if (keys.end && *keys.end < keys.begin) throw Failure("--to sorts before --from");
     const std::string start = lower_bound(prefix, "--prefix");
     keys.begin = std::max(keys.begin, start);
@@ -99,7 +99,7 @@ struct Del {
   [[nodiscard]] std::string lower_bound(const std::optional<std::string>& text,
                                         const std::string& flag) const {
     if (!text) return {};
-    std::string bytes = spelling.key(*text, flag);
+    std::string bytes = spelling.key(store, *text, flag);
     if (bytes.empty()) throw Failure(flag + " is empty: leave it out, or use --all for every key");
     return bytes;
   }

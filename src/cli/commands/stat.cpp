@@ -42,6 +42,7 @@ std::string as_json(const Description& description) {
   json["format_version"] = stats.format_version;
   json["page_size"] = stats.page_size;
   json["log_blocks"] = stats.log_blocks;
+  json["max_key_size"] = stats.max_key_size;
   json["io_path"] = stats.io_path;
   json["trees"] = description.trees;
   json["records"] = nullptr;
@@ -66,6 +67,7 @@ std::string as_text(const Description& description) {
   };
   row("format version", std::to_string(stats.format_version));
   row("extent", format_size(stats.page_size) + " page, " + counted(stats.log_blocks, "log block"));
+  if (stats.max_key_size != kMaxKeySize) row("longest key", format_size(stats.max_key_size));
   row("I/O path", stats.io_path);
   row("named trees", std::to_string(description.trees.size()));
   for (const std::string& name : description.trees) text += "  " + name + "\n";
@@ -130,7 +132,8 @@ struct EstimateRange {
 
 void add_stat_command(const Command& root) {
   add_command<Stat>(root, "stat", "Show a store's format, trees and space");
-  add_command<EstimateRange>(root, "estimate", "Estimate a range's keys and bytes, without reading leaves");
+  add_command<EstimateRange>(root, "estimate",
+                             "Estimate a range's keys and bytes, without reading leaves");
 }
 
 }  // namespace deltaleaf::cli

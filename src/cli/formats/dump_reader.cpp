@@ -44,9 +44,10 @@ void read_dump(LineReader& lines, RecordSink& sink) {
   }
 }
 
-void check_key_size(const LineReader& lines, std::string_view key) {
-  if (key.size() <= kMaxKeySize) return;
-  lines.fail("the key is longer than the limit of " + std::to_string(kMaxKeySize) + " bytes");
+void check_key_size(const LineReader& lines, const RecordSink& sink, std::string_view key) {
+  if (key.size() <= sink.max_key_size()) return;
+  lines.fail("the key is longer than the limit of " + std::to_string(sink.max_key_size()) +
+             " bytes");
 }
 
 void check_value_size(const LineReader& lines, std::string_view value) {

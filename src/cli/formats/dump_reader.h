@@ -20,6 +20,8 @@ class RecordSink {
   /// Comes before the records of each tree, with the name that the dump gives it, if any.
   virtual void begin_tree(const std::optional<std::string>& name) = 0;
   virtual void put(std::string_view key, std::string_view value) = 0;
+  /// It is known once a tree has begun.
+  [[nodiscard]] virtual std::size_t max_key_size() const = 0;
   /// The next record expires then.
   virtual void expire_next_at(TimePoint time) = 0;
 };
@@ -40,7 +42,7 @@ inline constexpr std::string_view kRocksDbCount = "Keys in range:";
 inline constexpr std::string_view kWiredTigerBanner = "WiredTiger Dump (";
 
 // These refuse what the store would refuse, while the line is still known.
-void check_key_size(const LineReader& lines, std::string_view key);
+void check_key_size(const LineReader& lines, const RecordSink& sink, std::string_view key);
 void check_value_size(const LineReader& lines, std::string_view value);
 
 }  // namespace deltaleaf::cli

@@ -89,8 +89,8 @@ class LmdbReader {
     lines_.require_next("DATA=END");
     if (!lines_.text().starts_with(' ') && lines_.trimmed() == "DATA=END") return false;
     if (lines_.text().starts_with(kExpiryMark)) read_expiry();
-    read_item("a key or DATA=END", kMaxKeySize, key_);
-    check_key_size(lines_, key_);
+    read_item("a key or DATA=END", kMaxLongKeySize, key_);
+    check_key_size(lines_, sink_, key_);
     lines_.require_next("the last key's value and DATA=END");
     read_item("a value", kMaxValueSize, value_);
     check_value_size(lines_, value_);

@@ -11,7 +11,7 @@ bool has_hex_mark(std::string_view text) {
   return text.starts_with(kHexMark) || text.starts_with("0X");
 }
 
-void read_record(LineReader& lines, std::string& key, std::string& value) {
+void read_record(LineReader& lines, const RecordSink& sink, std::string& key, std::string& value) {
   const std::string_view line = lines.text();
   const std::size_t arrow = line.find(kRocksDbArrow);
   if (arrow == std::string_view::npos) {
@@ -24,7 +24,7 @@ void read_record(LineReader& lines, std::string& key, std::string& value) {
         "Dump again with --hex");
   }
   lines.decode_part(line.substr(0, arrow).substr(kHexMark.size()), Encoding::hex, key);
-  check_key_size(lines, key);
+  check_key_size(lines, sink, key);
   lines.decode_rest(value_column + kHexMark.size(), Encoding::hex, kMaxValueSize, value);
   check_value_size(lines, value);
 }
@@ -38,7 +38,7 @@ void read_rocksdb_dump(LineReader& lines, RecordSink& sink) {
   std::uint64_t records = 0;
   for (; !lines.text().starts_with(kRocksDbCount); lines.require_next("'Keys in range: N'")) {
     if (lines.trimmed().empty()) continue;
-    read_record(lines, key, value);
+    read_record(lines, sink, key, value);
     sink.put(key, value);
     ++records;
   }

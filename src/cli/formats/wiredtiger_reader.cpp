@@ -94,8 +94,8 @@ void read_wiredtiger_dump(LineReader& lines, RecordSink& sink) {
     if (lines.text().starts_with(kWiredTigerBanner)) {
       lines.fail("a second dump starts here. Load each table by itself, with --tree");
     }
-    read_item(lines, table.encoding, table.string_keys, kMaxKeySize, key);
-    check_key_size(lines, key);
+    read_item(lines, table.encoding, table.string_keys, kMaxLongKeySize, key);
+    check_key_size(lines, sink, key);
     lines.require_next("the last key's value");
     read_item(lines, table.encoding, table.string_values, kMaxValueSize, value);
     check_value_size(lines, value);

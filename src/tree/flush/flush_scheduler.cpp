@@ -119,6 +119,8 @@ std::span<OrderedFlush> FlushScheduler::claim(const Pick& pick, bool to_leaves,
     // Undoing an overhaul takes its flushes back, so none may end at a commit that readers see.
     order.take_all = tree_.storage().state.in_overhaul() && !picked->deltas.empty() &&
                      picked->deltas.oldest() <= timeline_.visible();
+    // Replay takes deltas that were logged again all or not at all.
+    order.take_all |= picked->damaged;
     order.through = std::max(order.through, picked->flushed());
     batch[count++] = {SegmentClaim(tree_, *picked), order};
     if (!order.allows_log(*picked) || !logs_.may_take(picked->ref.log, picked->deltas.bytes()))
@@ -190,6 +192,7 @@ Segment* FlushScheduler::pick_for(Shortage shortage, Sequence& through, bool joi
   const StoreState& state = tree_.storage().state;
   if (state.is_full()) return nullptr;
   if (Segment* overdue = queue.oldest(std::min<Sequence>(drain_through_, through))) return overdue;
+  if (Segment* cut = queue.cut_off(through)) return cut;
   if (tree_.has_emptied_segment.exchange(false)) {
     if (Segment* emptied = queue.emptied(through)) {
       tree_.has_emptied_segment = true;
@@ -275,12 +278,12 @@ Status FlushScheduler::flush_to_leaves(std::string_view key) {
   return {};
 }
 
-Status FlushScheduler::flush_emptied(Sequence through) {
+Status FlushScheduler::flush_cut_off(Sequence through) {
   const StoreState& state = tree_.storage().state;
   bool any_left = true;
   const auto pick = [&](Sequence& limit, bool) {
-    any_left = tree_.queue().has_emptied(std::min(through, limit));
-    return tree_.queue().emptied(std::min(through, limit));
+    any_left = tree_.queue().cut_off(std::min(through, limit), true) != nullptr;
+    return tree_.queue().cut_off(std::min(through, limit));
   };
   while (any_left && !state.is_full() && !state.in_overhaul()) {
     const Signal::Ticket ticket = progress_.ticket();

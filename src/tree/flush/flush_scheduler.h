@@ -61,7 +61,8 @@ class FlushScheduler {
 
   /// Whether step() would find something to do, as far as that shows without a lock.
   [[nodiscard]] bool has_work() const {
-    return limits_.wants_flush() || tree_.has_emptied_segment || tree_.drain_requests.has_one();
+    return limits_.wants_flush() || tree_.has_emptied_segment || tree_.queue().has_cut_off() ||
+           tree_.drain_requests.has_one();
   }
   /// Flushes one segment, or a batch to their logs, if anything calls for it. False if not, or if
   /// others are doing it. On a full device it does nothing.
@@ -73,9 +74,9 @@ class FlushScheduler {
   /// begun.
   Status flush_to_leaves(std::string_view key);
 
-  /// Returns once no emptied segment has a delta up to `through`, which the flush limit has
+  /// Returns once no segment that is cut off has a delta up to `through`, which the flush limit has
   /// reached.
-  Status flush_emptied(Sequence through);
+  Status flush_cut_off(Sequence through);
 
   /// Tries to flush the segment of `key` if it is marked as damaged. It fails if it still is.
   Status retry_damaged(std::string_view key);

@@ -20,8 +20,8 @@ Result<LeafMerge> Settler::settle(const LeafMerge& merge) {
     }
     const bool has_delta = next < deltas.size() && deltas[next].key == base.key;
     if (is_erased || (has_delta && !is_open(deltas[next]))) {
-      for_each_large_value(base,
-                           [&](const LargeValueRef& old) { update_.released.push_back(old.run()); });
+      for_each_large_value(
+          base, [&](const LargeValueRef& old) { update_.released.push_back(old.run()); });
     } else {
       DELTALEAF_TRY(settle_key(&base, has_delta ? deltas.encoded(next++) : nullptr));
     }
@@ -70,11 +70,17 @@ Status Settler::settle_steps(std::string_view key, std::string_view steps) {
   key_.assign(prefix_).append(key);
   std::optional<std::string> value;
   Status folded = Folding(storage_, rules_.operator_for(key_), key_).apply(outcome.steps, value);
-  if (folded) return add_value(key, *value, outcome.until);
-  const bool is_damaged = storage_.disk.is_local_damage(folded, storage_.pool);
-  if (!is_damaged && !failed_with(folded, ErrorCode::merge_failed)) return folded;
+  if (folded) {
+    // A large value may need far more room than its operands did.
+    Status added = add_value(key, *value, outcome.until);
+    if (!failed_with(added, ErrorCode::no_space)) return added;
+  }
+  if (!folded && !failed_with(folded, ErrorCode::merge_failed) &&
+      !storage_.disk.is_local_damage(folded, storage_.pool)) {
+    return folded;
+  }
 
-  // The steps stay, for a reader to hear why.
+  // The steps stay, for a reader to apply, or to hear why not.
   std::string kept;
   if (is_open({key, outcome.steps, Kind::steps})) append_step(kept, {Step::Type::remove});
   if (kept.append(outcome.steps).size() > storage_.geometry.max_inline_value()) {
@@ -89,7 +95,8 @@ Status Settler::settle_steps(std::string_view key, std::string_view steps) {
 Status Settler::add_value(std::string_view key, std::string_view value, Time until) {
   Step step{.bytes = value, .until = until};
   LargeValueRef large;
-  if (value.size() + (until == kNever ? 0 : kMaxStepOverhead) > storage_.geometry.max_inline_value()) {
+  if (value.size() + (until == kNever ? 0 : kMaxStepOverhead) >
+      storage_.geometry.max_inline_value()) {
     const Result<LargeValueRef> written = spill_value(storage_, value, update_.added);
     DELTALEAF_TRY(written);
     large = *written;
@@ -110,7 +117,8 @@ void Settler::add(const Record& delta) {
   deltas_.push_back(made_.emplace_back(DeltaBuffer::encode_alone(storage_.pool, delta)).data());
 }
 
-std::optional<std::string> StepShortener::operator()(std::string_view key, std::string_view steps) const {
+std::optional<std::string> StepShortener::operator()(std::string_view key,
+                                                     std::string_view steps) const {
   const std::string stored_key = std::string(prefix).append(key);
   const Record record{stored_key, steps, Kind::steps};
   const MergeOperator& merge_operator = rules.operator_for(stored_key);

@@ -12,12 +12,17 @@ void FlushQueue::update(Segment& segment) {
     segment.serial = ++serials_;
     held_bytes_ += segment.held_bytes;
   }
+  if (segment.is_cut_off && !segment.damaged) {
+    cut_off_.try_emplace(segment.serial, &segment);
+    has_cut_off_ = true;
+  }
   set_size(segment, segment.damaged ? 0 : segment.deltas.bytes() + segment.held_bytes);
 }
 
 void FlushQueue::remove(Segment& segment) {
   if (segment.serial == 0) return;
   set_size(segment, 0);
+  forget_cut(segment);
   by_age_.erase({number(segment.logged_since), segment.serial});
   segment.serial = 0;
   held_bytes_ -= segment.held_bytes;
@@ -54,6 +59,7 @@ void FlushQueue::unclaim(Segment& segment) {
 
 void FlushQueue::mark_damaged(Segment& segment) {
   segment.damaged = true;
+  forget_cut(segment);
   set_size(segment, 0);
 }
 
@@ -101,9 +107,17 @@ Segment* FlushQueue::emptied(Sequence through) const {
                      [](const Segment& segment) { return !segment.claimed && segment.emptied; });
 }
 
-bool FlushQueue::has_emptied(Sequence through) const {
-  return oldest_that(through, [](const Segment& segment) { return segment.emptied.load(); }) !=
-         nullptr;
+Segment* FlushQueue::cut_off(Sequence through, bool claimed_too) const {
+  for (const auto& [serial, segment] : cut_off_) {
+    if ((claimed_too || !segment->claimed) && segment->deltas.oldest() <= through) return segment;
+  }
+  return nullptr;
+}
+
+void FlushQueue::forget_cut(const Segment& segment) {
+  if (!segment.is_cut_off) return;
+  cut_off_.erase(segment.serial);
+  has_cut_off_ = !cut_off_.empty();
 }
 
 Sequence FlushQueue::oldest_logged() const {

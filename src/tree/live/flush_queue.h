@@ -15,7 +15,7 @@ class FlushQueue {
  public:
   /// A segment at twice the plan's limit counts as overfull.
   explicit FlushQueue(Pool& pool)
-      : segment_limit_(pool.plan().segment_limit), by_size_(pool), by_age_(pool) {}
+      : segment_limit_(pool.plan().segment_limit), by_size_(pool), by_age_(pool), cut_off_(pool) {}
 
   /// Call it when a segment is new or has taken more memory.
   void update(Segment& segment);
@@ -33,11 +33,12 @@ class FlushQueue {
   [[nodiscard]] Segment* oldest(Sequence through) const;
   /// One with a delta up to `through` that has a range removal, or more removes than puts.
   [[nodiscard]] Segment* mostly_removes(Sequence through) const;
-  /// One that is marked as emptied.
+  /// One that a reader has found to be emptied.
   [[nodiscard]] Segment* emptied(Sequence through) const;
 
-  /// Claimed ones too.
-  [[nodiscard]] bool has_emptied(Sequence through) const;
+  /// One that range removals have cut off, and that has a delta up to `through`.
+  [[nodiscard]] Segment* cut_off(Sequence through, bool claimed_too = false) const;
+  [[nodiscard]] bool has_cut_off() const { return has_cut_off_; }
 
   /// The oldest commit that replay needs, for damaged segments too. Sequence::newest if none.
   [[nodiscard]] Sequence oldest_logged() const;
@@ -69,11 +70,14 @@ class FlushQueue {
   [[nodiscard]] Segment* oldest_that(Sequence through, Suits suits) const;
   void set_size(Segment& segment, std::size_t bytes);
   void publish_fullest();
+  void forget_cut(const Segment& segment);
 
   const std::size_t segment_limit_;
   // Claimed segments stay in both, so that giving up a claim needs no memory.
   Map by_size_;
   Map by_age_;
+  PoolMap<std::uint64_t, Segment*> cut_off_;
+  Published<bool> has_cut_off_;
   std::uint64_t serials_ = 0;
   Published<std::size_t> bytes_;
   Published<std::size_t> claimed_bytes_;

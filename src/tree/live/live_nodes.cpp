@@ -30,13 +30,13 @@ std::size_t Segment::append_range(Pool& pool, Sequence sequence, Fences range) {
   constexpr std::uint32_t kMostRanges = 64;
   const Fences own = fences();
   const bool ends_inside = !range.upper.empty() && own.below_upper(range.upper);
-  std::string steps;
-  append_step(steps, {Step::Type::remove_range,
-                      ends_inside ? after(range.upper, prefix_size_) : std::string_view{}});
+  std::array<char, kMaxStepOverhead + kMaxStoredKeySize + 1> bytes;
+  const Step step{Step::Type::remove_range, ends_inside ? after(range.upper, prefix_size_) : ""};
+  const std::string_view steps(bytes.data(), store_step(bytes.data(), step));
   const std::string_view begin = after(std::max(range.lower, own.lower), prefix_size_);
   const std::size_t taken = deltas.append(pool, sequence, {begin, steps, Kind::steps});
   ranges += 1;
-  if (ranges >= kMostRanges || !ends_inside) emptied = true;
+  if (ranges >= kMostRanges || !ends_inside) is_cut_off = true;
   return taken;
 }
 
@@ -52,7 +52,8 @@ void Segment::note_steps(const Record& delta) {
   if (until == kNever) return;
   const SweepTime time = sweep_time_of(until);
   if (has_large_value(delta)) {
-    sweep_at = std::exchange(large_value_expires_, true) ? std::min<SweepTime>(sweep_at, time) : time;
+    sweep_at =
+        std::exchange(large_value_expires_, true) ? std::min<SweepTime>(sweep_at, time) : time;
   } else if (!large_value_expires_ && deltas.bytes() >= kBlockSize) {
     sweep_at = sweep_at == kNoSweep ? time : std::max<SweepTime>(sweep_at, time);
   }

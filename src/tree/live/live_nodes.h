@@ -72,7 +72,7 @@ class Segment : public LiveNode, public RefCounted {
   Published<std::uint32_t> ranges;
   /// When so many of the deltas have expired that they call for a flush.
   Published<SweepTime> sweep_at{kNoSweep};
-  /// It is to be flushed at once: pending removes leave none of its keys, or none up to its end.
+  /// A reader has found that pending removes leave none of its keys.
   mutable std::atomic<bool> emptied{false};
   /// Readers step over its pending removes, and would have to again in its twig's log.
   mutable std::atomic<bool> removes_are_in_the_way{false};
@@ -88,6 +88,8 @@ class Segment : public LiveNode, public RefCounted {
   /// The oldest commit that replay needs for its deltas.
   Sequence logged_since = Sequence::none;
   std::size_t removes = 0;
+  /// A range removal runs to its end, or it has many. It is flushed at once, so that space returns.
+  bool is_cut_off = false;
   /// A flusher is at work on it.
   bool claimed = false;
   /// Its leaf or its twig cannot be read. It keeps its deltas, and takes no more.

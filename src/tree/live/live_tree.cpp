@@ -70,8 +70,9 @@ Result<std::size_t> LiveTree::load_paths(Fences range, std::size_t most) {
     if (step.branch->level() != 1) continue;
     const Node& node = step.branch->node();
     const bool is_last = step.fences.covers({step.fences.lower, range.upper});
-    twigs += (is_last && !range.upper.empty() ? node.child_for(range.upper, true) + 1 : node.size()) -
-             step.index;
+    twigs +=
+        (is_last && !range.upper.empty() ? node.child_for(range.upper, true) + 1 : node.size()) -
+        step.index;
     if (is_last) break;
     key = step.fences.upper;
   }
@@ -85,14 +86,14 @@ Result<std::string> LiveTree::end_of_twigs(std::string_view key, std::size_t mos
     const Step step = path_to(key).back();
     if (step.branch->level() != 1) continue;
     const Node& node = step.branch->node();
-    return std::string(step.fences.of_child(node, std::min(step.index + most, node.size()) - 1).upper);
+    return std::string(
+        step.fences.of_child(node, std::min(step.index + most, node.size()) - 1).upper);
   }
 }
 
 void LiveTree::append_range(Segment& segment, Sequence sequence, Fences range) {
   segment.append_range(storage_.pool, sequence, range);
   queue_.update(segment);
-  if (segment.emptied) has_emptied_segment = true;
 }
 
 void LiveTree::load_neighbours(std::string_view key) {
@@ -226,7 +227,6 @@ void LiveTree::enter(Segment& segment) {
   unwritten_twig_bytes_ += twig_footprint(segment);
   newest_flushed_ = std::max(newest_flushed_, segment.flushed());
   queue_.update(segment);
-  if (segment.emptied) has_emptied_segment = true;
 }
 
 void LiveTree::retire(Segment& segment) {

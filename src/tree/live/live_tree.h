@@ -57,7 +57,7 @@ class LiveTree {
   FlushQueue& queue() { return queue_; }
   [[nodiscard]] const FlushQueue& queue() const { return queue_; }
 
-  /// Set by whoever has marked a segment as emptied, and cleared by whoever finds none.
+  /// Set by a reader that has marked a segment as emptied, and cleared by whoever finds none.
   std::atomic<bool> has_emptied_segment{false};
   DrainRequests drain_requests;
   TreeRules rules;

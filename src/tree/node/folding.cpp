@@ -2,6 +2,7 @@
 
 #include <exception>
 
+#include "format/long_keys.h"
 #include "format/stored_key.h"
 #include "space/large_values.h"
 
@@ -46,7 +47,8 @@ Status Folding::apply(const Step& step, std::optional<std::string>& value) {
   if (step.type == Step::Type::spilled) {
     return are_flat(large) ? apply(large, value) : malformed_spill(step);
   }
-  if (step.type == Step::Type::operand) return apply_operand(step.is_large ? large : step.bytes, value);
+  if (step.type == Step::Type::operand)
+    return apply_operand(step.is_large ? large : step.bytes, value);
   if (step.is_large) {
     value = std::move(large);
   } else {
@@ -62,7 +64,8 @@ Status Folding::apply_operand(std::string_view operand, std::optional<std::strin
   Status applied;
   try {
     const lock_order::DeviceCall outside;
-    applied = operator_.apply(user->key, value, operand);
+    applied = operator_.apply(user->key.substr(0, LongKeys(storage_.geometry).longest_plain()),
+                              value, operand);
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception& thrown) {
@@ -90,8 +93,8 @@ Result<LargeValueRef> spill_value(const Storage& storage, std::string_view value
   return write_large_value_at(storage.disk, storage.pool, *address, value);
 }
 
-Result<std::string> spill_steps(const Storage& source, const Storage& target, const Outcome& outcome,
-                                std::vector<Run>& added) {
+Result<std::string> spill_steps(const Storage& source, const Storage& target,
+                                const Outcome& outcome, std::vector<Run>& added) {
   std::string steps;
   std::string piece;
   const auto add = [&](Step::Type type, const LargeValueRef& ref) {
@@ -106,8 +109,16 @@ Result<std::string> spill_steps(const Storage& source, const Storage& target, co
   // Spilled steps are open, and these may stand for all that there is.
   append_step(steps, {Step::Type::remove});
   const std::string closer = std::exchange(steps, {});
+  std::size_t left = 0;
+  for_each_step({{}, outcome.steps, Kind::steps}, [&](const Step& step) { left += step.size(); });
   Step step;
   for (StepReader reader(outcome.steps); reader.next(step);) {
+    // What is larger than all after it stays in place, so a byte is rewritten only a few times.
+    left -= step.size();
+    if (&source == &target && step.is_large && piece.empty() && step.size() > left) {
+      add(step.type, step.large());
+      continue;
+    }
     std::string large;
     if (step.is_large) {
       DELTALEAF_TRY(read_large_value(source.disk, source.pool, step.large(), large));
@@ -128,7 +139,8 @@ Result<std::string> spill_steps(const Storage& source, const Storage& target, co
   }
   DELTALEAF_TRY(end_piece());
   if (closer.size() + steps.size() <= target.geometry.max_inline_value()) return closer + steps;
-  return Error(ErrorCode::too_large, "a key has more operands than can be kept without merging them");
+  return Error(ErrorCode::too_large,
+               "a key has more operands than can be kept without merging them");
 }
 
 }  // namespace deltaleaf::internal

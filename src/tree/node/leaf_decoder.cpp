@@ -13,7 +13,7 @@ Result<Records> LeafDecoder::decode(std::string_view extent, const LeafRef& ref)
 }
 
 Result<Records> LeafDecoder::decode(const ExtentImage& image, const LeafRef& ref) {
-  if (read_log(image, ref.weight)) {
+  if (read_log(image, ref.weight) && (ref.has_steps || !has_steps_)) {
     if (const auto records = merge(image.page(), sort_log(), ref.weight)) return *records;
   }
   return damage("extent", image.address, "holds records that are malformed or out of order");
@@ -70,7 +70,8 @@ void LeafDecoder::stack_open_deltas(std::span<const SortEntry> order) {
   stacked_.clear();
   for (std::size_t end = order.size(), first = 0; end != 0; end = first) {
     const Record newest = delta(item_of(order[end - 1]));
-    for (first = end - 1; first != 0 && delta(item_of(order[first - 1])).key == newest.key;) --first;
+    for (first = end - 1; first != 0 && delta(item_of(order[first - 1])).key == newest.key;)
+      --first;
     if (end - first == 1 || !is_open(newest)) continue;
     stack_.clear();
     for (std::size_t i = end; i != first && stack_.put_under(delta(item_of(order[i - 1])));) --i;

@@ -181,7 +181,8 @@ Result<Reader::Found> Reader::finish_value(const Moment& moment, std::string_vie
                                            std::string& value, Lookup& rest) {
   if (rest.is_open) return get_merged(moment, key, value);
   if (rest.kind == Kind::steps) return fold(moment, key, value, value);
-  DELTALEAF_TRY(read_large_value(storage_.disk, storage_.pool, LargeValueRef::decode(value), value));
+  DELTALEAF_TRY(
+      read_large_value(storage_.disk, storage_.pool, LargeValueRef::decode(value), value));
   return Found::yes;
 }
 
@@ -201,7 +202,10 @@ Result<Reader::Found> Reader::fold(const Moment& moment, std::string_view key,
                                    std::string_view steps, std::string& value) {
   const Outcome outcome = outcome_of(steps);
   const bool asks_clock = moment.time == 0 && outcome.until != kNever;
-  if (!outcome.exists_at(asks_clock ? path_.clock.now() : moment.time)) return Found::no;
+  if (!outcome.exists_at(asks_clock ? path_.clock.now() : moment.time)) {
+    // The clock was read after the sequence, and a put in between may have renewed the record.
+    return asks_clock ? Found::too_late : Found::no;
+  }
   if (const std::optional<std::string_view> plain = outcome.plain_value()) {
     value.assign(*plain);
     return Found::yes;
@@ -277,7 +281,8 @@ Status Reader::read_value(const Moment& moment, const Record& record, std::strin
   const Epochs::Guard blocks = storage_.reclaimer.protect_blocks();
   if (storage_.state.refuses_reads()) return storage_.state.why_closed();
   if (record.kind == Kind::put_large) {
-    return read_large_value(storage_.disk, storage_.pool, LargeValueRef::decode(record.value), value);
+    return read_large_value(storage_.disk, storage_.pool, LargeValueRef::decode(record.value),
+                            value);
   }
   if (record.kind == Kind::put) {
     value.assign(record.value);
@@ -286,7 +291,8 @@ Status Reader::read_value(const Moment& moment, const Record& record, std::strin
   // A rebase may have folded the operands since, and freed what is large among them. And a lookup
   // remembers what many of them came to.
   const bool looks_again = has_large_value(record) || record.value.size() > kStepsWorthALookup;
-  return (looks_again ? get(moment, record.key, value) : fold(moment, record.key, record.value, value))
+  return (looks_again ? get(moment, record.key, value)
+                      : fold(moment, record.key, record.value, value))
       .status();
 }
 

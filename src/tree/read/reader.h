@@ -17,7 +17,7 @@ class Reader {
   enum class Found : std::uint8_t {
     no,
     yes,
-    /// The leaves are already past a moment that is not a snapshot's.
+    /// The leaves or the clock are already past a moment that is not a snapshot's.
     too_late,
   };
 

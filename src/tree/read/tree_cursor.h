@@ -32,17 +32,15 @@ class TreeCursor {
   /// To the last key before `key`.
   bool seek_before(std::string_view key);
   /// These two require a record.
-  bool next() {
-    return try_step(record_) || (upward_ ? settle(false) : turn_upward());
-  }
+  bool next() { return try_step(record_) || (upward_ ? settle(false) : turn_upward()); }
   bool prev();
 
   /// If the next record upward is simply the leaf's next, and has no steps, this moves to it in
   /// fewer instructions than next(). Of record() it keeps only the key up to date.
-  bool try_step(Record& record) {
+  bool try_step(Record& record, std::size_t longest_key = SIZE_MAX) {
     if (index_ >= plain_end_) return false;
     const Record next = records_[index_];
-    if (next.kind == Kind::steps) [[unlikely]] {
+    if (next.kind == Kind::steps || next.key.size() > longest_key) [[unlikely]] {
       return false;
     }
     ++index_;
