@@ -10,7 +10,7 @@ Runs the seeded tests for long, on new seeds. Without a STEP it runs them all:
   kill     SIGKILL on real files, KILLS times for each kind of store (default 100)
   model    the model, fault and thread tests, on ROUNDS seeds (default 10)
   fuzz     each fuzzer for FUZZ_SECONDS (default 60)
-  bugs     plants three bugs in a copy of the sources, and requires that each is caught
+  bugs     plants bugs in a copy of the sources, and requires that each is caught
 SEED is the first seed (default: the time). BUILD_DIR may name a build to use, such as
 build/tsan; the default is build/release.
 END

@@ -192,7 +192,7 @@ void CursorState::merge_own_writes(std::string from, bool upward, bool stored_va
       const bool is_on_stored = is_open(*put) && stored_valid_ && cursor_.record().key == key_;
       expiry_ = is_on_stored ? expiry_of(cursor_.record()) : first_step(*put).until;
       shown.value_on_device = shows_own_steps_ = true;
-      if (!is_on_stored && is_open(*put)) value_.insert(0, OwnWrites::nothing());
+      if (!is_on_stored) value_ = closed(value_);
       shown.value = value_;
     }
   } else {

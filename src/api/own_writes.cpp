@@ -5,12 +5,6 @@
 
 namespace deltaleaf::internal {
 
-std::string OwnWrites::nothing() {
-  std::string steps;
-  append_step(steps, {Step::Type::remove});
-  return steps;
-}
-
 void OwnWrites::reserve_undos(std::size_t more) {
   if (undo_.size() + more > undo_.capacity()) undo_.reserve(2 * undo_.size() + more);
 }
@@ -26,7 +20,8 @@ void OwnWrites::write(std::string key, const Step& step) {
   Write write{step.type == Step::Type::remove ? Kind::remove : Kind::put};
   if (step.is_open() || asks_for_expiry(step)) {
     write.kind = Kind::steps;
-    if (step.is_open() && old == map_.end() && removed_.contains(key)) write.value = nothing();
+    if (step.is_open() && old == map_.end() && removed_.contains(key))
+      append_step(write.value, {Step::Type::remove});
     if (step.is_open() && old != map_.end() && old->second.kind != Kind::steps)
       append_step(write.value, first_step(as_delta(*old)));
     append_step(write.value, step);
@@ -72,7 +67,8 @@ bool OwnWrites::rollback_to_savepoint() {
   const Savepoint savepoint = savepoints_.back();
   if (ranges_.size() != savepoint.ranges) {
     RangeSet earlier;
-    for (std::size_t i = 0; i < savepoint.ranges; ++i) earlier.add(ranges_[i].first, ranges_[i].second);
+    for (std::size_t i = 0; i < savepoint.ranges; ++i)
+      earlier.add(ranges_[i].first, ranges_[i].second);
     removed_ = std::move(earlier);
     ranges_.resize(savepoint.ranges);
   }
@@ -98,7 +94,8 @@ bool OwnWrites::release_savepoint() {
 
 void OwnWrites::move_to(std::string& changes) {
   for (const auto& [begin, end] : removed_.ranges()) append_range_removal(changes, begin, end);
-  for (; !map_.empty(); map_.erase(map_.begin())) append_change(changes, {}, as_delta(*map_.begin()));
+  for (; !map_.empty(); map_.erase(map_.begin()))
+    append_change(changes, {}, as_delta(*map_.begin()));
 }
 
 }  // namespace deltaleaf::internal

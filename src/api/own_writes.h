@@ -24,9 +24,6 @@ class OwnWrites {
     return {write.first, write.second.value, write.second.kind};
   }
 
-  /// The steps that say that a key has no value.
-  static std::string nothing();
-
   // If one of these throws, nothing has changed.
   void write(std::string key, const Step& step);
   void remove_range(std::string begin, std::string end);

@@ -34,7 +34,8 @@ struct Step {
   bool is_large = false;
   /// When the record expires, if this step puts or creates it.
   Time until = kNever;
-  /// When an operand was committed, which tells whether its record had expired. 0 is before any had.
+  /// When an operand was committed, which tells whether its record had expired. 0 is before any
+  /// had.
   Time at = 0;
 
   /// Whether what came before it counts.
@@ -114,12 +115,20 @@ struct Outcome {
   /// The value, if the steps are one put, and it is not large.
   [[nodiscard]] std::optional<std::string_view> plain_value() const {
     const Step step = first_step({{}, steps, Kind::steps});
-    const bool is_plain = step.type == Step::Type::put && !step.is_large && step.bytes.end() == steps.end();
+    const bool is_plain =
+        step.type == Step::Type::put && !step.is_large && step.bytes.end() == steps.end();
     return is_plain ? std::optional(step.bytes) : std::nullopt;
   }
 };
 
 Outcome outcome_of(std::string_view steps);
+
+/// The same steps, made to count on nothing before them.
+inline std::string closed(std::string_view steps) {
+  std::string whole;
+  if (is_open({{}, steps, Kind::steps})) append_step(whole, {Step::Type::remove});
+  return whole.append(steps);
+}
 
 /// When a record or delta of any kind expires, if nothing is before it.
 inline Time expiry_of(const Record& record) {

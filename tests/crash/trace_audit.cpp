@@ -76,6 +76,11 @@ void TraceAudit::protect_leaves(const Db& db, const Model& model, Device& image)
   for (const auto& [name, records] : model.trees) {
     const Tree tree = tree_named(snapshot, name);
     for (auto record = records.begin(); record != records.end();) {
+      // Inspecting shows such a key in pieces.
+      if (record->first.size() > 256 && db.stats().max_key_size > kMaxKeySize) {
+        ++record;
+        continue;
+      }
       const ExtentReport extent = must(db.inspect(tree, record->first));
       std::vector<ExtentReport::Part> parts = extent.log;
       parts.push_back(extent.page);

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "cli/formats/line_reader.h"
-#include "deltaleaf/expiry.h"
+#include "deltaleaf/options.h"
 
 namespace deltaleaf::cli {
 
@@ -21,9 +21,9 @@ class RecordSink {
   virtual void begin_tree(const std::optional<std::string>& name) = 0;
   virtual void put(std::string_view key, std::string_view value) = 0;
   /// It is known once a tree has begun.
-  [[nodiscard]] virtual std::size_t max_key_size() const = 0;
+  [[nodiscard]] virtual std::size_t max_key_size() const { return kMaxKeySize; }
   /// The next record expires then.
-  virtual void expire_next_at(TimePoint time) = 0;
+  virtual void expire_next_at(TimePoint /*time*/) {}
 };
 
 /// Tells the format from the first line, and reads to the end of the input. Anything malformed,

@@ -81,9 +81,8 @@ Status Settler::settle_steps(std::string_view key, std::string_view steps) {
   }
 
   // The steps stay, for a reader to apply, or to hear why not.
-  std::string kept;
-  if (is_open({key, outcome.steps, Kind::steps})) append_step(kept, {Step::Type::remove});
-  if (kept.append(outcome.steps).size() > storage_.geometry.max_inline_value()) {
+  std::string kept = closed(outcome.steps);
+  if (kept.size() > storage_.geometry.max_inline_value()) {
     Result<std::string> spilled = spill_steps(storage_, storage_, outcome, update_.added);
     DELTALEAF_TRY(spilled);
     kept = std::move(*spilled);

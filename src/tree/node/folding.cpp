@@ -106,9 +106,7 @@ Result<std::string> spill_steps(const Storage& source, const Storage& target,
     if (ref) add(Step::Type::spilled, *ref);
     return ref.status();
   };
-  // Spilled steps are open, and these may stand for all that there is.
-  append_step(steps, {Step::Type::remove});
-  const std::string closer = std::exchange(steps, {});
+
   std::size_t left = 0;
   for_each_step({{}, outcome.steps, Kind::steps}, [&](const Step& step) { left += step.size(); });
   Step step;
@@ -138,7 +136,8 @@ Result<std::string> spill_steps(const Storage& source, const Storage& target,
     }
   }
   DELTALEAF_TRY(end_piece());
-  if (closer.size() + steps.size() <= target.geometry.max_inline_value()) return closer + steps;
+  steps = closed(steps);
+  if (steps.size() <= target.geometry.max_inline_value()) return steps;
   return Error(ErrorCode::too_large,
                "a key has more operands than can be kept without merging them");
 }

@@ -105,7 +105,8 @@ void TreeCursor::take_next_delta() {
 
 // False if a delta, or the window's edge, comes before the leaf's next record.
 bool TreeCursor::step_in_leaf() {
-  if (upward_ ? index_ >= plain_end_ : index_ <= delta_position_.index + (delta_position_.exact ? 1 : 0))
+  if (upward_ ? index_ >= plain_end_
+              : index_ <= delta_position_.index + (delta_position_.exact ? 1 : 0))
     return false;
   record_ = records_[upward_ ? index_++ : --index_];
   return true;
@@ -157,8 +158,9 @@ bool TreeCursor::settle(bool from_window_start) {
 // False if the record has expired, or cannot be read.
 bool TreeCursor::complete_steps(bool is_delta) {
   if (is_delta && is_open(record_)) {
+    if (!stack_) stack_ = std::make_unique<StepStack>();
     const Result<bool> gathered =
-        KeySteps(path_, moment_, record_.key, stack_).gather(window_.leaf.get());
+        KeySteps(path_, moment_, record_.key, *stack_).gather(window_.leaf.get());
     if (!gathered) {
       if (may_skip(gathered.error())) {
         (*on_damage_)(record_.key, std::string(record_.key) + '\0', gathered.error());
@@ -168,7 +170,7 @@ bool TreeCursor::complete_steps(bool is_delta) {
       }
       return false;
     }
-    record_.value = stack_.steps();
+    record_.value = stack_->steps();
   }
   return outcome_of(record_.value).exists_at(moment_.time);
 }

@@ -98,7 +98,7 @@ class TreeCursor {
   std::string from_;
   Status status_;
   // Holds the record's steps, if they had to be gathered.
-  StepStack stack_;
+  std::unique_ptr<StepStack> stack_;
 };
 
 }  // namespace deltaleaf::internal
