@@ -49,7 +49,9 @@ using Periods = std::atomic<std::int64_t>;
 Options with_ttl(Options options, const EngineConfig& config, const Periods& periods) {
   if (!config.ttl_periods) return options;
   options.trees[kLogTreeName].ttl = std::chrono::seconds(*config.ttl_periods + 1);
-  options.clock = [&periods] { return std::chrono::system_clock::time_point(std::chrono::seconds(1 + periods)); };
+  options.clock = [&periods] {
+    return std::chrono::system_clock::time_point(std::chrono::seconds(1 + periods));
+  };
   return options;
 }
 
@@ -138,7 +140,8 @@ class DeltaleafEngine final : public Engine {
 
   std::unique_ptr<Session> session_on(TreeId id) override {
     const Tree tree = id == TreeId::log ? checked(db_.create_tree(kLogTreeName)) : Tree{};
-    return std::make_unique<DeltaleafSession>(db_, tree, commit_, options_.clock ? &periods_ : nullptr);
+    return std::make_unique<DeltaleafSession>(db_, tree, commit_,
+                                              options_.clock ? &periods_ : nullptr);
   }
   void sync_commits(bool on) override { commit_.sync = on; }
   void sync_wal() override {

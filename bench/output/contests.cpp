@@ -12,7 +12,7 @@ namespace {
 
 bool belongs_to_an_engine(const std::string& name) {
   const auto is_it = [wanted = canonical(name)](const Key& key) {
-    return key.name == wanted && !key.family.empty();
+    return key.name == wanted && !key.families.empty();
   };
   return name.find('.') != std::string::npos || std::ranges::any_of(all_keys(), is_it);
 }

@@ -26,7 +26,8 @@ Status BulkLoader::put(Tree tree, std::string_view key, std::string_view value) 
   return load_ ? load_->put(tree, key, value) : internal::bulk_load_ended();
 }
 
-Status BulkLoader::put(Tree tree, std::string_view key, std::string_view value, const Expiry& expiry) {
+Status BulkLoader::put(Tree tree, std::string_view key, std::string_view value,
+                       const Expiry& expiry) {
   return load_ ? load_->put(tree, key, value, expiry) : internal::bulk_load_ended();
 }
 

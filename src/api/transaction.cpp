@@ -43,12 +43,15 @@ Status Transaction::put(Tree tree, std::string_view key, std::string_view value)
   return put(tree, key, value, Expiry{});
 }
 
-Status Transaction::put(Tree tree, std::string_view key, std::string_view value, const Expiry& expiry) {
+Status Transaction::put(Tree tree, std::string_view key, std::string_view value,
+                        const Expiry& expiry) {
   return state_ ? state_->write(tree, key, {.bytes = value}, expiry) : moved_from();
 }
 
-Status Transaction::merge(Tree tree, std::string_view key, std::string_view operand, const Expiry& expiry) {
-  return state_ ? state_->write(tree, key, {internal::Step::Type::operand, operand}, expiry) : moved_from();
+Status Transaction::merge(Tree tree, std::string_view key, std::string_view operand,
+                          const Expiry& expiry) {
+  return state_ ? state_->write(tree, key, {internal::Step::Type::operand, operand}, expiry)
+                : moved_from();
 }
 
 Status Transaction::remove(Tree tree, std::string_view key) {
@@ -61,9 +64,13 @@ Status Transaction::remove_range(Tree tree, const KeyRange& range) {
 
 Status Transaction::set_savepoint() { return state_ ? state_->set_savepoint() : moved_from(); }
 
-Status Transaction::rollback_to_savepoint() { return state_ ? state_->end_savepoint(true) : moved_from(); }
+Status Transaction::rollback_to_savepoint() {
+  return state_ ? state_->end_savepoint(true) : moved_from();
+}
 
-Status Transaction::release_savepoint() { return state_ ? state_->end_savepoint(false) : moved_from(); }
+Status Transaction::release_savepoint() {
+  return state_ ? state_->end_savepoint(false) : moved_from();
+}
 
 Status Transaction::commit(WriteOptions options) {
   return state_ ? state_->commit(options) : moved_from();

@@ -11,7 +11,8 @@ struct deltaleaf_merge_result {
 namespace {
 
 MergeOperator built_in(std::string_view name) {
-  for (const auto make : {MergeOperator::add, MergeOperator::min, MergeOperator::max, MergeOperator::append}) {
+  for (const auto make :
+       {MergeOperator::add, MergeOperator::min, MergeOperator::max, MergeOperator::append}) {
     if (MergeOperator found = make(); found.name == name) return found;
   }
   throw std::invalid_argument("a merge operator that is not built in needs `apply`");
@@ -25,7 +26,8 @@ MergeOperator to_operator(const deltaleaf_merge_operator& given) {
                              std::string_view operand) -> Status {
     const deltaleaf_bytes old = value ? borrow(*value) : deltaleaf_bytes{};
     deltaleaf_merge_result result;
-    if (!given.apply(given.context, borrow(key), value ? &old : nullptr, borrow(operand), &result)) {
+    if (!given.apply(given.context, borrow(key), value ? &old : nullptr, borrow(operand),
+                     &result)) {
       return Error(ErrorCode::merge_failed, "it returned false");
     }
     value = std::move(result.value);
@@ -44,7 +46,8 @@ deltaleaf_code deltaleaf_merge_result_set(deltaleaf_merge_result* result, deltal
   return guard([&] { required(result).value = view(value); });
 }
 
-deltaleaf_code deltaleaf_create_tree_with_options(deltaleaf_db* db, const deltaleaf_tree_options* options,
+deltaleaf_code deltaleaf_create_tree_with_options(deltaleaf_db* db,
+                                                  const deltaleaf_tree_options* options,
                                                   deltaleaf_tree* tree) {
   return guard([&] {
     deltaleaf_tree& created = output(tree);
@@ -53,7 +56,8 @@ deltaleaf_code deltaleaf_create_tree_with_options(deltaleaf_db* db, const deltal
   });
 }
 
-deltaleaf_code deltaleaf_merge_operator_name(const deltaleaf_db* db, deltaleaf_tree tree, deltaleaf_bytes* name) {
+deltaleaf_code deltaleaf_merge_operator_name(const deltaleaf_db* db, deltaleaf_tree tree,
+                                             deltaleaf_bytes* name) {
   return guard([&] {
     deltaleaf_bytes& copy = output(name);
     const Result<std::string> found = required(db).inner.merge_operator_name(Tree{tree});

@@ -115,13 +115,19 @@ deltaleaf_code remove_key(Handle* from, deltaleaf_tree tree, deltaleaf_bytes key
 }
 
 template <class Handle>
-deltaleaf_code put(Handle* to, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes value, const deltaleaf_expiry* expiry) {
-  return guard([&] { return required(to).inner.put(Tree{tree}, view(key), view(value), to_expiry(expiry)); });
+deltaleaf_code put(Handle* to, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes value,
+                   const deltaleaf_expiry* expiry) {
+  return guard([&] {
+    return required(to).inner.put(Tree{tree}, view(key), view(value), to_expiry(expiry));
+  });
 }
 
 template <class Handle>
-deltaleaf_code merge(Handle* to, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes operand, const deltaleaf_expiry* expiry) {
-  return guard([&] { return required(to).inner.merge(Tree{tree}, view(key), view(operand), to_expiry(expiry)); });
+deltaleaf_code merge(Handle* to, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes operand,
+                     const deltaleaf_expiry* expiry) {
+  return guard([&] {
+    return required(to).inner.merge(Tree{tree}, view(key), view(operand), to_expiry(expiry));
+  });
 }
 
 KeyRange to_range(deltaleaf_bytes begin, const deltaleaf_bytes* end) {
@@ -131,7 +137,8 @@ KeyRange to_range(deltaleaf_bytes begin, const deltaleaf_bytes* end) {
 }
 
 template <class Handle>
-deltaleaf_code remove_range(Handle* from, deltaleaf_tree tree, deltaleaf_bytes begin, const deltaleaf_bytes* end) {
+deltaleaf_code remove_range(Handle* from, deltaleaf_tree tree, deltaleaf_bytes begin,
+                            const deltaleaf_bytes* end) {
   return guard([&] { return required(from).inner.remove_range(Tree{tree}, to_range(begin, end)); });
 }
 
@@ -144,13 +151,15 @@ struct Destination {
 
 // The value passes through `value`.
 template <class Source>
-Status get_into(Source& from, deltaleaf_tree tree, deltaleaf_bytes key, std::string& value, const Destination& to) {
+Status get_into(Source& from, deltaleaf_tree tree, deltaleaf_bytes key, std::string& value,
+                const Destination& to) {
   const Result<bool> read = from.get_into(Tree{tree}, view(key), value);
   if (!read || !*read) return read.status();
   to.found = true;
   to.size = value.size();
   if (value.size() > to.capacity) {
-    return Error(ErrorCode::too_large, "the value needs a buffer of " + std::to_string(value.size()) + " bytes");
+    return Error(ErrorCode::too_large,
+                 "the value needs a buffer of " + std::to_string(value.size()) + " bytes");
   }
   if (!value.empty()) value.copy(&required(static_cast<char*>(to.buffer)), value.size());
   return {};
@@ -185,12 +194,22 @@ deltaleaf_code deltaleaf_put(deltaleaf_db* db, deltaleaf_tree tree, deltaleaf_by
   });
 }
 
-deltaleaf_code deltaleaf_put_expiring(deltaleaf_db* db, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes value, const deltaleaf_expiry* expiry, unsigned flags) {
-  return guard([&] { return required(db).inner.put(Tree{tree}, view(key), view(value), to_write_options(flags, expiry)); });
+deltaleaf_code deltaleaf_put_expiring(deltaleaf_db* db, deltaleaf_tree tree, deltaleaf_bytes key,
+                                      deltaleaf_bytes value, const deltaleaf_expiry* expiry,
+                                      unsigned flags) {
+  return guard([&] {
+    return required(db).inner.put(Tree{tree}, view(key), view(value),
+                                  to_write_options(flags, expiry));
+  });
 }
 
-deltaleaf_code deltaleaf_merge(deltaleaf_db* db, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes operand, const deltaleaf_expiry* expiry, unsigned flags) {
-  return guard([&] { return required(db).inner.merge(Tree{tree}, view(key), view(operand), to_write_options(flags, expiry)); });
+deltaleaf_code deltaleaf_merge(deltaleaf_db* db, deltaleaf_tree tree, deltaleaf_bytes key,
+                               deltaleaf_bytes operand, const deltaleaf_expiry* expiry,
+                               unsigned flags) {
+  return guard([&] {
+    return required(db).inner.merge(Tree{tree}, view(key), view(operand),
+                                    to_write_options(flags, expiry));
+  });
 }
 
 deltaleaf_code deltaleaf_remove(deltaleaf_db* db, deltaleaf_tree tree, deltaleaf_bytes key,
@@ -230,15 +249,20 @@ deltaleaf_code deltaleaf_batch_remove(deltaleaf_batch* batch, deltaleaf_tree tre
   return remove_key(batch, tree, key);
 }
 
-deltaleaf_code deltaleaf_batch_put_expiring(deltaleaf_batch* batch, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes value, const deltaleaf_expiry* expiry) {
+deltaleaf_code deltaleaf_batch_put_expiring(deltaleaf_batch* batch, deltaleaf_tree tree,
+                                            deltaleaf_bytes key, deltaleaf_bytes value,
+                                            const deltaleaf_expiry* expiry) {
   return put(batch, tree, key, value, expiry);
 }
 
-deltaleaf_code deltaleaf_batch_merge(deltaleaf_batch* batch, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes operand, const deltaleaf_expiry* expiry) {
+deltaleaf_code deltaleaf_batch_merge(deltaleaf_batch* batch, deltaleaf_tree tree,
+                                     deltaleaf_bytes key, deltaleaf_bytes operand,
+                                     const deltaleaf_expiry* expiry) {
   return merge(batch, tree, key, operand, expiry);
 }
 
-deltaleaf_code deltaleaf_batch_remove_range(deltaleaf_batch* batch, deltaleaf_tree tree, deltaleaf_bytes begin, const deltaleaf_bytes* end) {
+deltaleaf_code deltaleaf_batch_remove_range(deltaleaf_batch* batch, deltaleaf_tree tree,
+                                            deltaleaf_bytes begin, const deltaleaf_bytes* end) {
   return remove_range(batch, tree, begin, end);
 }
 
@@ -246,12 +270,20 @@ deltaleaf_code deltaleaf_batch_append(deltaleaf_batch* batch, const deltaleaf_ba
   return guard([&] { required(batch).inner.append(required(other).inner); });
 }
 
-deltaleaf_code deltaleaf_batch_for_each(const deltaleaf_batch* batch, void (*visit)(void* context, const deltaleaf_change* change), void* context) {
+deltaleaf_code deltaleaf_batch_for_each(const deltaleaf_batch* batch,
+                                        void (*visit)(void* context,
+                                                      const deltaleaf_change* change),
+                                        void* context) {
   return guard([&] {
     auto& show = required(visit);
     return required(batch).inner.for_each([&](const WriteBatch::Change& change) {
-      const deltaleaf_change flat{static_cast<deltaleaf_change_type>(change.type), change.tree.id, borrow(change.key), borrow(change.value),
-          change.end ? borrow(*change.end) : deltaleaf_bytes{}, {change.expiry.ttl.count(), milliseconds_of(change.expiry.expires_at)}};
+      const deltaleaf_change flat{
+          static_cast<deltaleaf_change_type>(change.type),
+          change.tree.id,
+          borrow(change.key),
+          borrow(change.value),
+          change.end ? borrow(*change.end) : deltaleaf_bytes{},
+          {change.expiry.ttl.count(), milliseconds_of(change.expiry.expires_at)}};
       show(context, &flat);
     });
   });
@@ -278,12 +310,14 @@ deltaleaf_code deltaleaf_get_into(const deltaleaf_db* db, deltaleaf_tree tree, d
                                   void* buffer, size_t capacity, size_t* size, bool* found) {
   return guard([&] {
     const Destination to{buffer, capacity, output(size), output(found)};
-    return required(db).buffers.lend([&](std::string& value) { return get_into(db->inner, tree, key, value, to); });
+    return required(db).buffers.lend(
+        [&](std::string& value) { return get_into(db->inner, tree, key, value, to); });
   });
 }
 
-deltaleaf_code deltaleaf_estimate(const deltaleaf_db* db, deltaleaf_tree tree, deltaleaf_bytes begin,
-                                  const deltaleaf_bytes* end, uint64_t* keys, uint64_t* bytes) {
+deltaleaf_code deltaleaf_estimate(const deltaleaf_db* db, deltaleaf_tree tree,
+                                  deltaleaf_bytes begin, const deltaleaf_bytes* end, uint64_t* keys,
+                                  uint64_t* bytes) {
   return guard([&] {
     output(keys);
     output(bytes);
@@ -390,7 +424,9 @@ deltaleaf_code deltaleaf_snapshot_get(const deltaleaf_snapshot* snapshot, deltal
   return get(snapshot, tree, key, value);
 }
 
-deltaleaf_code deltaleaf_snapshot_get_into(const deltaleaf_snapshot* snapshot, deltaleaf_tree tree, deltaleaf_bytes key, void* buffer, size_t capacity, size_t* size, bool* found) {
+deltaleaf_code deltaleaf_snapshot_get_into(const deltaleaf_snapshot* snapshot, deltaleaf_tree tree,
+                                           deltaleaf_bytes key, void* buffer, size_t capacity,
+                                           size_t* size, bool* found) {
   return guard([&] {
     const Destination to{buffer, capacity, output(size), output(found)};
     std::string value;
@@ -436,7 +472,8 @@ deltaleaf_code deltaleaf_txn_get(deltaleaf_txn* txn, deltaleaf_tree tree, deltal
   return get(txn, tree, key, value);
 }
 
-deltaleaf_code deltaleaf_txn_get_into(deltaleaf_txn* txn, deltaleaf_tree tree, deltaleaf_bytes key, void* buffer, size_t capacity, size_t* size, bool* found) {
+deltaleaf_code deltaleaf_txn_get_into(deltaleaf_txn* txn, deltaleaf_tree tree, deltaleaf_bytes key,
+                                      void* buffer, size_t capacity, size_t* size, bool* found) {
   return guard([&] {
     const Destination to{buffer, capacity, output(size), output(found)};
     std::string value;
@@ -459,15 +496,19 @@ deltaleaf_code deltaleaf_txn_remove(deltaleaf_txn* txn, deltaleaf_tree tree, del
   return remove_key(txn, tree, key);
 }
 
-deltaleaf_code deltaleaf_txn_put_expiring(deltaleaf_txn* txn, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes value, const deltaleaf_expiry* expiry) {
+deltaleaf_code deltaleaf_txn_put_expiring(deltaleaf_txn* txn, deltaleaf_tree tree,
+                                          deltaleaf_bytes key, deltaleaf_bytes value,
+                                          const deltaleaf_expiry* expiry) {
   return put(txn, tree, key, value, expiry);
 }
 
-deltaleaf_code deltaleaf_txn_merge(deltaleaf_txn* txn, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes operand, const deltaleaf_expiry* expiry) {
+deltaleaf_code deltaleaf_txn_merge(deltaleaf_txn* txn, deltaleaf_tree tree, deltaleaf_bytes key,
+                                   deltaleaf_bytes operand, const deltaleaf_expiry* expiry) {
   return merge(txn, tree, key, operand, expiry);
 }
 
-deltaleaf_code deltaleaf_txn_remove_range(deltaleaf_txn* txn, deltaleaf_tree tree, deltaleaf_bytes begin, const deltaleaf_bytes* end) {
+deltaleaf_code deltaleaf_txn_remove_range(deltaleaf_txn* txn, deltaleaf_tree tree,
+                                          deltaleaf_bytes begin, const deltaleaf_bytes* end) {
   return remove_range(txn, tree, begin, end);
 }
 
@@ -508,7 +549,9 @@ deltaleaf_code deltaleaf_loader_put(deltaleaf_loader* loader, deltaleaf_tree tre
   return put(loader, tree, key, value);
 }
 
-deltaleaf_code deltaleaf_loader_put_expiring(deltaleaf_loader* loader, deltaleaf_tree tree, deltaleaf_bytes key, deltaleaf_bytes value, const deltaleaf_expiry* expiry) {
+deltaleaf_code deltaleaf_loader_put_expiring(deltaleaf_loader* loader, deltaleaf_tree tree,
+                                             deltaleaf_bytes key, deltaleaf_bytes value,
+                                             const deltaleaf_expiry* expiry) {
   return put(loader, tree, key, value, expiry);
 }
 

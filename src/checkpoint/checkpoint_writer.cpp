@@ -13,10 +13,12 @@ namespace {
 void append_again(std::string& changes, const Segment& segment, Sequence newest) {
   const Sequence flushed = segment.flushed();
   std::string mark;
-  append_step(mark, {Step::Type::logged_again, std::string(bytes_of(flushed)).append(segment.fences().upper)});
+  append_step(mark, {Step::Type::logged_again,
+                     std::string(bytes_of(flushed)).append(segment.fences().upper)});
   append_change(changes, {}, {segment.fences().lower, mark, Kind::steps});
   DeltaBuffer::Reader reader(segment.deltas);
-  for (DeltaBuffer::Delta delta; reader.peek(delta) && delta.sequence <= newest; reader.advance(delta)) {
+  for (DeltaBuffer::Delta delta; reader.peek(delta) && delta.sequence <= newest;
+       reader.advance(delta)) {
     if (const std::optional<std::string_view> end = range_end(delta.record)) {
       const auto [lower, upper] = segment.whole_range(delta.record.key, *end);
       append_range_removal(changes, lower, upper);

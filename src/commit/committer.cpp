@@ -47,7 +47,8 @@ inline Committer::Attempt Committer::route(std::string_view changes, bool into_d
     if (change.kind == Kind::steps) [[unlikely]] {
       tree_.rules.note(change);
       if (const std::optional<std::string_view> end = range_end(change)) {
-        if (Attempt routed = route_range({change.key, *end}, into_damage); routed.obstacle != Obstacle::none)
+        if (Attempt routed = route_range({change.key, *end}, into_damage);
+            routed.obstacle != Obstacle::none)
           return routed;
         continue;
       }
@@ -67,7 +68,8 @@ Committer::Attempt Committer::route_range(Fences range, bool into_damage) {
   do {
     Segment* segment = tree_.segment_for(key);
     if (segment == nullptr) return {Obstacle::branch_not_in_memory};
-    if (segment->damaged && !into_damage) return {.obstacle = Obstacle::damaged_range, .key = std::string(key)};
+    if (segment->damaged && !into_damage)
+      return {.obstacle = Obstacle::damaged_range, .key = std::string(key)};
     routes_.push_back(segment);
     key = segment->fences().upper;
   } while (!key.empty() && range.below_upper(key));
@@ -108,7 +110,8 @@ inline bool Committer::apply(Sequence sequence, std::string_view changes) {
       }
       for (grew = true;; ++route) {
         const Fences fences = (*route)->fences();
-        if (sequence > (*route)->flushed()) tree_.append_range(**route, sequence, {change.key, *end});
+        if (sequence > (*route)->flushed())
+          tree_.append_range(**route, sequence, {change.key, *end});
         if (fences.covers({fences.lower, *end})) break;
       }
     }
@@ -138,7 +141,8 @@ Committer::Attempt Committer::try_commit(const Commit& commit, const RecentWrite
   if (use_wal_ && !hidden) {
     const bool was_filling = wal_.half_full();
     const Wal::Append appended =
-        commit.skips_wal ? wal_.append(attempt.sequence, {}, false) : wal_.append(attempt.sequence, changes, commit.has_large_values);
+        commit.skips_wal ? wal_.append(attempt.sequence, {}, false)
+                         : wal_.append(attempt.sequence, changes, commit.has_large_values);
     if (appended == Wal::Append::buffer_full) return {Obstacle::wal_buffer_full};
     if (appended == Wal::Append::no_room) return {Obstacle::wal_lacks_room};
     attempt.grew = !was_filling && wal_.half_full();
@@ -170,7 +174,8 @@ Status Committer::load_branches(std::string_view changes) {
   Record change;
   for (ChangeReader reader(changes); reader.next(change);) {
     const std::optional<std::string_view> end = range_end(change);
-    DELTALEAF_TRY(end ? tree_.load_paths({change.key, *end}).status() : tree_.load_path(change.key));
+    DELTALEAF_TRY(end ? tree_.load_paths({change.key, *end}).status()
+                      : tree_.load_path(change.key));
   }
   return {};
 }
@@ -189,7 +194,8 @@ Status Committer::replay(Sequence sequence, std::string_view changes) {
     if (change.key.starts_with(kOperatorKeyPrefix)) tree_.rules.note_operator();
     if (change.key.starts_with(kHiddenKeyPrefix)) tree_.rules.note_hidden_trees();
     for_each_large_value(change, [&](const LargeValueRef& value) {
-      if (sequence > tree_.segment_for(change.key)->flushed()) tree_.storage().space.claim(value.run());
+      if (sequence > tree_.segment_for(change.key)->flushed())
+        tree_.storage().space.claim(value.run());
     });
   }
   timeline_.set_last(sequence);

@@ -51,12 +51,14 @@ Result<bool> ReadCheck::differ(const RangeSet::Range& range, const Moment& befor
 Result<bool> ReadCheck::differ(const TreeCursor& before, const TreeCursor& now) {
   const Record& old_record = before.record();
   const Record& new_record = now.record();
-  if (old_record.key != new_record.key || expiry_of(old_record) != expiry_of(new_record)) return true;
+  if (old_record.key != new_record.key || expiry_of(old_record) != expiry_of(new_record))
+    return true;
   if (old_record.kind == new_record.kind) {
     if (old_record.value == new_record.value) return false;
     if (old_record.kind == Kind::put) return true;
-    if (old_record.kind == Kind::put_large && LargeValueRef::decode(old_record.value).checksum !=
-                                                  LargeValueRef::decode(new_record.value).checksum) {
+    if (old_record.kind == Kind::put_large &&
+        LargeValueRef::decode(old_record.value).checksum !=
+            LargeValueRef::decode(new_record.value).checksum) {
       return true;
     }
   }

@@ -4,10 +4,10 @@
 #include <memory>
 #include <optional>
 
+#include "ops/batch.h"
 #include "ops/bulk_load.h"
 #include "ops/recovery.h"
 #include "runtime/workers.h"
-#include "ops/batch.h"
 
 namespace deltaleaf::internal {
 

@@ -55,7 +55,8 @@ class ChangeReader {
 inline void append_step_change(std::string& changes, std::string_view prefix, std::string_view key,
                                const Step& step) {
   if (step.type == Step::Type::put && step.until == kNever && step.at == 0) {
-    return append_change(changes, prefix, {key, step.bytes, step.is_large ? Kind::put_large : Kind::put});
+    return append_change(changes, prefix,
+                         {key, step.bytes, step.is_large ? Kind::put_large : Kind::put});
   }
   std::string steps;
   append_step(steps, step);

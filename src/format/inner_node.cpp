@@ -34,7 +34,8 @@ enum class Detail : std::uint8_t { all, sweep_times, none };
 
 // The high half of a float, which is within 0.4% of it.
 char* store_amount(char* to, float amount) {
-  return store(to, static_cast<std::uint16_t>((std::bit_cast<std::uint32_t>(amount) + 0x8000) >> 16));
+  return store(to,
+               static_cast<std::uint16_t>((std::bit_cast<std::uint32_t>(amount) + 0x8000) >> 16));
 }
 
 float read_amount(ByteReader& in) {
@@ -94,7 +95,8 @@ void read_ref(ByteReader& in, const Geometry& geometry, LeafRef& ref) {
     ref.sweep_at = in.varint_up_to(kNoSweep) - 1U;
     ref.log_expiring = in.varint_up_to<std::uint16_t>(UINT16_MAX);
   }
-  if (!ref.exists() || ref.page_bytes == 0 || ref.page_bytes > geometry.page_size || ref.page_blocks > geometry.page_blocks() ||
+  if (!ref.exists() || ref.page_bytes == 0 || ref.page_bytes > geometry.page_size ||
+      ref.page_blocks > geometry.page_blocks() ||
       ref.log_blocks > geometry.log_room(ref.page_blocks)) {
     return in.fail();
   }
@@ -229,7 +231,8 @@ NodeRef encode_inner_node(unsigned level, std::span<const Entry<Ref>> entries,
   const auto bytes = static_cast<std::uint32_t>(to - block.data());
   assert(bytes <= kBlockSize);
   std::memset(to, 0, kBlockSize - bytes);
-  return {.checksum = checksum32({block.data(), bytes}), .bytes = bytes, .digest = digest_of(entries)};
+  return {
+      .checksum = checksum32({block.data(), bytes}), .bytes = bytes, .digest = digest_of(entries)};
 }
 
 template <class Ref>

@@ -16,12 +16,13 @@ MergeOperator integer_operator(const char* name, Combine combine) {
   const auto apply = [combine](std::string_view, std::optional<std::string>& value,
                                std::string_view operand) -> Status {
     if (operand.size() != kSize || (value && value->size() != kSize)) {
-      return Error(ErrorCode::invalid_argument, "it needs integers of 8 bytes, and met " +
-                                                    std::to_string(value ? value->size() : operand.size()));
+      return Error(ErrorCode::invalid_argument,
+                   "it needs integers of 8 bytes, and met " +
+                       std::to_string(value ? value->size() : operand.size()));
     }
     if (value) {
-      internal::store(value->data(),
-                      combine(load<std::int64_t>(value->data()), load<std::int64_t>(operand.data())));
+      internal::store(value->data(), combine(load<std::int64_t>(value->data()),
+                                             load<std::int64_t>(operand.data())));
     } else {
       value = operand;
     }
@@ -39,15 +40,18 @@ MergeOperator MergeOperator::add() {
 }
 
 MergeOperator MergeOperator::min() {
-  return integer_operator("deltaleaf.min", [](std::int64_t a, std::int64_t b) { return std::min(a, b); });
+  return integer_operator("deltaleaf.min",
+                          [](std::int64_t a, std::int64_t b) { return std::min(a, b); });
 }
 
 MergeOperator MergeOperator::max() {
-  return integer_operator("deltaleaf.max", [](std::int64_t a, std::int64_t b) { return std::max(a, b); });
+  return integer_operator("deltaleaf.max",
+                          [](std::int64_t a, std::int64_t b) { return std::max(a, b); });
 }
 
 MergeOperator MergeOperator::append() {
-  const auto apply = [](std::string_view, std::optional<std::string>& value, std::string_view operand) {
+  const auto apply = [](std::string_view, std::optional<std::string>& value,
+                        std::string_view operand) {
     (value ? *value : value.emplace()).append(operand);
     return Status{};
   };
@@ -55,7 +59,8 @@ MergeOperator MergeOperator::append() {
 }
 
 MergeOperator internal::operator_named(std::string_view name) {
-  for (const auto make : {MergeOperator::add, MergeOperator::min, MergeOperator::max, MergeOperator::append}) {
+  for (const auto make :
+       {MergeOperator::add, MergeOperator::min, MergeOperator::max, MergeOperator::append}) {
     if (MergeOperator built_in = make(); built_in.name == name) return built_in;
   }
   return {std::string(name)};

@@ -8,7 +8,16 @@ namespace {
 
 // An item is a varint of 8 × its length plus its code, and its bytes. A step is one item, after
 // those of its times.
-enum class Code : std::uint8_t { put, operand, large_put, large_operand, other, spilled, until, at };
+enum class Code : std::uint8_t {
+  put,
+  operand,
+  large_put,
+  large_operand,
+  other,
+  spilled,
+  until,
+  at
+};
 
 constexpr std::size_t kTimeSize = 6;
 constexpr char kRangeMark = 'r';
@@ -27,12 +36,14 @@ char* store_step_header(char* to, const Step& step) {
   if (step.at != 0) to = store_time(to, Code::at, step.at);
   const std::size_t size = step.bytes.size();
   switch (step.type) {
-    case Step::Type::put: return store_header(to, step.is_large ? Code::large_put : Code::put, size);
+    case Step::Type::put:
+      return store_header(to, step.is_large ? Code::large_put : Code::put, size);
     case Step::Type::operand:
       return store_header(to, step.is_large ? Code::large_operand : Code::operand, size);
     case Step::Type::remove: return store_header(to, Code::other, 0);
     case Step::Type::spilled: return store_header(to, Code::spilled, size);
-    case Step::Type::remove_range: return store(store_header(to, Code::other, size + 1), kRangeMark);
+    case Step::Type::remove_range:
+      return store(store_header(to, Code::other, size + 1), kRangeMark);
     case Step::Type::logged_again: break;
   }
   return store(store_header(to, Code::other, size + 1), kLoggedAgainMark);
@@ -76,7 +87,7 @@ bool StepReader::next(Step& step) {
       if (!decode_other(step)) break;
       return in_.ok();
     }
-    step.type = code == Code::spilled                         ? Step::Type::spilled
+    step.type = code == Code::spilled                          ? Step::Type::spilled
                 : code == Code::put || code == Code::large_put ? Step::Type::put
                                                                : Step::Type::operand;
     step.is_large = code != Code::put && code != Code::operand;

@@ -5,8 +5,8 @@
 #include "base/checksum.h"
 #include "base/errors.h"
 #include "format/extent.h"
-#include "format/steps.h"
 #include "format/page.h"
+#include "format/steps.h"
 
 namespace deltaleaf::internal {
 namespace {

@@ -29,7 +29,8 @@ Result<std::optional<Tree>> CatalogEdit::read(const std::string& key) {
 Result<Tree> CatalogEdit::take_id(std::string& changes) {
   const Result<std::optional<Tree>> last = read(last_tree_key());
   DELTALEAF_TRY(last);
-  return take_tree_id({std::max<std::uint32_t>(last->value_or(Tree{}).id, writer_.last_loaded_tree)}, changes);
+  return take_tree_id(
+      {std::max<std::uint32_t>(last->value_or(Tree{}).id, writer_.last_loaded_tree)}, changes);
 }
 
 }  // namespace deltaleaf::internal

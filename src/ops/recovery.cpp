@@ -35,7 +35,8 @@ std::string without_repeats(Sequence sequence, std::string_view changes, const W
   Record change;
   for (ChangeReader in(changes); in.next(change);) {
     const auto comes_again = [&](const WalSurvey::LoggedAgain& again) {
-      return again.commits.contains(sequence) && Fences{again.lower, again.upper}.contains(change.key);
+      return again.commits.contains(sequence) &&
+             Fences{again.lower, again.upper}.contains(change.key);
     };
     if (range_end(change) || (first_step(change).type != Step::Type::logged_again &&
                               std::ranges::none_of(survey.logged_again, comes_again))) {
@@ -157,13 +158,15 @@ Status Replay::run(const Superblock& superblock, const WalSurvey& survey,
     ran_out_of_space_ = failed_with(secure_reserve(), ErrorCode::no_space);
   }
   Status stopped;
-  const Status read = WalReader(storage.disk, storage.pool, superblock)
-                          .read([&](Sequence sequence, std::string_view changes) {
-                            stopped = survey.logged_again.empty()
- ? committer_.replay(sequence, changes) : committer_.replay(sequence, without_repeats(sequence, changes, survey));
-                            if (stopped) stopped = keep_within_budget(survey);
-                            return stopped;
-                          });
+  const Status read =
+      WalReader(storage.disk, storage.pool, superblock)
+          .read([&](Sequence sequence, std::string_view changes) {
+            stopped = survey.logged_again.empty()
+                          ? committer_.replay(sequence, changes)
+                          : committer_.replay(sequence, without_repeats(sequence, changes, survey));
+            if (stopped) stopped = keep_within_budget(survey);
+            return stopped;
+          });
   if (!stopped && stopped.error().code() != ErrorCode::out_of_memory) {
     DELTALEAF_TRY(tolerate(stopped, tolerated, "the newest commits may be lost"));
   } else if (!stopped || tolerated == nullptr) {

@@ -6,8 +6,8 @@
 #include "base/signal.h"
 #include "checkpoint/checkpointer.h"
 #include "memory/budget_split.h"
-#include "tree/read/read_path.h"
 #include "runtime/expiry_sweep.h"
+#include "tree/read/read_path.h"
 
 namespace deltaleaf::internal {
 

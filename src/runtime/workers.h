@@ -9,8 +9,9 @@
 
 namespace deltaleaf::internal {
 
-/// The store's threads: some that flush, one for checkpoints and expiry, and one that syncs the WAL.
-/// Work that fails is tried again later. A caller who needs it done does it, and gets the error.
+/// The store's threads: some that flush, one for checkpoints and expiry, and one that syncs the
+/// WAL. Work that fails is tried again later. A caller who needs it done does it, and gets the
+/// error.
 class Workers {
  public:
   Workers(const CheckpointParts& parts, Checkpointer& checkpointer, Pacer& pacer)

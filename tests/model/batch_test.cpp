@@ -48,7 +48,8 @@ TEST_F(Batch, OneOfTenBudgetsIsWholeOrAbsentAfterACutAtAnyWrite) {
   std::array<std::uint64_t, 2> outcomes{};
   drive_->set_observer([&](const IoEvent& event) {
     if (event.kind != IoKind::write && event.kind != IoKind::flush) return;
-    const Db cut = must(Db::open(crashed_copy(*drive_, Survival::random, random_.next()), read_only(options_)));
+    const Db cut = must(
+        Db::open(crashed_copy(*drive_, Survival::random, random_.next()), read_only(options_)));
     const Model found = read_model(cut.snapshot());
     EXPECT_TRUE(found == before || found == after);
     ++outcomes.at(found == after ? 1 : 0);
@@ -66,7 +67,8 @@ TEST_F(Batch, ALargeTransactionChecksItsReads) {
   for (const bool loses : {true, false}) {
     Transaction transaction = db_.begin_transaction();
     static_cast<void>(must(transaction.get("read")));
-    for (std::uint64_t i = 0; i < 20'000; ++i) must(transaction.put(numbered_key(i), stamped_value(i, 100)));
+    for (std::uint64_t i = 0; i < 20'000; ++i)
+      must(transaction.put(numbered_key(i), stamped_value(i, 100)));
     must(db_.put(loses ? "read" : "other", ""));
     loses ? must_fail(transaction.commit(), ErrorCode::conflict) : must(transaction.commit());
     EXPECT_EQ(read_records(db_.cursor()).size(), loses ? 1 : 20'002);

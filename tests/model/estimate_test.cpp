@@ -25,8 +25,11 @@ TEST_F(Estimates, AreWithinATenthAfterCompacting) {
     const std::uint64_t number = random_.below(100'000);
     must(i % 5 == 4 ? db_.remove(numbered_key(number), kUnsynced)
                     : db_.put(numbered_key(number), random_.bytes(number / 500), kUnsynced));
-    if (i % 3 == 0) must(db_.put(text, "user:" + std::to_string(number), random_.bytes(60), kUnsynced));
-    if (i % 30 == 0) must(db_.put(large, std::string(200, 'k') + numbered_key(number), std::string(4000, 'v'), kUnsynced));
+    if (i % 3 == 0)
+      must(db_.put(text, "user:" + std::to_string(number), random_.bytes(60), kUnsynced));
+    if (i % 30 == 0)
+      must(db_.put(large, std::string(200, 'k') + numbered_key(number), std::string(4000, 'v'),
+                   kUnsynced));
   }
   must(db_.compact());
   reopen();
@@ -45,7 +48,8 @@ TEST_F(Estimates, ReadOnlyTheInnerNodesAtTheEdges) {
   load(db_, 400'000, 100);
   reopen();
   Estimate guess;
-  EXPECT_LE(bytes_read_by([&] { guess = must(db_.estimate({numbered_key(1000), numbered_key(390'000)})); }),
+  EXPECT_LE(bytes_read_by(
+                [&] { guess = must(db_.estimate({numbered_key(1000), numbered_key(390'000)})); }),
             4 * kBlockSize);
   EXPECT_NEAR(guess.keys, 389'000, 389'000 * 0.02);
 }

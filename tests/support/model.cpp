@@ -23,7 +23,8 @@ void read_tree(Cursor cursor, const std::string& name, Model& model) {
   for (cursor.first(); cursor.valid(); cursor.next()) {
     require(records.empty() || records.rbegin()->first < cursor.key(), "a scan ascends");
     std::string key(cursor.key());
-    if (const std::optional<TimePoint> expiry = cursor.expires_at()) model.expiries[{name, key}] = *expiry;
+    if (const std::optional<TimePoint> expiry = cursor.expires_at())
+      model.expiries[{name, key}] = *expiry;
     records.emplace_hint(records.end(), std::move(key), cursor.value());
   }
   must(cursor.status());
@@ -47,7 +48,8 @@ void Model::apply(const Commit& commit) {
   for (const Change& change : commit) {
     Records& records = trees[change.tree];
     const auto expiry = expiries.find({change.tree, change.key});
-    const bool is_live = records.contains(change.key) && (expiry == expiries.end() || change.made_at < expiry->second);
+    const bool is_live = records.contains(change.key) &&
+                         (expiry == expiries.end() || change.made_at < expiry->second);
     if (change.kind == Change::Kind::merge && is_live) {
       records[change.key] += change.value.value_or("");
       continue;

@@ -28,9 +28,9 @@ Options with_test_rules(Options options) {
 
 Options tiny_options() {
   return with_test_rules({.memory_budget = kMinMemoryBudget,
-          .wal_size = 256 * kKiB,
-          .reserve_size = kBlockSize,
-          .flush_threads = 0});
+                          .wal_size = 256 * kKiB,
+                          .reserve_size = kBlockSize,
+                          .flush_threads = 0});
 }
 
 Options read_only(Options options) {

@@ -24,10 +24,12 @@ inline constexpr TimePoint kFirstTestTime{std::chrono::hours(24 * 20'000)};
 [[nodiscard]] TimePoint test_time();
 void set_test_time(TimePoint time);
 
-/// Gives the options that clock, and an operator that appends and does not say that it is associative.
+/// Gives the options that clock, and an operator that appends and does not say that it is
+/// associative.
 [[nodiscard]] Options with_test_rules(Options options);
 
-/// The test rules, the smallest budget, WAL and reserve, and no threads, so that I/O repeats exactly.
+/// The test rules, the smallest budget, WAL and reserve, and no threads, so that I/O repeats
+/// exactly.
 [[nodiscard]] Options tiny_options();
 [[nodiscard]] Options read_only(Options options);
 [[nodiscard]] std::string describe(const Options& options);

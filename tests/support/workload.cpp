@@ -9,7 +9,7 @@
 namespace deltaleaf::test {
 
 Workload::Workload(std::uint64_t seed, WorkloadShape shape) : random_(seed), shape_(shape) {
- set_test_time(kFirstTestTime);
+  set_test_time(kFirstTestTime);
 }
 
 void Workload::attach(Db& db, bool wal) {
@@ -130,14 +130,16 @@ Change Workload::any_change(const std::string& tree) {
   if (random_.one_in(8) == draining) {
     std::string key = any_key();
     if (shape_.uses_rules && random_.one_in(6)) return any_merge(tree, std::move(key));
-    return {Change::Kind::put, tree, std::move(key), shaped_value(shape_.keys, random_), any_expiry()};
+    return {Change::Kind::put, tree, std::move(key), shaped_value(shape_.keys, random_),
+            any_expiry()};
   }
   return {Change::Kind::remove, tree, key_near(model_.trees.at(tree))};
 }
 
 Change Workload::any_merge(const std::string& tree, std::string key) {
   const std::size_t size = random_.one_in(200) ? random_.between(900, 5000) : random_.below(12);
-  return {Change::Kind::merge, tree, std::move(key), random_.bytes(size), any_expiry(), test_time()};
+  return {Change::Kind::merge, tree,         std::move(key),
+          random_.bytes(size), any_expiry(), test_time()};
 }
 
 Change Workload::any_range(const std::string& tree) {
@@ -152,8 +154,10 @@ Change Workload::any_range(const std::string& tree) {
 
 // The first steps have none, so that operands without times are in the store when expiry begins.
 std::optional<TimePoint> Workload::any_expiry() {
-  if (!shape_.uses_rules || steps_ < 60 || !random_.one_in(steps_ / shape_.tide % 2 == 0 ? 10 : 2)) return std::nullopt;
-  return test_time() + std::chrono::milliseconds(random_.between(1, random_.one_in(2) ? 3000 : 30'000));
+  if (!shape_.uses_rules || steps_ < 60 || !random_.one_in(steps_ / shape_.tide % 2 == 0 ? 10 : 2))
+    return std::nullopt;
+  return test_time() +
+         std::chrono::milliseconds(random_.between(1, random_.one_in(2) ? 3000 : 30'000));
 }
 
 WriteOptions Workload::any_durability() { return {.sync = random_.one_in(shape_.sync_one_in)}; }
@@ -174,7 +178,8 @@ void Workload::write_one(const Change& change, WriteOptions options) {
   const Tree tree = handle(change.tree);
   commit({change}, options.sync && wal_, [&] {
     if (change.expires_at) options.ttl = *change.expires_at - test_time();
-    if (change.kind == Change::Kind::merge) return db_->merge(tree, change.key, *change.value, options);
+    if (change.kind == Change::Kind::merge)
+      return db_->merge(tree, change.key, *change.value, options);
     return change.value ? db_->put(tree, change.key, *change.value, options)
                         : db_->remove(tree, change.key, options);
   });
@@ -183,7 +188,8 @@ void Workload::write_one(const Change& change, WriteOptions options) {
 void Workload::write_batch(const Commit& changes, WriteOptions options) {
   WriteBatch batch;
   for (const Change& change : changes) add_change(batch, handle(change.tree), change);
-  commit(changes, options.sync && wal_ && !batch.empty(), [&] { return db_->write(batch, options); });
+  commit(changes, options.sync && wal_ && !batch.empty(),
+         [&] { return db_->write(batch, options); });
 }
 
 }  // namespace deltaleaf::test

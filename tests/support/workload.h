@@ -38,7 +38,8 @@ inline TreeOptions appending_tree() { return {MergeOperator::append()}; }
 template <class Target>
 auto add_change(Target& target, Tree tree, const Change& change) {
   const Expiry expiry{.expires_at = change.expires_at};
-  if (change.kind == Change::Kind::remove_range) return target.remove_range(tree, {change.key, change.value});
+  if (change.kind == Change::Kind::remove_range)
+    return target.remove_range(tree, {change.key, change.value});
   if (!change.value) return target.remove(tree, change.key);
   return change.kind == Change::Kind::merge ? target.merge(tree, change.key, *change.value, expiry)
                                             : target.put(tree, change.key, *change.value, expiry);

@@ -5,7 +5,8 @@
 namespace deltaleaf::test {
 
 void Workload::pass_time() {
-  set_test_time(test_time() + std::chrono::milliseconds(random_.below(random_.one_in(20) ? 20'000 : 800)));
+  set_test_time(test_time() +
+                std::chrono::milliseconds(random_.below(random_.one_in(20) ? 20'000 : 800)));
   model_.expire(test_time());
 }
 

@@ -8,7 +8,8 @@ namespace {
 
 class Dumper {
  public:
-  Dumper(const Db& db, Encoding encoding, bool keeps_expiry) : db_(db), writer_(encoding, db.stats().space.live), keeps_expiry_(keeps_expiry) {}
+  Dumper(const Db& db, Encoding encoding, bool keeps_expiry)
+      : db_(db), writer_(encoding, db.stats().space.live), keeps_expiry_(keeps_expiry) {}
 
   void dump_all() {
     const std::vector<std::string> names = take(db_.tree_names());

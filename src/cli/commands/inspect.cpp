@@ -15,10 +15,12 @@ std::string bar(const ExtentReport::Part& part) {
 }
 
 std::string utc_text(TimePoint time) {
-  const std::time_t seconds = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
+  const std::time_t seconds =
+      std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
   std::tm parts{};
   std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%F %T UTC", gmtime_r(&seconds, &parts))};
+  return {text.data(),
+          std::strftime(text.data(), text.size(), "%F %T UTC", gmtime_r(&seconds, &parts))};
 }
 
 struct Inspect {
@@ -104,7 +106,8 @@ struct Inspect {
               std::to_string(record.value->size()) + " B)";
     }
     if (record.operands != 0) {
-      line += " + " + counted(record.operands, "operand") + " of " + std::to_string(record.operand_bytes) + " B";
+      line += " + " + counted(record.operands, "operand") + " of " +
+              std::to_string(record.operand_bytes) + " B";
     }
     if (record.expires_at) line += ", until " + utc_text(*record.expires_at);
     print(line + "\n");

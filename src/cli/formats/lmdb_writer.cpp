@@ -41,10 +41,13 @@ void LmdbWriter::begin_tree(const std::optional<std::string>& name) {
   out_ << "type=btree\nmapsize=" << std::to_string(map_size_) << "\nHEADER=END\n";
 }
 
-void LmdbWriter::put(std::string_view key, std::string_view value, std::optional<TimePoint> expires_at) {
+void LmdbWriter::put(std::string_view key, std::string_view value,
+                     std::optional<TimePoint> expires_at) {
   if (expires_at) {
     if (!std::exchange(warned_of_expiry_, true)) {
-      warn("the dump has expiry times, which only 'deltaleaf load' takes. --no-expiry leaves them out");
+      warn(
+          "the dump has expiry times, which only 'deltaleaf load' takes. --no-expiry leaves them "
+          "out");
     }
     out_ << kExpiryMark << std::to_string(expires_at->time_since_epoch().count()) << "\n";
   }

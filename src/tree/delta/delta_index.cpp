@@ -23,7 +23,8 @@ inline std::optional<DeltaIndex::Place> DeltaIndex::place_of(std::string_view ke
   if (at_end(place) || slot_at(place).head != head_of(key) || key_of(slot_at(place)) != key) {
     return std::nullopt;
   }
-  return visible_version(place, sequence).sequence <= sequence ? std::optional(place) : std::nullopt;
+  return visible_version(place, sequence).sequence <= sequence ? std::optional(place)
+                                                               : std::nullopt;
 }
 
 std::optional<Record> DeltaIndex::find(std::string_view key, Sequence sequence) {
@@ -174,7 +175,8 @@ void DeltaIndex::sort_all() {
   DeltaBuffer::Reader reader(buffer_);
   PoolVector<Slot> slots(pool_);
   for (DeltaBuffer::Delta delta; reader.peek(delta); reader.advance(delta)) {
-    if (const Slot slot = slot_for(reader, delta); !note_if_range(delta, slot)) slots.push_back(slot);
+    if (const Slot slot = slot_for(reader, delta); !note_if_range(delta, slot))
+      slots.push_back(slot);
   }
   std::ranges::sort(slots, [&](Slot a, Slot b) {
     if (a.head != b.head) return a.head < b.head;

@@ -69,8 +69,8 @@ class DeltaIndex : public Pooled {
     }
   }
 
-  /// Gives `visit` every delta and its turn, by key and then newest first, until it returns false. Nothing may
-  /// be appended to the buffer meanwhile, and so `visit` runs without the latch.
+  /// Gives `visit` every delta and its turn, by key and then newest first, until it returns false.
+  /// Nothing may be appended to the buffer meanwhile, and so `visit` runs without the latch.
   template <class Visit>
   void for_each_version(Visit visit) {
     {

@@ -44,7 +44,8 @@ DeltaSpan DeltaSpan::take_below(std::string_view key) {
 }
 
 SortedDeltas DeltaSorter::sort(const DeltaBuffer& buffer, std::size_t expected, Sequence through,
-                               std::size_t enough, const DeltaBuffer& older, const Shorten& shorten) {
+                               std::size_t enough, const DeltaBuffer& older,
+                               const Shorten& shorten) {
   SortedDeltas sorted{.through = through};
   stacked_.clear();
   make_room(deltas_, older.count() + std::min(expected, enough) + 1);
@@ -60,8 +61,9 @@ SortedDeltas DeltaSorter::sort(const DeltaBuffer& buffer, std::size_t expected, 
     if (deltas_.size() - older.count() == enough) sorted.through = delta.sequence;
     if (delta.record.kind == Kind::put) continue;
     sorted.has_steps |= delta.record.kind == Kind::steps;
-    for_each_large_value(delta.record,
-                         [&](const LargeValueRef& value) { sorted.large_values.push_back(value.run()); });
+    for_each_large_value(delta.record, [&](const LargeValueRef& value) {
+      sorted.large_values.push_back(value.run());
+    });
     if (const std::optional<std::string_view> end = range_end(delta.record)) {
       sorted.ranges.push_back({delta.record.key, *end, delta.sequence, Turn{deltas_.size() - 1}});
     }
@@ -79,7 +81,8 @@ void DeltaSorter::drop_removed(SortedDeltas& sorted) {
   auto range = sorted.ranges.rbegin();
   for (std::size_t i = deltas_.size(); i-- > 0;) {
     if (range != sorted.ranges.rend() && range->turn == Turn{i}) {
-      removed.add(std::string(range->begin), range->end.empty() ? past_all : std::string(range->end));
+      removed.add(std::string(range->begin),
+                  range->end.empty() ? past_all : std::string(range->end));
       ++range;
     } else if (removed.contains(DeltaBuffer::record_at(deltas_[i]).key)) {
       note_replaced(sorted, deltas_[i]);
@@ -94,7 +97,9 @@ void DeltaSorter::drop_removed(SortedDeltas& sorted) {
 // Makes each key's newest delta stand for those that it lies on. If it takes over large values,
 // those become bare removes, so that dropping them frees nothing.
 void DeltaSorter::stack_open_deltas(const Shorten& shorten) {
-  const auto delta_at = [&](std::size_t i) -> const char*& { return deltas_[item_of(entries_[i])]; };
+  const auto delta_at = [&](std::size_t i) -> const char*& {
+    return deltas_[item_of(entries_[i])];
+  };
   StepStack stack;
   for (std::size_t end = entries_.size(), first = 0; end != 0; end = first) {
     const Record newest = DeltaBuffer::record_at(delta_at(end - 1));

@@ -62,8 +62,7 @@ class DeltaSorter {
   /// Takes the deltas up to `through`, or stops earlier, between two commits, after `enough`.
   /// All of `older` come before them. The result lasts until the next call of either function.
   SortedDeltas sort(const DeltaBuffer& buffer, std::size_t expected, Sequence through,
-                    std::size_t enough, const DeltaBuffer& older = {},
-                    const Shorten& shorten = {});
+                    std::size_t enough, const DeltaBuffer& older = {}, const Shorten& shorten = {});
   /// Leaves the deltas from the index `begin` up to `end` out of the last result, as if they had
   /// been replaced.
   void erase(SortedDeltas& sorted, std::size_t begin, std::size_t end);

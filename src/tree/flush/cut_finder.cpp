@@ -22,12 +22,15 @@ std::vector<std::size_t> CutFinder::finish() const {
     const std::size_t even = left / divide_up(left, room);
     const auto cost = [&](const Place& place) {
       const std::size_t share = place.share_before - start;
-      return std::pair(place.separator / kLongSeparator, share > even ? share - even : even - share);
+      return std::pair(place.separator / kLongSeparator,
+                       share > even ? share - even : even - share);
     };
     std::size_t best = first + 1;
     if (best == places_.size()) break;
     for (std::size_t i = best; i < places_.size() && places_[i].share_before - start <= room; ++i) {
-      if (places_[best].share_before - start < page_size_ / 8 || cost(places_[i]) < cost(places_[best])) best = i;
+      if (places_[best].share_before - start < page_size_ / 8 ||
+          cost(places_[i]) < cost(places_[best]))
+        best = i;
     }
     cuts.push_back(first = best);
   }

@@ -15,7 +15,8 @@ class CutFinder {
   /// A separator of more bytes than this is worth avoiding.
   static constexpr std::size_t kLongSeparator = 48;
 
-  CutFinder(std::size_t page_size, std::string_view prefix) : page_size_(page_size), sizer_(page_size, prefix) {}
+  CutFinder(std::size_t page_size, std::string_view prefix)
+      : page_size_(page_size), sizer_(page_size, prefix) {}
 
   /// In order. Each key stays in place until the next has come.
   void add(const Record& record);

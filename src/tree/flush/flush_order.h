@@ -26,7 +26,7 @@ struct FlushOrder {
 
   [[nodiscard]] bool allows_log(const Segment& segment) const {
     return !to_leaves && !rewrite.any() && !segment.damaged && !segment.removes_are_in_the_way &&
- segment.ranges == 0;
+           segment.ranges == 0;
   }
 };
 

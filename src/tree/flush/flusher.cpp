@@ -4,9 +4,9 @@
 #include <mutex>
 
 #include "base/errors.h"
+#include "format/stored_key.h"
 #include "tree/delta/logged_deltas.h"
 #include "tree/flush/segment_splitter.h"
-#include "format/stored_key.h"
 #include "tree/flush/settler.h"
 
 namespace deltaleaf::internal {
@@ -25,8 +25,8 @@ std::size_t wave_bytes(const Storage& storage) {
 
 }  // namespace
 
-Flusher::Flusher(LiveTree& tree, Timeline& timeline, Installer& installer, const TwigLogPolicy& logs,
-                 FlushCounters& counters)
+Flusher::Flusher(LiveTree& tree, Timeline& timeline, Installer& installer,
+                 const TwigLogPolicy& logs, FlushCounters& counters)
     : tree_(tree),
       storage_(tree.storage()),
       timeline_(timeline),
@@ -140,7 +140,9 @@ bool Flusher::is_all_removed(const Job& job) const {
   if (segment.ranges == 0) return found;
   std::size_t before = 0;
   DeltaBuffer::Reader reader(segment.deltas);
-  for (DeltaBuffer::Delta delta; !found && reader.peek(delta) && delta.sequence <= job.order.through && before++ < enough(job.order);
+  for (DeltaBuffer::Delta delta;
+       !found && reader.peek(delta) && delta.sequence <= job.order.through &&
+       before++ < enough(job.order);
        reader.advance(delta)) {
     found = range_end(delta.record) == std::string_view{} &&
             delta.record.key == after(segment.fences().lower, segment.prefix().size());
@@ -155,7 +157,8 @@ std::size_t Flusher::enough(const FlushOrder& order) const {
 Result<Installer::Twig> Flusher::try_read_twig(Job& job) {
   const Segment& segment = *job.segment;
   const std::optional<Fences>& erase = job.order.rewrite.erase;
-  if (segment.ref.log.empty() || (erase && erase->covers(segment.fences())) || is_all_removed(job)) {
+  if (segment.ref.log.empty() || (erase && erase->covers(segment.fences())) ||
+      is_all_removed(job)) {
     return installer_.twig_of(segment);
   }
   Result<Shared<const Node>> twig = read_logged_deltas(storage_, segment.ref, segment.fences(),
@@ -220,7 +223,8 @@ Cleanup Flusher::cleanup_for(const Job& job, const SortedDeltas& sorted) {
   const auto erase = [&](std::string_view lower, std::string_view upper) {
     cleanup.erased.add(std::string(lower), std::string(upper.empty() ? kEndOfKeys : upper));
   };
-  if (const std::optional<Fences>& range = job.order.rewrite.erase) erase(range->lower, range->upper);
+  if (const std::optional<Fences>& range = job.order.rewrite.erase)
+    erase(range->lower, range->upper);
   for (const PendingRange& range : sorted.ranges) {
     const auto [lower, upper] = segment.whole_range(range.begin, range.end);
     erase(lower, upper);
@@ -234,7 +238,8 @@ Cleanup Flusher::cleanup_for(const Job& job, const SortedDeltas& sorted) {
   DeltaBuffer::Reader later(segment.deltas);
   later.skip_through(sorted.through);
   for (DeltaBuffer::Delta delta; later.peek(delta); later.advance(delta)) {
-    if (const Time at = first_step(delta.record).at; at != 0) cleanup.horizon = std::min(cleanup.horizon, at);
+    if (const Time at = first_step(delta.record).at; at != 0)
+      cleanup.horizon = std::min(cleanup.horizon, at);
   }
   return cleanup;
 }

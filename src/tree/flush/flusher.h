@@ -20,7 +20,8 @@ struct FlushOutcome {
 /// that it has claimed and with memory of its own.
 class Flusher {
  public:
-  Flusher(LiveTree& tree, Timeline& timeline, Installer& installer, const TwigLogPolicy& logs, FlushCounters& counters);
+  Flusher(LiveTree& tree, Timeline& timeline, Installer& installer, const TwigLogPolicy& logs,
+          FlushCounters& counters);
 
   /// If it fails, every delta stays pending. It does not throw.
   FlushOutcome flush(SegmentClaim segment, const FlushOrder& order);

@@ -227,9 +227,7 @@ Status LeafUpdater::rebase(const Task& task, const LeafMerge& merge) {
 Status LeafUpdater::move(const Task& task, const LeafMerge& merge) {
   Space& space = storage_.space;
   LeafRef ref = task.leaf.ref;
-  const auto stays = [&](const Record& record) {
-    return !rebaser_.should_move(record);
-  };
+  const auto stays = [&](const Record& record) { return !rebaser_.should_move(record); };
   if (ref.may_own_large_values && !merge.for_each(stays, [](const Record&) {}) &&
       space.extent_fits_below(std::max(ref.extent, *rewrite_.move_below))) {
     return ref.has_steps ? settle_and_rebase(task, merge) : rebase(task, merge);
@@ -285,8 +283,8 @@ void LeafUpdater::drop_leaf(const LeafRef& leaf) {
 }
 
 void LeafUpdater::drop_record(const Record& record) {
-  for_each_large_value(record,
-                       [&](const LargeValueRef& value) { update_.released.push_back(value.run()); });
+  for_each_large_value(
+      record, [&](const LargeValueRef& value) { update_.released.push_back(value.run()); });
 }
 
 // Joins neighbours, if one is nearly empty and together they still leave their page room to grow.

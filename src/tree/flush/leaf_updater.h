@@ -14,8 +14,8 @@ class LeafUpdater {
  public:
   /// `fences` and `prefix` are the segment's.
   LeafUpdater(const Storage& storage, Workspace& workspace, LeafDecoder& decoder, Fences fences,
-              std::string_view prefix, const Rewrite& rewrite, const Cleanup& cleanup, Thrift thrift,
- LeafUpdate& update)
+              std::string_view prefix, const Rewrite& rewrite, const Cleanup& cleanup,
+              Thrift thrift, LeafUpdate& update)
       : storage_(storage),
         workspace_(workspace),
         decoder_(decoder),

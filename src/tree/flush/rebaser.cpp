@@ -2,8 +2,8 @@
 
 #include "base/errors.h"
 #include "space/large_values.h"
-#include "tree/node/folding.h"
 #include "tree/flush/cut_finder.h"
+#include "tree/node/folding.h"
 
 namespace deltaleaf::internal {
 
@@ -86,7 +86,8 @@ Status Rebaser::write_pages(std::span<const LeafMerge> sources, std::string_view
   if (sizer.total() < page_size / 4) made_a_small_leaf_ = true;
 
   Pages pages{PageCutter(page_size, sizer, fill), separator, spare, cache_them};
-  if (sizer.total() > page_size && sizer.longest_key() > CutFinder::kLongSeparator && fill == Fill::even) {
+  if (sizer.total() > page_size && sizer.longest_key() > CutFinder::kLongSeparator &&
+      fill == Fill::even) {
     CutFinder finder(page_size, prefix_);
     for_each([&](const Record& record) { return finder.add(record), true; });
     pages.cuts = finder.finish();
@@ -105,8 +106,7 @@ Status Rebaser::write_pages(std::span<const LeafMerge> sources, std::string_view
     if (rewrite_.move_below) [[unlikely]] {
       if (status = move_large_values_of(record, moved); !status) return false;
     }
-    if (ends_page() || !pages.open || !pages.open->add(record))
-        [[unlikely]] {
+    if (ends_page() || !pages.open || !pages.open->add(record)) [[unlikely]] {
       if (status = start_page(pages, record); !status) return false;
     }
     return true;
@@ -213,7 +213,8 @@ bool Rebaser::should_move(const LargeValueRef& value) const {
 
 bool Rebaser::should_move(const Record& record) const {
   bool any = false;
-  for_each_large_value(record, [&](const LargeValueRef& value) { any = any || should_move(value); });
+  for_each_large_value(record,
+                       [&](const LargeValueRef& value) { any = any || should_move(value); });
   return any;
 }
 

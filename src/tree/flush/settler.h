@@ -45,7 +45,8 @@ class Settler {
   std::string key_;
 };
 
-/// Makes one step of those of several deltas, where their operator allows that and nothing is large.
+/// Makes one step of those of several deltas, where their operator allows that and nothing is
+/// large.
 struct StepShortener {
   const Storage& storage;
   const TreeRules& rules;

@@ -36,7 +36,8 @@ ScratchRow row_of(std::string_view block, std::size_t index) {
   return row_at(block.data() + load<Offset>(block.data() + (index + 1) * sizeof(Offset)));
 }
 
-std::size_t rows_before(std::string_view block, std::string_view key, Sequence sequence, Turn turn) {
+std::size_t rows_before(std::string_view block, std::string_view key, Sequence sequence,
+                        Turn turn) {
   std::size_t low = 0;
   for (std::size_t high = load<Offset>(block.data()); low < high;) {
     const std::size_t middle = (low + high) / 2;
@@ -159,8 +160,9 @@ Result<std::string_view> ScratchReader::block_at(const ScratchRef& ref) {
   return node->records()[0].value;
 }
 
-Result<std::optional<ScratchRow>> ScratchReader::descend(
-    std::string_view key, Sequence sequence, Turn turn, std::optional<std::string>* key_before) {
+Result<std::optional<ScratchRow>> ScratchReader::descend(std::string_view key, Sequence sequence,
+                                                         Turn turn,
+                                                         std::optional<std::string>* key_before) {
   for (ScratchRef ref = root_; ref.exists();) {
     const Result<std::string_view> block = block_at(ref);
     DELTALEAF_TRY(block);
@@ -174,8 +176,8 @@ Result<std::optional<ScratchRow>> ScratchReader::descend(
   return std::nullopt;
 }
 
-Result<std::optional<ScratchRow>> ScratchReader::seek(std::string_view key,
-                                                              Sequence sequence, Turn turn) {
+Result<std::optional<ScratchRow>> ScratchReader::seek(std::string_view key, Sequence sequence,
+                                                      Turn turn) {
   return descend(key, sequence, turn, nullptr);
 }
 

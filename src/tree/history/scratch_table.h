@@ -84,7 +84,7 @@ class ScratchReader {
  private:
   Result<std::string_view> block_at(const ScratchRef& ref);
   Result<std::optional<ScratchRow>> descend(std::string_view key, Sequence sequence, Turn turn,
-                                                    std::optional<std::string>* key_before);
+                                            std::optional<std::string>* key_before);
 
   const Storage& storage_;
   const ScratchRef root_;

@@ -38,7 +38,9 @@ class TreeRules {
   /// Whether any tree has a time to live.
   [[nodiscard]] bool has_ttl() const { return has_ttl_; }
 
-  [[nodiscard]] Features features() const { return {expiring_trees_, has_operands_, has_hidden_trees_}; }
+  [[nodiscard]] Features features() const {
+    return {expiring_trees_, has_operands_, has_hidden_trees_};
+  }
   /// These two are for the commit latch's holder.
   void set_features(const Features& features);
   void note(const Record& change);
@@ -52,12 +54,15 @@ class TreeRules {
     ++hiding_;
   }
   void end_hiding(Sequence last) {
-    for (Sequence seen = hidden_before_; seen < last && !hidden_before_.compare_exchange_weak(seen, last);) {
+    for (Sequence seen = hidden_before_;
+         seen < last && !hidden_before_.compare_exchange_weak(seen, last);) {
     }
     --hiding_;
   }
   void note_hidden_trees() { has_hidden_trees_ = true; }
-  [[nodiscard]] bool may_hide_at(Sequence moment) const { return hiding_ != 0 || moment < hidden_before_; }
+  [[nodiscard]] bool may_hide_at(Sequence moment) const {
+    return hiding_ != 0 || moment < hidden_before_;
+  }
 
   /// Whether an operand for this key must say when it came.
   [[nodiscard]] bool may_expire(std::string_view stored_key) const;

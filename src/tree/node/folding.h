@@ -36,8 +36,8 @@ class Folding {
 
 /// Makes the steps of an Outcome short enough for a page of `target`, with no operator: they go to
 /// newly claimed blocks there, which `added` gets. Their own large values lie in `source`.
-Result<std::string> spill_steps(const Storage& source, const Storage& target, const Outcome& outcome,
-                                std::vector<Run>& added);
+Result<std::string> spill_steps(const Storage& source, const Storage& target,
+                                const Outcome& outcome, std::vector<Run>& added);
 
 /// Writes a value that is too long for a page to newly claimed blocks. It may use the headroom.
 Result<LargeValueRef> spill_value(const Storage& storage, std::string_view value,

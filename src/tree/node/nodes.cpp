@@ -93,8 +93,10 @@ std::vector<std::span<const Entry<Ref>>> split_into_nodes(std::span<const Entry<
     if (count + 1 == entries.size() && count > 2) --count;
     // The separator between two parts goes up a level, so a much shorter one nearby is better.
     constexpr std::size_t kMuchShorter = 48;
-    for (std::size_t cut = count, least = std::max<std::size_t>(count / 3, 2); count < entries.size() && cut-- > least;) {
-      if (entries[cut].separator.size() + kMuchShorter < entries[count].separator.size()) count = cut;
+    for (std::size_t cut = count, least = std::max<std::size_t>(count / 3, 2);
+         count < entries.size() && cut-- > least;) {
+      if (entries[cut].separator.size() + kMuchShorter < entries[count].separator.size())
+        count = cut;
     }
     parts.push_back(entries.first(std::min(count, entries.size())));
     entries = entries.subspan(parts.back().size());

@@ -16,7 +16,8 @@ std::string catalog_key(char section, std::string_view rest) {
 
 Result<std::map<std::uint32_t, std::string>> list_by_id(Reader& reader, const Moment& moment,
                                                         std::string_view section) {
-  TreeCursor cursor(reader, moment, std::string(section), catalog_key(static_cast<char>(section.back() + 1), {}));
+  TreeCursor cursor(reader, moment, std::string(section),
+                    catalog_key(static_cast<char>(section.back() + 1), {}));
   std::map<std::uint32_t, std::string> values;
   for (bool valid = cursor.seek(section); valid; valid = cursor.next()) {
     const Result<Tree> tree = decode_tree(after(cursor.record().key, section.size()));
@@ -41,9 +42,13 @@ std::string last_tree_key() { return catalog_key('l', {}); }
 std::string tree_name_key(std::string_view name) { return catalog_key('n', name); }
 std::string tree_id_key(Tree tree) { return catalog_key('i', bytes_of(tree.id)); }
 
-std::string operator_key(Tree tree) { return std::string(kOperatorKeyPrefix).append(bytes_of(tree.id)); }
+std::string operator_key(Tree tree) {
+  return std::string(kOperatorKeyPrefix).append(bytes_of(tree.id));
+}
 
-std::string hidden_key(Tree tree) { return std::string(kHiddenKeyPrefix).append(bytes_of(tree.id)); }
+std::string hidden_key(Tree tree) {
+  return std::string(kHiddenKeyPrefix).append(bytes_of(tree.id));
+}
 
 Result<Tree> decode_tree(std::string_view value) {
   if (value.size() == sizeof(Tree::id)) return Tree{load<std::uint32_t>(value.data())};
@@ -117,7 +122,8 @@ Result<std::map<std::uint32_t, std::string>> list_operators(Reader& reader, cons
 }
 
 Result<std::vector<Tree>> list_hidden_trees(Reader& reader, const Moment& moment) {
-  const Result<std::map<std::uint32_t, std::string>> marks = list_by_id(reader, moment, kHiddenKeyPrefix);
+  const Result<std::map<std::uint32_t, std::string>> marks =
+      list_by_id(reader, moment, kHiddenKeyPrefix);
   DELTALEAF_TRY(marks);
   std::vector<Tree> trees;
   for (const auto& [id, mark] : *marks) trees.push_back({id});

@@ -37,8 +37,8 @@ void InnerWalk::walk_live(const Branch& branch, Fences fences) {
       if (unwritten == nullptr) ref = segment->ref;
     }
     if (unwritten != nullptr || (ref.exists() && visitor_.enters(ref, level, own))) {
-      subtrees_.push_back(
-          {std::string(own.lower), std::string(own.upper), level, ref, Shared<const Node>(unwritten)});
+      subtrees_.push_back({std::string(own.lower), std::string(own.upper), level, ref,
+                           Shared<const Node>(unwritten)});
     }
   }
 }

@@ -18,7 +18,8 @@ Result<bool> KeySteps::gather(const Node* at_hand) {
   const auto at_segment = [&](const Descent::Place& place) {
     const Segment& segment = *place.segment;
     if (segment.deltas.empty()) return false;
-    segment.index(storage.pool).gather(after(key_, segment.prefix().size()), moment_.sequence, stack_);
+    segment.index(storage.pool)
+        .gather(after(key_, segment.prefix().size()), moment_.sequence, stack_);
     if (stack_.is_closed()) blocks_ = storage.reclaimer.protect_blocks();
     return stack_.is_closed();
   };
@@ -28,7 +29,8 @@ Result<bool> KeySteps::gather(const Node* at_hand) {
   if (!in_time || !*in_time) return in_time;
   pending_ = stack_.deltas();
   if (descent.stored_deltas().exists()) {
-    DELTALEAF_TRY(ScratchReader(storage, descent.stored_deltas()).gather(key_, moment_.sequence, stack_));
+    DELTALEAF_TRY(
+        ScratchReader(storage, descent.stored_deltas()).gather(key_, moment_.sequence, stack_));
   }
   DELTALEAF_TRY(gather_logged());
   DELTALEAF_TRY(gather_stored());
@@ -48,7 +50,8 @@ void KeySteps::note_place(const Descent::Place& place, const Node* at_hand) {
   leaf_ref_ = place.leaf;
   if (!leaf_ref_.exists()) return;
   const NodeId id = NodeId::of(leaf_ref_);
-  leaf_ = Shared<const Node>(at_hand != nullptr && at_hand->id() == id ? at_hand : storage.cache.find(id));
+  leaf_ = Shared<const Node>(at_hand != nullptr && at_hand->id() == id ? at_hand
+                                                                       : storage.cache.find(id));
 }
 
 Status KeySteps::gather_logged() {
@@ -85,7 +88,8 @@ Status KeySteps::gather_stored() {
   } else {
     path_.count_miss();
     const bool whole = path_.storage.cache.admits(leaf_ref_);
-    const ExtentPart part = whole ? ExtentPart::whole(leaf_ref_) : ExtentPart::with_key(leaf_ref_, key_);
+    const ExtentPart part =
+        whole ? ExtentPart::whole(leaf_ref_) : ExtentPart::with_key(leaf_ref_, key_);
     const LeafLoader::Lease buffer = path_.loader.lease();
     DELTALEAF_TRY(buffer->read({&part, 1}));
     if (!whole) {
@@ -116,7 +120,8 @@ void KeySteps::remember(std::string_view value, Time until) {
     return true;
   };
   // It only saves time, so a failure does not matter.
-  static_cast<void>(Descent(path_, moment_, key_).run<false>(at_segment, Descent::kPass, Descent::kPass));
+  static_cast<void>(
+      Descent(path_, moment_, key_).run<false>(at_segment, Descent::kPass, Descent::kPass));
 }
 
 }  // namespace deltaleaf::internal
