@@ -8,7 +8,7 @@ option(DELTALEAF_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEV
 option(DELTALEAF_INSTALL "Make the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(DELTALEAF_PRECOMPILE "With GCC, precompile system headers in place of using ccache" OFF)
 option(DELTALEAF_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
-option(DELTALEAF_UNITY "Compile each layer of the library as one unit" ON)
+option(DELTALEAF_UNITY "Compile several sources as one unit" ON)
 set(DELTALEAF_SANITIZE "" CACHE STRING "Sanitizers for -fsanitize=, such as address,undefined")
 
 include(GNUInstallDirs)

@@ -25,7 +25,6 @@ file(GLOB input_sources CONFIGURE_DEPENDS input/*.cpp)
 add_library(deltaleaf_bench_input STATIC ${input_sources})
 target_link_libraries(deltaleaf_bench_input PUBLIC deltaleaf_bench_util PRIVATE
                       deltaleaf_cli_formats nlohmann_json::nlohmann_json "${DELTALEAF_CSV_LIBRARY}")
-set_target_properties(deltaleaf_bench_input PROPERTIES UNITY_BUILD ${DELTALEAF_UNITY})
 
 file(GLOB sources CONFIGURE_DEPENDS workload/*.cpp config/*.cpp run/*.cpp output/*.cpp suite/*.cpp
      engines/*.cpp run/scenarios/*.cpp)
@@ -34,17 +33,12 @@ add_library(deltaleaf_bench STATIC ${sources})
 target_compile_definitions(deltaleaf_bench PRIVATE DELTALEAF_VERSION="${PROJECT_VERSION}")
 target_link_libraries(deltaleaf_bench PUBLIC deltaleaf_bench_meter deltaleaf_bench_drive
                       deltaleaf_bench_input nlohmann_json::nlohmann_json)
-# Small files spend most of their time on the same headers, so a folder compiles as one unit.
-set_target_properties(deltaleaf_bench PROPERTIES UNITY_BUILD ${DELTALEAF_UNITY}
-                      UNITY_BUILD_MODE GROUP)
-foreach(folder workload run/scenarios)
+set_target_properties(deltaleaf_bench PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(folder workload config run run/scenarios output suite engines)
   file(GLOB folder_sources ${folder}/*.cpp)
   string(MAKE_C_IDENTIFIER ${folder} group)
   set_source_files_properties(${folder_sources} PROPERTIES UNITY_GROUP ${group})
 endforeach()
-# Nothing in these runs while a job is measured, and they are slow to optimise fully.
-file(GLOB cold_sources config/*.cpp output/*.cpp suite/*.cpp main.cpp)
-set_source_files_properties(${cold_sources} PROPERTIES COMPILE_OPTIONS -O1)
 
 deltaleaf_bench_peer(rocksdb rocksdb/db.h)
 deltaleaf_bench_peer(wiredtiger wiredtiger.h)

@@ -30,6 +30,8 @@ endif()
 function(deltaleaf_target_defaults target)
   set_property(GLOBAL APPEND PROPERTY DELTALEAF_TARGETS ${target})
   target_compile_features(${target} PUBLIC cxx_std_20)
+  # Small files spend most of their time on the same headers, so several compile as one unit.
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${DELTALEAF_UNITY} UNITY_BUILD_BATCH_SIZE 10)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
                          # GCC 12 sees overlaps in std::string concatenation that cannot happen.
                          $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>

@@ -48,7 +48,19 @@ tidy_all() {
   export -f tidy_one
   printf '%s\0' "${files[@]}" |
     xargs -0 -n 1 -P "$jobs" bash -c 'tidy_one "$@"' tidy "$(llvm_tool clang-tidy)" --quiet \
-      -p "${BUILD_DIR:-build/lint}" --extra-arg=-Wno-unknown-warning-option --extra-arg=-UNDEBUG
+      -p "${BUILD_DIR:-build/lint}" --config-file=.clang-tidy \
+      --extra-arg=-Wno-unknown-warning-option --extra-arg=-UNDEBUG
+}
+
+# Most of a file's time goes to its headers, so the whole project is checked as the build compiles
+# it, several sources to a unit. The largest units go first, so that the workers end together.
+replace_files_with_units() {
+  local units
+  mapfile -t units < <(grep -oP '"file": "\K.*/Unity/[^"]+' build/lint/compile_commands.json |
+    xargs -d '\n' ls -S)
+  mapfile -t files < <(printf '%s\n' "${files[@]}" | grep -vxFf <(
+    grep -ohP '#include "\K[^"]+' "${units[@]}" | xargs -d '\n' realpath --relative-to=.))
+  files=("${units[@]}" "${files[@]}")
 }
 
 lint_cpp() {
@@ -62,9 +74,10 @@ lint_cpp() {
   check clang-format "$format" --dry-run --Werror "${files[@]}"
 
   select_files '\.(c|cpp)$' || return 0
-  # clang-tidy cannot read GCC's precompiled headers, and without them it sees missing includes.
+  # clang-tidy cannot read GCC's precompiled headers.
   [[ -n ${BUILD_DIR:-} ]] || cmake --preset release -B build/lint -DDELTALEAF_PRECOMPILE=OFF \
-    -DDELTALEAF_UNITY=OFF >/dev/null
+    -DDELTALEAF_UNITY="$in_units" >/dev/null
+  if [[ -z ${BUILD_DIR:-} && $in_units == ON ]]; then replace_files_with_units; fi
   check clang-tidy tidy_all
 }
 
@@ -111,7 +124,11 @@ for argument in "$@"; do
 done
 if [[ -n ${BUILD_DIR:-} ]]; then BUILD_DIR=$(realpath "$BUILD_DIR"); fi
 cd "$root"
-((${#paths[@]} > 0)) || paths=(.ci bench emulator examples include scripts src tests)
+in_units=OFF
+if ((${#paths[@]} == 0)); then
+  paths=(.ci bench emulator examples include scripts src tests)
+  in_units=ON
+fi
 
 install_packages "${LINT_PACKAGES[@]}"
 lint_shell

@@ -21,7 +21,7 @@ add_library(deltaleaf STATIC ${sources})
 add_library(deltaleaf::deltaleaf ALIAS deltaleaf)
 deltaleaf_target_defaults(deltaleaf)
 set_target_properties(deltaleaf PROPERTIES POSITION_INDEPENDENT_CODE ON
-                      UNITY_BUILD ${DELTALEAF_UNITY} UNITY_BUILD_MODE GROUP
+                      UNITY_BUILD_MODE GROUP
                       CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(deltaleaf PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

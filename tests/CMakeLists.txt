@@ -3,13 +3,17 @@ include(GoogleTest)
 # The system's own comes first, since it sees the modules that apt installs.
 find_program(DELTALEAF_PYTHON python3 HINTS /usr/bin REQUIRED)
 
-# deltaleaf_add_test(NAME SOURCES file... [LIBRARIES target...] [THREADED filter])
-# Under ThreadSanitizer, CTest runs only the tests that THREADED's GoogleTest filter names.
+# deltaleaf_add_test(NAME SOURCES file... [LIBRARIES target...] [THREADED filter]
+#                    [SERIAL_SOURCES file...])
+# Under ThreadSanitizer, CTest runs only the tests that THREADED's GoogleTest filter names, and
+# SERIAL_SOURCES, which have none of those, are not built.
 function(deltaleaf_add_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "THREADED" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "THREADED" "SOURCES;SERIAL_SOURCES;LIBRARIES")
   set(filter "")
   if(arg_THREADED AND DELTALEAF_SANITIZE MATCHES thread)
     set(filter TEST_FILTER "${arg_THREADED}")
+  else()
+    list(APPEND arg_SOURCES ${arg_SERIAL_SOURCES})
   endif()
   add_executable(${name} ${arg_SOURCES})
   deltaleaf_target_defaults(${name})

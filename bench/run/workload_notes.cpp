@@ -69,11 +69,11 @@ void add_flatness(Notes& notes, const Measurement& measured) {
   const double early = median(0);
   const double late = median(tenths.size() - 3);
   const double opening = opening_speed(measured);
-  constexpr double kFlatWithin = 0.8;
+  constexpr double kFlatShare = 0.8;
   // The opening is short, and so it is noisy.
   constexpr double kNearOpening = 0.5;
-  const char* verdict = late * kFlatWithin > early ? "rose" : "stayed flat";
-  if (late < kFlatWithin * early || late < kNearOpening * opening) verdict = "fell";
+  const char* verdict = late * kFlatShare > early ? "rose" : "stayed flat";
+  if (late < kFlatShare * early || late < kNearOpening * opening) verdict = "fell";
   notes.push_back(std::string("speed ") + verdict + " over " +
                   std::to_string(measured.stop.ops - measured.start.ops) + " pops. It opened at " +
                   rounded(opening) + " a second, and by tenths was " + join(speeds, ", "));

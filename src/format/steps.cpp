@@ -19,6 +19,9 @@ enum class Code : std::uint8_t {
   at
 };
 
+static_assert(static_cast<int>(Code::put) == static_cast<int>(Step::Type::put) &&
+              static_cast<int>(Code::operand) == static_cast<int>(Step::Type::operand));
+
 constexpr std::size_t kTimeSize = 6;
 constexpr char kRangeMark = 'r';
 constexpr char kLoggedAgainMark = 'a';
@@ -69,11 +72,9 @@ void append_step(std::string& steps, const Step& step) {
   steps.append(header.data(), store_step_header(header.data(), step)).append(step.bytes);
 }
 
-bool StepReader::next(Step& step) {
-  if (in_.at_end()) return false;
+bool StepReader::read_rest(std::uint64_t header, Step& step) {
   step = {};
-  while (in_.ok()) {
-    const std::uint64_t header = in_.varint();
+  for (; in_.ok(); header = in_.varint()) {
     const auto code = static_cast<Code>(header & 7);
     step.bytes = in_.bytes(header >> 3);
     if (code == Code::until || code == Code::at) {
@@ -105,14 +106,6 @@ bool steps_suit(std::string_view steps) {
     if (step.type > Step::Type::spilled || !(is_first || step.is_open())) return false;
   }
   return reader.ok() && !steps.empty();
-}
-
-Step first_step(const Record& record) {
-  Step step{.type = record.kind == Kind::remove ? Step::Type::remove : Step::Type::put,
-            .bytes = record.value,
-            .is_large = record.kind == Kind::put_large};
-  if (record.kind == Kind::steps) StepReader(record.value).next(step);
-  return step;
 }
 
 Outcome outcome_of(std::string_view steps) {

@@ -58,15 +58,32 @@ class StepReader {
   explicit StepReader(std::string_view steps) : in_(steps) {}
 
   /// False at the end, and at a malformed step: ok() tells which.
-  bool next(Step& step);
+  bool next(Step& step) {
+    if (in_.at_end()) return false;
+    const std::uint64_t header = in_.varint();
+    // A header's low bits are the step's type, where it has no times and nothing large.
+    if ((header & 7) > static_cast<std::uint64_t>(Step::Type::operand)) {
+      return read_rest(header, step);
+    }
+    step = {static_cast<Step::Type>(header & 7), in_.bytes(header >> 3)};
+    return in_.ok();
+  }
   [[nodiscard]] bool ok() const { return in_.ok(); }
 
  private:
+  bool read_rest(std::uint64_t header, Step& step);
+
   ByteReader in_;
 };
 
 /// A record of any kind as a step. If it has several, this is the first.
-Step first_step(const Record& record);
+inline Step first_step(const Record& record) {
+  Step step{.type = record.kind == Kind::remove ? Step::Type::remove : Step::Type::put,
+            .bytes = record.value,
+            .is_large = record.kind == Kind::put_large};
+  if (record.kind == Kind::steps) StepReader(record.value).next(step);
+  return step;
+}
 
 /// Whether a delta depends on what its key held before.
 inline bool is_open(const Record& delta) {

@@ -41,7 +41,7 @@ class MergeAndExpiry(ToolTest):
         self.refused("put", "s", key, "v", naming="limit is 1024")
         self.tool("put", "s", key, "v", "--max-key-size", "64k")
         self.assertEqual(self.output("get", "s", key), b"v\n")
-        dump = self.output("dump", "s")
+        dump = self.tool("dump", "s").stdout
         self.refused("load", "short", "-", stdin=dump, naming="limit of 1024")
         self.load(dump, "--max-key-size", "64k", store="long")
         self.assertEqual(self.output("scan", "long"), key.encode() + b"\tv\n")

@@ -10,7 +10,7 @@ enum class Keys : std::uint8_t { random, ascending };
 enum class Removal : std::uint8_t { range, tree, single_keys };
 
 constexpr std::array kRemovals{Removal::range, Removal::tree, Removal::single_keys};
-constexpr std::size_t kValueSize = 300;
+constexpr std::size_t kFillerSize = 300;
 
 class FullDevice : public testing::TestWithParam<std::tuple<Bound, Keys>> {
  protected:
@@ -34,7 +34,7 @@ class FullDevice : public testing::TestWithParam<std::tuple<Bound, Keys>> {
     for (accepted_ = durable_ = 0;; ++accepted_) {
       const bool sync = accepted_ % 1000 == 0;
       const Status status =
-          db_.put(tree, key(accepted_), stamped_value(accepted_, kValueSize), {.sync = sync});
+          db_.put(tree, key(accepted_), stamped_value(accepted_, kFillerSize), {.sync = sync});
       if (!status) {
         must_fail(status, ErrorCode::no_space);
         break;
@@ -42,14 +42,14 @@ class FullDevice : public testing::TestWithParam<std::tuple<Bound, Keys>> {
       if (sync) durable_ = accepted_ + 1;
       require(accepted_ < 1'000'000, "the drive fills up");
     }
-    EXPECT_GT(accepted_ * kValueSize, 4 * kMiB) << "the store gave up on a nearly empty drive";
+    EXPECT_GT(accepted_ * kFillerSize, 4 * kMiB) << "the store gave up on a nearly empty drive";
   }
 
   void require_durable_puts() const {
     const Tree tree = must(db_.open_tree("data"));
     for (std::uint64_t back = 1; back <= durable_; back += 97) {
       const std::uint64_t number = durable_ - back;
-      require(must(db_.get(tree, key(number))) == stamped_value(number, kValueSize),
+      require(must(db_.get(tree, key(number))) == stamped_value(number, kFillerSize),
               "a full store keeps its durable puts");
     }
   }
@@ -66,7 +66,7 @@ class FullDevice : public testing::TestWithParam<std::tuple<Bound, Keys>> {
     EXPECT_TRUE(read_records(db_.cursor({.tree = tree})).empty());
     tree = must(db_.create_tree("data"));
     for (std::uint64_t i = 0; i < 8000; ++i) {
-      must(db_.put(tree, key(i), stamped_value(i, kValueSize), kUnsynced));
+      must(db_.put(tree, key(i), stamped_value(i, kFillerSize), kUnsynced));
     }
     must(db_.checkpoint());
     EXPECT_EQ(read_records(db_.cursor({.tree = tree})).size(), 8000);
@@ -132,7 +132,7 @@ TEST(FullFlashThatDoesNotCompress, SyncedRemovesLeaveRoomForARangeRemoval) {
   const auto key = [](std::uint64_t number) { return numbered_key(number * 0x9e3779b97f4a7c15); };
   Status status;
   for (std::uint64_t i = 0; status; ++i) {
-    status = db.put(key(i), stamped_value(i, kValueSize), {.sync = i % 1000 == 0});
+    status = db.put(key(i), stamped_value(i, kFillerSize), {.sync = i % 1000 == 0});
   }
   must_fail(status, ErrorCode::no_space);
   for (std::uint64_t i = 0; i < 2000; ++i) {

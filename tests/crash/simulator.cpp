@@ -10,7 +10,7 @@ namespace {
 
 using Kind = Fault::Kind;
 
-std::string describe(Fault fault) {
+std::string name_of(Fault fault) {
   const std::string nth = std::to_string(fault.nth);
   switch (fault.kind) {
     case Kind::power_cut: return "power cut at write or flush " + nth;
@@ -71,7 +71,7 @@ bool Simulator::live(Fault fault, std::uint64_t steps) {
     drive_->set_observer({});
     throw Violation("seed " + std::to_string(scenario_.seed) + " (" + describe(scenario_.options) +
                     ", " + name_of(scenario_.shape.keys) + " keys), life " +
-                    std::to_string(lives_) + " (" + describe(fault) + "): " + error.what());
+                    std::to_string(lives_) + " (" + name_of(fault) + "): " + error.what());
   }
 }
 

@@ -11,7 +11,7 @@ constexpr std::uint64_t kSeeds = 200;
 using Values = std::set<int>;
 
 /// Four durable blocks, every byte of them 1.
-std::shared_ptr<FaultyDrive> make_drive(std::uint64_t seed = 1) {
+std::shared_ptr<FaultyDrive> make_faulty_drive(std::uint64_t seed = 1) {
   auto drive = FaultyDrive::create(seed).value();
   EXPECT_TRUE(drive->resize(4));
   EXPECT_TRUE(write(*drive, 0, filled(1, 4)));
@@ -38,7 +38,7 @@ std::shared_ptr<FaultyDrive> crashed(const FaultyDrive& drive, std::uint64_t see
 }
 
 TEST(FaultyDrive, PowerLossKeepsDropsTearsAndReordersOnlyWhatIsUnflushed) {
-  const auto drive = make_drive();
+  const auto drive = make_faulty_drive();
   ASSERT_TRUE(write(*drive, 0, filled(2)));
   ASSERT_TRUE(write(*drive, 0, filled(3)));
   ASSERT_TRUE(write(*drive, 1, filled(4)));
@@ -60,7 +60,7 @@ TEST(FaultyDrive, PowerLossKeepsDropsTearsAndReordersOnlyWhatIsUnflushed) {
 }
 
 TEST(FaultyDrive, UnflushedTrimsAndResizesMayOrMayNotSurvive) {
-  const auto drive = make_drive();
+  const auto drive = make_faulty_drive();
   ASSERT_TRUE(trim(*drive, 0));
   ASSERT_TRUE(drive->resize(2));
   ASSERT_TRUE(drive->resize(8));
@@ -79,7 +79,7 @@ TEST(FaultyDrive, UnflushedTrimsAndResizesMayOrMayNotSurvive) {
 }
 
 TEST(FaultyDrive, AllIoFailsFromTheCutUntilPowerReturns) {
-  const auto drive = make_drive();
+  const auto drive = make_faulty_drive();
   drive->cut_power_at(4);
   ASSERT_TRUE(write(*drive, 0, filled(2)));
   ASSERT_TRUE(drive->flush());
@@ -99,7 +99,7 @@ TEST(FaultyDrive, AllIoFailsFromTheCutUntilPowerReturns) {
 TEST(FaultyDrive, ACutInABatchCanSpareAnyOfItsWrites) {
   std::set<Values> last_write;
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
-    const auto drive = make_drive(seed);
+    const auto drive = make_faulty_drive(seed);
     const Bytes data = filled(2);
     drive->cut_power_at(1);
     EXPECT_FALSE(drive->write(std::array{WriteRequest{0, data}, WriteRequest{1, data}}));
@@ -111,7 +111,7 @@ TEST(FaultyDrive, ACutInABatchCanSpareAnyOfItsWrites) {
 }
 
 TEST(FaultyDrive, FailsTheNthReadAndThoseAfterIt) {
-  const auto drive = make_drive();
+  const auto drive = make_faulty_drive();
   drive->fail_read(2, 2);
   Bytes block = filled(0);
   for (const bool succeeds : {true, false, false, true}) {
@@ -126,7 +126,7 @@ TEST(FaultyDrive, FailsTheNthReadAndThoseAfterIt) {
 TEST(FaultyDrive, AFailedWriteLandsInNoneSomeOrAllOfItsSectors) {
   std::set<Values> outcomes;
   for (std::uint64_t seed = 0; seed < kSeeds; ++seed) {
-    const auto drive = make_drive(seed);
+    const auto drive = make_faulty_drive(seed);
     drive->fail_write(1, 1, ErrorCode::no_space);
     EXPECT_TRUE(fails_with(write(*drive, 0, filled(2)), ErrorCode::no_space));
     outcomes.insert(sector_values(*drive, 0));
@@ -137,7 +137,7 @@ TEST(FaultyDrive, AFailedWriteLandsInNoneSomeOrAllOfItsSectors) {
 
 TEST(FaultyDrive, ASecondFlushDoesNotMendAFailedOne) {
   for (const Survival survival : {Survival::drop_all, Survival::keep_all}) {
-    const auto drive = make_drive();
+    const auto drive = make_faulty_drive();
     drive->fail_flush(1, survival);
     ASSERT_TRUE(write(*drive, 0, filled(2)));
     EXPECT_TRUE(fails_with(drive->flush(), ErrorCode::io));
@@ -148,7 +148,7 @@ TEST(FaultyDrive, ASecondFlushDoesNotMendAFailedOne) {
 }
 
 TEST(FaultyDrive, LostAndMisdirectedWritesReportSuccess) {
-  const auto drive = make_drive();
+  const auto drive = make_faulty_drive();
   drive->lose_write(1);
   drive->misdirect_write(2, 3);
   ASSERT_TRUE(write(*drive, 0, filled(2)));
@@ -156,7 +156,7 @@ TEST(FaultyDrive, LostAndMisdirectedWritesReportSuccess) {
   EXPECT_EQ(read(*drive, 0, 3), filled(1, 3));
   EXPECT_EQ(read(*drive, 3), filled(3));
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
-    const auto other = make_drive(seed);
+    const auto other = make_faulty_drive(seed);
     other->misdirect_write(1);
     ASSERT_TRUE(write(*other, 1, filled(2)));
     EXPECT_EQ(read(*other, 1), filled(1));
@@ -165,7 +165,7 @@ TEST(FaultyDrive, LostAndMisdirectedWritesReportSuccess) {
 }
 
 TEST(FaultyDrive, AFlippedBitOutlastsAPowerLoss) {
-  const auto drive = make_drive();
+  const auto drive = make_faulty_drive();
   ASSERT_TRUE(write(*drive, 2, filled(0)));
   ASSERT_TRUE(drive->flip_bit(2, (8 * 100) + 4));
   drive->restore_power(Survival::drop_all);
@@ -181,7 +181,7 @@ TEST(FaultyDrive, AFlippedBitOutlastsAPowerLoss) {
 }
 
 TEST(FaultyDrive, TrimmedGarbageTakesNoSpaceAndHoldsStill) {
-  const auto drive = make_drive();
+  const auto drive = make_faulty_drive();
   drive->set_garbage_after_trim(true);
   ASSERT_TRUE(trim(*drive, 0, 4));
   const Bytes garbage = read(*drive, 0);
@@ -191,7 +191,7 @@ TEST(FaultyDrive, TrimmedGarbageTakesNoSpaceAndHoldsStill) {
 }
 
 TEST(FaultyDrive, RunsOutOfSpaceUntilTheCapacityGrows) {
-  const auto drive = make_drive();
+  const auto drive = make_faulty_drive();
   drive->set_physical_capacity(1000);
   EXPECT_TRUE(fails_with(write(*drive, 0, padded_block(2000)), ErrorCode::no_space));
   drive->set_physical_capacity(3000);
@@ -199,7 +199,7 @@ TEST(FaultyDrive, RunsOutOfSpaceUntilTheCapacityGrows) {
 }
 
 TEST(FaultyDrive, TheObserverSeesEachRequestAndMayClone) {
-  const auto drive = make_drive();
+  const auto drive = make_faulty_drive();
   std::vector<std::tuple<IoKind, std::uint64_t, std::size_t, bool>> seen;
   std::shared_ptr<FaultyDrive> after_write;
   drive->set_observer([&](const IoEvent& event) {

@@ -16,7 +16,7 @@ constexpr std::size_t kMostSlices = 24;
 constexpr std::size_t kComparedSlices = 3;
 constexpr double kTolerance = 0.05;
 /// A media counter has stalled if it stands still for this many settling times.
-constexpr double kPatience = 20;
+constexpr double kSettlesToWait = 20;
 /// An exact one has, if it stands still while the host writes this many slices.
 constexpr std::uint64_t kStalledSlices = 2;
 
@@ -46,7 +46,7 @@ void CollectionWatch::poll() {
   const bool went_backwards = !slice.host;
   stalled_ = went_backwards ||
              (exact ? now.host.bytes - last_move_.host.bytes > kStalledSlices * slice_bytes_
-                    : seconds_since(moved_at_) > kPatience * source_.settle_seconds);
+                    : seconds_since(moved_at_) > kSettlesToWait * source_.settle_seconds);
   if (!slice.host || !slice.media || slice.host->bytes == 0) return;
   if (slice.media->bytes < slice_bytes_ || !(exact || moved_enough(slice_start_, now))) return;
   slices_.push_back({slice.host->bytes, slice.media->bytes});

@@ -9,7 +9,7 @@
 namespace deltaleaf::bench::drive {
 namespace {
 
-constexpr std::uint64_t kUnit = 393'216;
+constexpr std::uint64_t kCounterUnit = 393'216;
 constexpr std::uint64_t kCapacity = std::uint64_t{1} << 40;
 // An earlier life. The vendor's counters saw only part of it, so lifetime totals give a wrong unit.
 constexpr std::uint64_t kEarlierSmartBytes = 7'654'321'098'765;
@@ -47,12 +47,13 @@ std::optional<Page> FakeScaleFlux::get_log(const LogRequest& request) {
   const EmulatorCounters& counts = published();
   Page page(request.size);
   if (request.id == smart::kLog.id) {
-    store(page, smart::kHost, (kEarlierSmartBytes + counts.host_bytes_written) / smart::kUnit + 1);
+    store(page, smart::kHost,
+          (kEarlierSmartBytes + counts.host_bytes_written) / smart::kUnit + 1);
   } else if (request.id == scaleflux::kLog.id) {
-    store(page, scaleflux::kHost, (kEarlierHostBytes + counts.host_bytes_written) / kUnit);
+    store(page, scaleflux::kHost, (kEarlierHostBytes + counts.host_bytes_written) / kCounterUnit);
     const std::uint64_t media =
         flash_.size == 0 ? counts.physical_bytes_written : counts.flash_bytes_written;
-    store(page, scaleflux::kMedia, (kEarlierMediaBytes + media) / kUnit);
+    store(page, scaleflux::kMedia, (kEarlierMediaBytes + media) / kCounterUnit);
   } else {
     return std::nullopt;
   }

@@ -14,7 +14,7 @@
 namespace deltaleaf::bench::drive {
 namespace {
 
-constexpr std::uint64_t kBufferBlocks = 1024;
+constexpr std::uint64_t kFillBlocks = 1024;
 constexpr std::uint64_t kAgeingBlocks = 4;
 
 }  // namespace
@@ -66,7 +66,7 @@ void write_at_random(Device& device, BlockRange range, std::uint64_t blocks, std
 }
 
 void fill_and_age(Device& device, BlockRange range) {
-  BlockBuffer data(kBufferBlocks, kBlockSize);
+  BlockBuffer data(kFillBlocks, kBlockSize);
   program::ProgressLine progress("filling the drive");
   write_in_order(device, range, range.count, data, progress);
   progress.clear();
