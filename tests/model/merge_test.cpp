@@ -161,7 +161,8 @@ TEST_F(Merge, AHotKeyReadsInBoundedWork) {
     must(db_.merge("hot", integer(1), kUnsynced));
     ASSERT_EQ(must(db_.get("hot")), integer(operands + i));
   }
-  EXPECT_LT(db_.stats().operands_read - first, 5000 * 16);
+  // What a read remembers goes with the segment's index, which the budget may take back once.
+  EXPECT_LT(db_.stats().operands_read - first, 5000 * 16 + first);
 }
 
 TEST_F(Merge, ADamagedLeafsOperandsCountOnceAfterACrash) {

@@ -59,21 +59,24 @@ using Opener = std::function<Result<Db>(const Options&)>;
 void run(const Variant& variant, const Opener& open) {
   Workload workload(variant.seed, variant.shape);
   Random random(variant.seed);
-  std::uint64_t twig_log_appends = 0;
-  for (std::uint64_t left = workload_size("DELTALEAF_TEST_STEPS", 1500); left > 0;) {
-    Db db = must(open(variant.options));
-    workload.attach(db, variant.options.wal);
-    for (auto steps = random.between(1, 700); steps > 0 && left > 0; --steps, --left) {
-      workload.step();
-    }
-    twig_log_appends += db.stats().twig_log_appends;
-    workload.close();
-  }
   const Options& options = variant.options;
-  if (options.twig_logs == TwigLogs::always && options.delta_buffer && options.log_blocks != 0 &&
-      variant.shape.keys == KeyShape::small) {
-    EXPECT_GT(twig_log_appends, 0);
+  bool awaits_twig_log = options.twig_logs == TwigLogs::always && options.delta_buffer &&
+                         options.log_blocks != 0 && variant.shape.keys == KeyShape::small;
+  const auto live = [&](std::uint64_t steps) {
+    Db db = must(open(options));
+    workload.attach(db, options.wal);
+    for (; steps > 0; --steps) workload.step();
+    awaits_twig_log &= db.stats().twig_log_appends == 0;
+    workload.close();
+  };
+  for (std::uint64_t left = workload_size("DELTALEAF_TEST_STEPS", 1500); left > 0;) {
+    const std::uint64_t steps = std::min<std::uint64_t>(left, random.between(1, 700));
+    live(steps);
+    left -= steps;
   }
+  // A short run may end before the tree has a twig.
+  for (int more = 0; awaits_twig_log && more < 10; ++more) live(300);
+  EXPECT_FALSE(awaits_twig_log);
   const Db db = must(open(read_only(variant.options)));
   require_contents(db.snapshot(), workload.model());
   must(db.verify());
