@@ -11,3 +11,5 @@ deltaleaf_add_test(allocation_tests
   SOURCES allocation_failure_test.cpp failing_new.cpp tour.cpp
   LIBRARIES deltaleaf_test_support
   THREADED "*_threads*")
+# Once GCC inlines these operators, it takes their free() for a mismatch.
+set_source_files_properties(failing_new.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -23,7 +23,9 @@ class Agreement(MountTest):
             self.assertAlmostEqual(ratio, 1, delta=0.02, msg=key)
 
     def test_deltaleaf(self) -> None:
-        self.check("deltaleaf", "--checkpoint-every=400")
+        # The order in which threads flush decides which freed blocks are reused, and which zeroed.
+        alone = "--engine-option=deltaleaf.flush-threads=0"
+        self.check("deltaleaf", "--checkpoint-every=400", alone)
 
     def test_rocksdb(self) -> None:
         self.check("rocksdb")  # One table, and so no compaction.
