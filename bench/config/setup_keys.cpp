@@ -146,9 +146,9 @@ std::vector<Key> engine_keys() {
        {"deltaleaf"}},
       {"log-blocks",
        "N",
-       "deltaleaf's log blocks for each leaf, up to " + std::to_string(kMaxLogBlocks),
+       "deltaleaf's log blocks for each leaf, up to " + std::to_string(kMaxLongLogBlocks),
        [](Draft& d, Text v) {
-         d.job.engine.log_blocks = unsigned(parse_count(v, 0, kMaxLogBlocks));
+         d.job.engine.log_blocks = unsigned(parse_count(v, 0, kMaxLongLogBlocks));
        },
        list,
        {"deltaleaf"}},

@@ -141,7 +141,7 @@ class DeltaleafEngine final : public Engine {
   std::unique_ptr<Session> session_on(TreeId id) override {
     const Tree tree = id == TreeId::log ? checked(db_.create_tree(kLogTreeName)) : Tree{};
     return std::make_unique<DeltaleafSession>(db_, tree, commit_,
-                                              options_.clock ? &periods_ : nullptr);
+                                              *options_.clock ? &periods_ : nullptr);
   }
   void sync_commits(bool on) override { commit_.sync = on; }
   void sync_wal() override {

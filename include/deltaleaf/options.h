@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 
+#include "deltaleaf/boxed.h"
 #include "deltaleaf/expiry.h"
 #include "deltaleaf/merge_operator.h"
 
@@ -18,7 +19,9 @@ inline constexpr std::size_t kMaxKeySize = 1024;
 inline constexpr std::size_t kMaxLongKeySize = std::size_t{64} << 10;
 inline constexpr std::size_t kMaxValueSize = std::size_t{1} << 30;
 inline constexpr std::size_t kMaxTreeNameSize = 511;
-inline constexpr unsigned kMaxLogBlocks = 32;
+/// The most log blocks that every budget allows. More need a budget of 1 MiB.
+inline constexpr unsigned kMaxLogBlocks = 8;
+inline constexpr unsigned kMaxLongLogBlocks = 32;
 inline constexpr std::size_t kMinMemoryBudget = std::size_t{512} << 10;
 
 /// Whether pending deltas may stop in a log of their twig, the inner node above their leaves.
@@ -44,7 +47,7 @@ struct Options {
 
   /// 4, 8, 16 or 32 KiB. Fixed when the store is created, and ignored afterwards.
   std::size_t page_size = 32768;
-  /// Log blocks for each leaf, up to kMaxLogBlocks. More of them wear the flash less, and take
+  /// Log blocks for each leaf, up to kMaxLongLogBlocks. More of them wear the flash less, and take
   /// more space. From 8 on, a log also gets the blocks that its page leaves unused. With 0, every
   /// flush writes whole pages. Fixed when the store is created, and ignored afterwards.
   unsigned log_blocks = 8;
@@ -94,12 +97,12 @@ struct Options {
   std::size_t max_key_size = kMaxKeySize;
 
   /// The default tree's TreeOptions.
-  MergeOperator merge_operator{};
+  Boxed<MergeOperator> merge_operator{};
   std::chrono::milliseconds ttl{0};
   /// Those of named trees, whether they exist or are created later.
-  std::map<std::string, TreeOptions, std::less<>> trees{};
+  Boxed<std::map<std::string, TreeOptions, std::less<>>> trees{};
   /// The time that records expire by. Without one it is the system's.
-  Clock clock{};
+  Boxed<Clock> clock{};
 };
 
 struct WriteOptions {

@@ -12,7 +12,7 @@ namespace {
 static_assert(DELTALEAF_BLOCK_SIZE == kBlockSize && DELTALEAF_MAX_KEY_SIZE == kMaxKeySize &&
               DELTALEAF_MAX_LONG_KEY_SIZE == kMaxLongKeySize &&
               DELTALEAF_MAX_VALUE_SIZE == kMaxValueSize &&
-              DELTALEAF_MAX_LOG_BLOCKS == kMaxLogBlocks &&
+              DELTALEAF_MAX_LONG_LOG_BLOCKS == kMaxLongLogBlocks &&
               DELTALEAF_MAX_TREE_NAME_SIZE == kMaxTreeNameSize &&
               DELTALEAF_MIN_MEMORY_BUDGET == kMinMemoryBudget);
 static_assert(DELTALEAF_MERGE_FAILED == static_cast<int>(ErrorCode::merge_failed));

@@ -54,7 +54,7 @@ void StoreArguments::declare(const program::Command& command, Access access) {
       .value_name("SIZE")
       .shown_default(program::format_size(page_size_))
       .group(heading);
-  command.number("--log-blocks", log_blocks_, "Log blocks for each leaf", 0, kMaxLogBlocks)
+  command.number("--log-blocks", log_blocks_, "Log blocks for each leaf", 0, kMaxLongLogBlocks)
       .shown_default(std::to_string(log_blocks_))
       .group(heading);
   command.size("--max-key-size", max_key_size_, "From 1k to 64k")

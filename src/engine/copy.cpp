@@ -193,7 +193,7 @@ Status copy_store(Engine& source, std::shared_ptr<Device> copy, SalvageReport* r
   // The copy has the source's records, expiry times included, whatever the time is by then.
   options.merge_operator = {};
   options.ttl = {};
-  options.trees.clear();
+  options.trees = {};
   options.clock = [] { return std::chrono::system_clock::time_point(); };
   options.flush_threads = std::min(options.flush_threads, 1U);
   const Result<std::shared_ptr<Engine>> target = open_engine(

@@ -25,9 +25,9 @@ Status check_options(const Options& options) {
     return invalid("page_size is " + std::to_string(options.page_size) +
                    "; it must be 4096, 8192, 16384 or 32768");
   }
-  if (options.log_blocks > kMaxLogBlocks) {
+  if (options.log_blocks > kMaxLongLogBlocks) {
     return invalid("log_blocks is " + std::to_string(options.log_blocks) + "; it must be 0 to " +
-                   std::to_string(kMaxLogBlocks));
+                   std::to_string(kMaxLongLogBlocks));
   }
   if (options.max_key_size < kMaxKeySize || options.max_key_size > kMaxLongKeySize) {
     return invalid("max_key_size is " + std::to_string(options.max_key_size) +
@@ -48,11 +48,11 @@ Status check_options(const Options& options) {
   if (options.sync_interval.count() <= 0 || options.sync_interval > std::chrono::hours(24)) {
     return invalid("sync_interval must be from 1 ms to 24 hours");
   }
-  for (const auto& [name, tree] : options.trees) {
+  for (const auto& [name, tree] : *options.trees) {
     DELTALEAF_TRY(check_tree_name(name));
     DELTALEAF_TRY(check_tree_options(tree, "the tree " + quoted(name)));
   }
-  return check_tree_options({options.merge_operator, options.ttl}, "the default tree");
+  return check_tree_options({*options.merge_operator, options.ttl}, "the default tree");
 }
 
 // It only has to differ from that of an earlier store on the same device.

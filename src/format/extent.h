@@ -38,7 +38,7 @@ struct ExtentPart {
 /// of a frame's count as its first block's.
 struct ExtentImage {
   Address address = Address::none;
-  std::array<std::string_view, kMaxPageBlocks + kMaxLogBlocks> blocks{};
+  std::array<std::string_view, kMaxPageBlocks + kMaxLongLogBlocks> blocks{};
   std::size_t page_blocks = 0;
   std::size_t log_blocks = 0;
 

@@ -38,7 +38,7 @@ struct Geometry {
 
   [[nodiscard]] bool valid() const {
     return std::has_single_bit(page_size) && page_size >= kBlockSize && page_size <= kMaxPageSize &&
-           log_blocks <= kMaxLogBlocks && max_key_size >= kMaxKeySize &&
+           log_blocks <= kMaxLongLogBlocks && max_key_size >= kMaxKeySize &&
            max_key_size <= kMaxLongKeySize;
   }
   [[nodiscard]] std::size_t page_blocks() const { return page_size / kBlockSize; }

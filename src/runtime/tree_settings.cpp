@@ -48,8 +48,8 @@ Status TreeSettings::try_load(bool tolerates_damage) {
     if (names) recorded = std::move(*names);
   }
   for (const auto& [id, name] : recorded) set(Tree{id}, {}, name);
-  set(Tree{}, {options_.merge_operator, options_.ttl}, recorded[0]);
-  for (const auto& [name, given] : options_.trees) {
+  set(Tree{}, {*options_.merge_operator, options_.ttl}, recorded[0]);
+  for (const auto& [name, given] : *options_.trees) {
     const Result<Tree> tree = find_tree(reader_, now.moment(), name);
     if (tree) {
       set(*tree, given, recorded[tree->id]);
@@ -64,8 +64,8 @@ Status TreeSettings::adopt(std::string_view name, Tree tree, const TreeOptions* 
   const TreeRules::Rule& old = rules_.of(tree);
   const std::string_view recorded = old.is_recorded ? old.merge_operator.name : std::string_view{};
   if (given == nullptr) {
-    const auto listed = options_.trees.find(name);
-    if (listed != options_.trees.end() && &old == &rules_.none())
+    const auto listed = options_.trees->find(name);
+    if (listed != options_.trees->end() && &old == &rules_.none())
       set(tree, listed->second, recorded);
     return {};
   }

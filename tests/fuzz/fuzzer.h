@@ -23,7 +23,7 @@ inline Geometry take_geometry(std::string_view& input) {
   if (input.empty()) return {kBlockSize, 0};
   const auto choice = static_cast<unsigned char>(input.front());
   input.remove_prefix(1);
-  return {4096U << (choice % 4U), choice / 4U % (kMaxLogBlocks + 1)};
+  return {4096U << (choice % 4U), choice / 4U % (kMaxLongLogBlocks + 1)};
 }
 
 }  // namespace deltaleaf::internal

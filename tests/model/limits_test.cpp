@@ -9,6 +9,19 @@ using namespace std::string_literals;
 
 using Data = StoreTest;
 
+TEST_F(Data, OptionsMayBeAConstantAndTheirCopiesShareNothing) {
+  static constexpr Options kSmallest{.memory_budget = kMinMemoryBudget,
+                                     .log_blocks = kMaxLogBlocks};
+  must(Db::open(must(EmulatedDrive::create({})), kSmallest));
+  EXPECT_TRUE(kSmallest.trees->empty());
+
+  Options first = kSmallest;
+  first.trees["logs"].ttl = std::chrono::seconds(1);
+  Options second = first;
+  second.trees["logs"].ttl = std::chrono::seconds(2);
+  EXPECT_EQ(first.trees->at("logs").ttl, std::chrono::seconds(1));
+}
+
 TEST_F(Data, OddKeysAndValuesAreStoredExactly) {
   const std::string prefix(kMaxKeySize - 1, 'p');
   const std::vector<std::string> odd{""s,
@@ -199,7 +212,7 @@ TEST_F(Limits, BadOptionsAreRefusedByNameAndCreateNothing) {
   refused({.page_size = 0}, "page_size");
   refused({.page_size = 12 * kKiB}, "page_size");
   refused({.page_size = 64 * kKiB}, "page_size");
-  refused({.log_blocks = kMaxLogBlocks + 1}, "log_blocks");
+  refused({.log_blocks = kMaxLongLogBlocks + 1}, "log_blocks");
   refused({.twig_logs = TwigLogs{3}}, "twig_logs");
   refused({.wal_size = 1}, "wal_size");
   must_fail(Db::open(std::shared_ptr<Device>()), ErrorCode::invalid_argument);

@@ -52,12 +52,12 @@ TEST_F(Merge, ItIsRefusedWithoutAnOperatorOrWithABadOperand) {
   must(db_.merge("key", integer(1)));
   use(MergeOperator::max());
   must_fail(db_.merge("key", integer(1)), ErrorCode::invalid_argument, "deltaleaf.add");
-  options_.merge_operator = {"nameless work"};
+  options_.merge_operator = MergeOperator{"nameless work"};
   must_fail(Db::open(new_drive(), options_), ErrorCode::invalid_argument, "function");
 }
 
 TEST_F(Merge, NamedTreesGetTheirOperatorsAtOpen) {
-  options_.trees["lists"].merge_operator = options_.merge_operator;
+  options_.trees["lists"].merge_operator = *options_.merge_operator;
   reopen();
   const Tree tree = must(db_.create_tree("lists"));
   must(db_.merge(tree, "key", "a"));
@@ -79,7 +79,7 @@ TEST_F(Merge, ACallReadsNothing) {
 }
 
 TEST_F(Merge, WithoutItsOperatorAStoreOpensAndKeepsTheOperands) {
-  const MergeOperator own = options_.merge_operator;
+  const MergeOperator own = *options_.merge_operator;
   Model model = load(db_, 3000, 100);
   // Some keys get more than a page holds, and one has a large value under them.
   Commit changes{{Change::Kind::put, "", numbered_key(1), random_.bytes(20'000)}};
@@ -112,7 +112,7 @@ TEST_F(Merge, WithoutItsOperatorAStoreOpensAndKeepsTheOperands) {
 }
 
 TEST_F(Merge, AnOperatorThatFailsOrThrowsLosesNothing) {
-  const MergeOperator sound = options_.merge_operator;
+  const MergeOperator sound = *options_.merge_operator;
   use({sound.name,
        [](std::string_view, std::optional<std::string>& value, std::string_view operand) -> Status {
          value = "half done";

@@ -40,7 +40,7 @@ std::vector<Variant> variants() {
                    base_seed() * 100 + all.size()});
   };
   for (const std::size_t page_size : {4 * kKiB, 8 * kKiB, 16 * kKiB, 32 * kKiB}) {
-    for (const unsigned log_blocks : {0U, 1U, 2U, 3U, 4U, 7U, 8U, 15U, kMaxLogBlocks}) {
+    for (const unsigned log_blocks : {0U, 1U, 2U, 3U, 4U, 7U, 8U, 15U, kMaxLongLogBlocks}) {
       add(page_size, log_blocks, true);
     }
     for (const unsigned log_blocks : {0U, 1U, 4U}) add(page_size, log_blocks, false);

@@ -22,7 +22,7 @@ void set_test_time(TimePoint time) { the_time = time; }
 
 Options with_test_rules(Options options) {
   options.clock = test_time;
-  options.merge_operator = {"test.append", MergeOperator::append().apply};
+  options.merge_operator = MergeOperator{"test.append", MergeOperator::append().apply};
   return options;
 }
 

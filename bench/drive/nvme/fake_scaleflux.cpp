@@ -47,8 +47,7 @@ std::optional<Page> FakeScaleFlux::get_log(const LogRequest& request) {
   const EmulatorCounters& counts = published();
   Page page(request.size);
   if (request.id == smart::kLog.id) {
-    store(page, smart::kHost,
-          (kEarlierSmartBytes + counts.host_bytes_written) / smart::kUnit + 1);
+    store(page, smart::kHost, (kEarlierSmartBytes + counts.host_bytes_written) / smart::kUnit + 1);
   } else if (request.id == scaleflux::kLog.id) {
     store(page, scaleflux::kHost, (kEarlierHostBytes + counts.host_bytes_written) / kCounterUnit);
     const std::uint64_t media =
