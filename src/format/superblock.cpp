@@ -27,6 +27,13 @@ void for_each_field(S& s, Visit visit) {
         s.wal.epoch);
 }
 
+// A flag that is neither 0 nor 1, or a byte in unused room, would be lost at the next checkpoint.
+bool encodes_to(const Superblock& superblock, std::string_view body) {
+  std::array<char, kSuperblockSize> again{};
+  encode_superblock(superblock, again);
+  return std::string_view(again.data(), body.size()) == body;
+}
+
 }  // namespace
 
 bool is_consistent(const Superblock& s) {
@@ -117,7 +124,7 @@ Result<Superblock> decode_superblock(std::string_view block) {
     superblock.geometry.key_seed =
         load<std::uint64_t>(block.data() + kLongKeysOffset + sizeof limit);
   }
-  if (runs > kMaxWalRuns || !is_consistent(superblock)) {
+  if (runs > kMaxWalRuns || !is_consistent(superblock) || !encodes_to(superblock, body)) {
     return Error(ErrorCode::corruption, "is malformed");
   }
   return superblock;

@@ -21,14 +21,9 @@ void fuzz(std::string_view input) {
     require(!run.empty() && number(run.end()) <= decoded->device_blocks,
             "the WAL is on the device");
   }
-  // The room for further runs is not read.
-  constexpr std::size_t kRunsOffset = 176;
-  constexpr std::size_t kRunSize = 12;
-  std::fill_n(&block[kRunsOffset + wal.runs.size() * kRunSize],
-              (kMaxWalRuns - wal.runs.size()) * kRunSize, 0);
   std::string again(kBlockSize, '\0');
   encode_superblock(*decoded, again);
-  require(block.starts_with(again.substr(0, again.find_last_not_of('\0') + 1)),
+  require(block == again,
           "a superblock encodes to the bytes that it came from");
 }
 
