@@ -7,10 +7,10 @@
 {
   # The libraries and the deltaleaf and deltaleaf-emu programs.
   BUILD_PACKAGES=(g++ cmake ninja-build pkg-config ccache liburing-dev libxxhash-dev libzstd-dev
-    zlib1g-dev libfuse3-dev fuse3 libcli11-dev nlohmann-json3-dev)
+    liblz4-dev zlib1g-dev libfuse3-dev fuse3 libcli11-dev nlohmann-json3-dev libcsv-dev)
   # deltaleaf-bench and its peers.
   BENCH_PACKAGES=(libinih-dev libnvme-dev librocksdb-dev libwiredtiger-dev liblmdb-dev
-    libcsv-dev libbenchmark-dev)
+    libbenchmark-dev)
   # The default presets build the tests too.
   GTEST_PACKAGES=(libgtest-dev libgmock-dev)
 }
