@@ -12,11 +12,38 @@ install(FILES "${PROJECT_BINARY_DIR}/deltaleafConfigVersion.cmake"
         DESTINATION "${package_dir}" COMPONENT development)
 install(FILES LICENSE TYPE DOC COMPONENT runtime)
 
-foreach(program deltaleaf_cli deltaleaf-emu)
-  if(TARGET ${program})
-    install(TARGETS ${program} COMPONENT tools)
+# Installs a program's manual page and completion, and the pages of docs/ that follow `component`.
+# The program prints the first two itself, so they list exactly the flags that it takes.
+function(deltaleaf_install_manual target name component)
+  list(TRANSFORM ARGN PREPEND docs/ OUTPUT_VARIABLE guides)
+  install(FILES ${guides} TYPE DOC COMPONENT ${component})
+  if(CMAKE_CROSSCOMPILING)
+    message(STATUS "The manual page and completion of ${name} are left out: it cannot run here")
+    return()
   endif()
-endforeach()
+  set(folder "${PROJECT_BINARY_DIR}/manual")
+  file(MAKE_DIRECTORY "${folder}")
+  add_custom_command(OUTPUT "${folder}/${name}.1" "${folder}/${name}.bash"
+                     COMMAND ${target} --manual > ${name}.1
+                     COMMAND ${target} --completion > ${name}.bash
+                     DEPENDS ${target} WORKING_DIRECTORY "${folder}")
+  add_custom_target(${name}-manual ALL DEPENDS "${folder}/${name}.1" "${folder}/${name}.bash")
+  install(FILES "${folder}/${name}.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1"
+          COMPONENT ${component})
+  install(FILES "${folder}/${name}.bash" RENAME ${name}
+          DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions" COMPONENT ${component})
+endfunction()
+
+if(DELTALEAF_BUILD_TOOLS)
+  install(TARGETS deltaleaf_cli COMPONENT tools)
+  deltaleaf_install_manual(deltaleaf_cli deltaleaf tools tools.md migrating.md)
+endif()
+if(TARGET deltaleaf-emu)
+  deltaleaf_install_manual(deltaleaf-emu deltaleaf-emu tools emulator.md)
+endif()
+if(TARGET deltaleaf-bench)
+  deltaleaf_install_manual(deltaleaf-bench deltaleaf-bench bench bench.md workloads.md drives.md)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR DEB)

@@ -1,7 +1,8 @@
 # What the three programs share. CLI11 is slow to compile, so only command_line.cpp includes it.
 find_package(CLI11 REQUIRED)
 
-add_library(deltaleaf_program STATIC command_line.cpp progress_line.cpp sizes.cpp)
+add_library(deltaleaf_program STATIC command_line.cpp progress_line.cpp sizes.cpp
+            manual/bash_completion.cpp manual/manual_page.cpp)
 deltaleaf_target_defaults(deltaleaf_program)
 target_include_directories(deltaleaf_program PUBLIC "${PROJECT_SOURCE_DIR}/src"
                            "${PROJECT_SOURCE_DIR}/include")

@@ -9,6 +9,7 @@
 #include <iostream>
 #include <system_error>
 
+#include "program/manual/usage.h"
 #include "program/sizes.h"
 
 namespace deltaleaf::program {
@@ -40,6 +41,18 @@ std::string usage_error_message(const CLI::App& app, const std::string& cause) {
   const bool needs_command = chosen.empty() && !app.get_subcommands({}).empty();
   return (needs_command ? missing_command_message(app) : cause) + "\nRun '" + app.get_name() +
          (chosen.empty() ? "" : " " + chosen.front()->get_name()) + " --help' for more.";
+}
+
+ArgumentUsage describe_argument(const CLI::Option& option) {
+  ArgumentUsage usage{.default_value = option.get_default_str(),
+                      .help = option.get_description(),
+                      .heading = option.get_group() == "Options" ? "" : option.get_group(),
+                      .required = option.get_required()};
+  for (const std::string& name : option.get_snames()) usage.names.push_back("-" + name);
+  for (const std::string& name : option.get_lnames()) usage.names.push_back("--" + name);
+  if (option.get_positional()) usage.names.push_back(option.get_name(true));
+  if (option.get_items_expected_max() > 0) usage.value_name = option.get_type_name();
+  return usage;
 }
 
 }  // namespace
@@ -75,6 +88,7 @@ Command Command::subcommand(const std::string& name, const std::string& descript
 }
 
 void Command::examples(const std::vector<std::string>& lines) const {
+  owner_->examples_[app_] = lines;
   app_->footer("Examples:\n  " + CLI::detail::join(lines, "\n  "));
 }
 
@@ -140,9 +154,32 @@ Option Command::number(const std::string& names, std::uint64_t& target, const st
 CommandLine::CommandLine(const std::string& program, const std::string& description)
     : app_(std::make_unique<CLI::App>(description, program)) {
   app_->set_version_flag("--version", program + " " DELTALEAF_VERSION);
+  // These end as --version does: the text is printed, and no command is needed.
+  app_->add_flag_callback(
+      "--manual",
+      [this] { throw CLI::CallForVersion(manual_page(usage_of(*app_), DELTALEAF_VERSION), 0); },
+      "Print the manual page, for 'man -l -'");
+  app_->add_flag_callback(
+      "--completion", [this] { throw CLI::CallForVersion(bash_completion(usage_of(*app_)), 0); },
+      "Print the script that completes commands and flags in bash");
 }
 
 CommandLine::~CommandLine() = default;
+
+Usage CommandLine::usage_of(const CLI::App& command) const {
+  Usage usage{.name = command.get_name(),
+              .description = command.get_description(),
+              .runs_command = trailing_.contains(command.get_name())};
+  for (const CLI::Option* option : command.get_options()) {
+    if (!option->get_group().empty()) usage.arguments.push_back(describe_argument(*option));
+  }
+  if (const auto found = examples_.find(&command); found != examples_.end()) {
+    usage.examples = found->second;
+  }
+  for (const CLI::App* inner : command.get_subcommands({}))
+    usage.commands.push_back(usage_of(*inner));
+  return usage;
+}
 
 int CommandLine::parse_and_act(int argc, const char* const* argv) {
   // Taken out first, since CLI11 would split an argument such as "[a,b]" into two.

@@ -41,6 +41,7 @@ class Option {
 };
 
 class CommandLine;
+struct Usage;
 
 /// A handle for declaring a command. `names` is "--json", "-o,--output", or "STORE" for a
 /// positional argument. Targets must live until CommandLine::run returns, and keep their value
@@ -78,7 +79,8 @@ class Command {
   CLI::App* app_;
 };
 
-/// A program's command line, with --help, --version and the common exit statuses.
+/// A program's command line, with --help, --version and the common exit statuses. --manual and
+/// --completion print a manual page and a script for bash, from the same declarations.
 class CommandLine {
  public:
   CommandLine(const std::string& program, const std::string& description);
@@ -94,10 +96,12 @@ class CommandLine {
  private:
   friend class Command;
   int parse_and_act(int argc, const char* const* argv);
+  [[nodiscard]] Usage usage_of(const CLI::App& command) const;
 
   std::unique_ptr<CLI::App> app_;
   std::function<int()> chosen_action_;
   std::map<std::string, std::vector<std::string>*> trailing_;
+  std::map<const CLI::App*, std::vector<std::string>> examples_;
 };
 
 }  // namespace deltaleaf::program

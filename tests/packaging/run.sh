@@ -21,6 +21,19 @@ fail() {
   exit 1
 }
 
+# check_manual PREFIX PROGRAM: its page and completion are there, and are those of this program.
+check_manual() {
+  "$1/bin/$2" --manual | cmp - "$1/share/man/man1/$2.1" || fail "the manual page of $2"
+  "$1/bin/$2" --completion | cmp - "$1/share/bash-completion/completions/$2" ||
+    fail "the completion of $2"
+}
+
+check_bench_component() {
+  [[ -e $build/bin/deltaleaf-bench ]] || return 0
+  cmake --install "$build" --prefix "$scratch/bench" --component bench >/dev/null
+  check_manual "$scratch/bench" deltaleaf-bench
+}
+
 # The install must work wherever it ends up.
 install_and_move() {
   local component
@@ -33,6 +46,8 @@ install_and_move() {
   "$prefix/bin/deltaleaf" put installed.dl key value
   [[ $("$prefix/bin/deltaleaf" get installed.dl key) == value ]] || fail "the installed tool"
   "$prefix/bin/deltaleaf-emu" --version
+  check_manual "$prefix" deltaleaf
+  check_manual "$prefix" deltaleaf-emu
   if grep -rlIF -e "$root" -e "$build" "$prefix"; then fail "those files name the checkout"; fi
 }
 
@@ -100,6 +115,8 @@ check_deb() {
   dpkg-deb --extract "${deb[0]}" unpacked
   [[ ! -e unpacked/usr/bin/deltaleaf-bench ]] || fail "the .deb holds the bench"
   unpacked/usr/bin/deltaleaf verify installed.dl
+  check_manual unpacked/usr deltaleaf
+  check_manual unpacked/usr deltaleaf-emu
   build_examples deb gcc g++ -DCMAKE_PREFIX_PATH="$scratch/unpacked/usr"
 }
 
@@ -127,6 +144,7 @@ make_git_repository() {
 }
 
 install_and_move
+check_bench_component
 check_symbols
 check_pkg_config
 check_project_in_c_alone
