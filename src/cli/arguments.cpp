@@ -175,6 +175,15 @@ void TreeArgument::declare(const program::Command& command, const std::string& h
 
 Tree TreeArgument::open(const Db& db) const { return name_ ? take(db.open_tree(*name_)) : Tree{}; }
 
+void declare_table_format(const program::Command& command, std::optional<TableFormat>& format,
+                          const std::string& help) {
+  const auto set_format = [&format](const std::string& name) {
+    format = table_format_named(name);
+    return Status{};
+  };
+  command.option("--format", set_format, help).one_of({"csv", "tsv", "jsonl"});
+}
+
 Progress shown_on(program::ProgressLine& line) {
   return [&line](std::uint64_t done, std::uint64_t total) { line.show_bytes(done, total); };
 }

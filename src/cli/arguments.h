@@ -7,6 +7,7 @@
 #include <string>
 
 #include "cli/encoding.h"
+#include "cli/formats/table_format.h"
 #include "deltaleaf/db.h"
 #include "program/command_line.h"
 #include "program/progress_line.h"
@@ -73,6 +74,10 @@ class TreeArgument {
  private:
   std::optional<std::string> name_;
 };
+
+/// --format.
+void declare_table_format(const program::Command& command, std::optional<TableFormat>& format,
+                          const std::string& help);
 
 /// Feeds the library's progress to `line`, which must outlive it.
 Progress shown_on(program::ProgressLine& line);

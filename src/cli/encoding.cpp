@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cctype>
 #include <cstdint>
 
 #include "cli/failure.h"
@@ -37,21 +38,43 @@ void encode_hex(std::string_view bytes, std::string& out) {
   }
 }
 
-/// The length of the UTF-8 sequence that starts `bytes`, or 0 if it is ill-formed or a control.
-std::size_t printable_utf8_size(std::string_view bytes) {
+struct Character {
+  std::uint32_t code = 0;
+  /// In bytes, and 0 if they are not UTF-8.
+  std::size_t size = 0;
+
+  [[nodiscard]] bool printable() const {
+    const bool control = code < 0x20 || (code >= 0x7F && code < 0xA0);
+    const bool breaks_or_reorders =
+        (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+    return !control && !breaks_or_reorders;
+  }
+};
+
+Character first_character(std::string_view bytes) {
   const auto lead = static_cast<unsigned char>(bytes.front());
+  if (lead < 0x80) return {lead, 1};
   const auto size = static_cast<std::size_t>(std::countl_one(lead));
-  if (size < 2 || size > 4 || size > bytes.size()) return 0;
+  if (size < 2 || size > 4 || size > bytes.size()) return {};
   std::uint32_t code = lead & (0x7FU >> size);
   for (const unsigned char byte : bytes.substr(1, size - 1)) {
-    if ((byte & 0xC0) != 0x80) return 0;
+    if ((byte & 0xC0) != 0x80) return {};
     code = (code << 6) | (byte & 0x3F);
   }
-  constexpr std::array<std::uint32_t, 3> kLeast = {0xA0, 0x800, 0x10000};
+  constexpr std::array<std::uint32_t, 3> kLeast = {0x80, 0x800, 0x10000};
   const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-  const bool breaks_or_reorders =
-      (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
-  return code < kLeast[size - 2] || code > 0x10FFFF || surrogate || breaks_or_reorders ? 0 : size;
+  if (code < kLeast[size - 2] || code > 0x10FFFF || surrogate) return {};
+  return {code, size};
+}
+
+template <class Predicate>
+bool is_utf8_of(std::string_view bytes, Predicate allowed) {
+  while (!bytes.empty()) {
+    const Character next = first_character(bytes);
+    if (next.size == 0 || !allowed(next)) return false;
+    bytes.remove_prefix(next.size);
+  }
+  return true;
 }
 
 std::size_t decode_hex(std::string_view text, std::string& out, bool more_follows) {
@@ -101,7 +124,10 @@ void encode(std::string_view bytes, Encoding encoding, std::string& out) {
       return byte < ' ' || byte > '~' || byte == '\\';
     });
     auto plain = static_cast<std::size_t>(end - bytes.begin());
-    if (plain == 0 && encoding == Encoding::readable) plain = printable_utf8_size(bytes);
+    if (plain == 0 && encoding == Encoding::readable) {
+      const Character next = first_character(bytes);
+      if (next.size > 1 && next.printable()) plain = next.size;
+    }
     if (plain > 0) {
       out += bytes.substr(0, plain);
     } else {
@@ -121,6 +147,27 @@ std::string readable(std::string_view bytes) {
 std::string excerpt(std::string_view bytes) {
   constexpr std::size_t kLongest = 60;
   return "'" + readable(bytes.substr(0, kLongest)) + (bytes.size() > kLongest ? "...'" : "'");
+}
+
+bool is_utf8(std::string_view bytes) {
+  return is_utf8_of(bytes, [](Character /*any*/) { return true; });
+}
+
+bool is_printable(std::string_view bytes) {
+  return is_utf8_of(bytes, [](Character next) {
+    return next.printable() || next.code == '\t' || next.code == '\n' || next.code == '\r';
+  });
+}
+
+bool is_hex(std::string_view text) {
+  return text.size() % 2 == 0 &&
+         std::ranges::all_of(text, [](unsigned char digit) { return kDigitValues[digit] >= 0; });
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return lower;
 }
 
 std::size_t decode(std::string_view text, Encoding encoding, std::string& out, bool more_follows) {

@@ -23,6 +23,13 @@ std::string readable(std::string_view bytes);
 /// In quotes, and cut short if it is long.
 std::string excerpt(std::string_view bytes);
 
+bool is_utf8(std::string_view bytes);
+/// Whether it is printable UTF-8, in which tabs and line breaks count as printable.
+bool is_printable(std::string_view bytes);
+bool is_hex(std::string_view text);
+/// With ASCII letters in lower case.
+std::string lower_case(std::string_view text);
+
 /// Appends the bytes to `out`, and returns how much of `text` it used. That is all of it, unless
 /// `more_follows`, when a few characters are left for the next call. Bad text throws a Failure.
 std::size_t decode(std::string_view text, Encoding encoding, std::string& out,

@@ -2,9 +2,12 @@
 
 #include <unistd.h>
 
+#include <cerrno>
 #include <cstdio>
 #include <stdexcept>
 #include <string>
+#include <string_view>
+#include <system_error>
 #include <utility>
 
 #include "deltaleaf/status.h"
@@ -22,6 +25,12 @@ class Failure : public std::runtime_error {
  private:
   ErrorCode code_;
 };
+
+[[noreturn]] inline void fail_with_errno(std::string_view action, std::string_view name) {
+  const std::string cause = std::generic_category().message(errno);
+  throw Failure("cannot " + std::string(action) + " " + std::string(name) + ": " + cause,
+                ErrorCode::io);
+}
 
 inline void check(const Status& status) {
   if (!status) throw Failure(status.error().message(), status.error().code());

@@ -13,6 +13,7 @@ int main(int argc, char** argv) {
                  "deltaleaf scan orders.dl --prefix order:",
                  "mdb_dump -a lmdb-dir | deltaleaf load orders.dl -", "deltaleaf load --help"});
   add_record_commands(root);
+  add_scan_command(root);
   add_removal_commands(root);
   add_load_command(root);
   add_dump_command(root);

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <system_error>
 
 #include "cli/failure.h"
 
@@ -13,12 +12,6 @@ namespace deltaleaf::cli {
 namespace {
 
 constexpr std::size_t kPieceSize = 64 << 10;
-
-[[noreturn]] void fail_with_errno(std::string_view action, std::string_view name) {
-  const std::string cause = std::generic_category().message(errno);
-  throw Failure("cannot " + std::string(action) + " " + std::string(name) + ": " + cause,
-                ErrorCode::io);
-}
 
 }  // namespace
 

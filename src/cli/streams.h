@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "cli/encoding.h"
 
@@ -13,12 +14,14 @@ namespace deltaleaf::cli {
 class Input {
  public:
   explicit Input(const std::string& path);
+  /// Takes over an open descriptor, and calls it `name` in messages.
+  Input(int fd, std::string name) : name_(std::move(name)), fd_(fd) {}
   Input(const Input&) = delete;
   Input& operator=(const Input&) = delete;
-  ~Input();
+  virtual ~Input();
 
   /// Returns 0 only at the end.
-  std::size_t read(std::span<char> buffer);
+  virtual std::size_t read(std::span<char> buffer);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   /// 0 if it is unknown, as for a pipe.

@@ -17,6 +17,7 @@ RECORDS = {b"a": b"j", b"b": b""}
 DUMPS = {
     "lmdb": section(RECORDS),
     "lmdb print": PRINT + b" a\n j\n b\n \n" + END,
+    "hash": section(RECORDS).replace(b"btree", b"hash\nh_nelem=2"),
     "ldb": LDB,
     "wt raw": WT_RAW + b"61\n6a\n62\n\n",
     "wt strings": WT_STRINGS + b"6100\n6a00\n6200\n00\n",
@@ -34,6 +35,7 @@ MALFORMED = [
     (b"VERSION=3\nintegerkey=1\n", 2, "integerkey"),
     (b"VERSION=3\nreversekey=1\n", 2, "reversekey"),
     (b"VERSION=3\ndupsort=1\n", 2, "dupsort"),
+    (b"VERSION=3\ntype=heap\n", 2, "heap"),
     (HEADER + b" 61\n 6\n" + END, 6, "odd"),
     (HEADER + b" 61\n 6x\n" + END, 6, "6x"),
     (HEADER + b" 61\n" + END, 6, "expected a value"),
@@ -47,6 +49,7 @@ MALFORMED = [
     (LDB.replace(b": 2", b": 3"), 3, "holds 2"),
     (LDB.removesuffix(b"Keys in range: 2\n"), 2, "cut short"),
     (LDB + LDB, 4, "--tree"),
+    (LDB.replace(b"0x62", b"0x" + b"62" * 200_000), 2, "1024"),
     (b"0x61 ==> text\n", 1, "--hex"),
     (b"0x61 : 0x62\n", 1, "ldb scan"),
     (WT_RAW + b"61\n", 7, "cut short"),

@@ -1,11 +1,12 @@
-"""Moves data to and from LMDB, RocksDB and WiredTiger with their own tools."""
+"""Moves data to and from LMDB, Berkeley DB, RocksDB and WiredTiger with their own tools."""
 
+import re
 import shutil
 import subprocess
 import unittest
 from pathlib import Path
 
-from tool import AWKWARD, HEADER, ToolTest, numbered, parse, section
+from tool import AWKWARD, HEADER, PROGRAM, ToolTest, numbered, parse, section
 
 WORDS = Path("/usr/share/dict/words")
 # Without it, mdb_load stops at 1 MiB.
@@ -76,17 +77,101 @@ class Lmdb(ToolTest):
         self.mdb_load("there", header + b" 61\n 31\n 61\n 32\nDATA=END\n")
         self.refused("load", "s", "-", stdin=self.mdb_dump("-a", "there"), naming="dupsort")
 
+    def test_a_backslash_in_a_name_stands_for_itself(self):
+        self.round_trip({b"a\\41": {b"k": b"v"}})
+
+
+@needs("db_load")
+class BerkeleyDb(ToolTest):
+    def db_load(self, records, settings, name=None):
+        self.call("db_load", "there", stdin=section(records, name).replace(b"type=btree", settings))
+
+    def db_dump(self, *flags):
+        return self.call("db_dump", *flags, "there").stdout
+
+    def test_trees_and_hash_tables_load_under_their_names(self):
+        records = AWKWARD | numbered(500)
+        self.db_load(records, b"type=hash\nh_ffactor=8\nchksum=1", b"caf\\c3\\a9")
+        self.db_load(records, b"type=btree\nrecnum=1\nbt_minkey=3", b"back\\\\41")
+        for store, flags in (("hex", []), ("printed", ["-p"])):
+            self.load(self.db_dump(*flags), store=store)
+            self.assertEqual(self.contents(store), {"café".encode(): records, b"back\\41": records})
+
+    def test_duplicates_are_refused_by_name(self):
+        self.db_load({b"a": b"1"}, b"type=hash\nduplicates=1")
+        self.refused("load", "s", "-", stdin=self.db_dump(), naming="duplicates=1")
+
+    def test_numbered_records_need_their_keys(self):
+        self.call("db_load", "-T", "-t", "recno", "there", stdin=b"one\ntwo\n")
+        self.refused("load", "s", "-", stdin=self.db_dump(), naming="recno.*db_dump -k")
+        self.load(self.db_dump("-k"))
+        self.assertEqual(self.contents(), {None: {b"1": b"one", b"2": b"two"}})
+
 
 @needs("ldb")
 class RocksDb(ToolTest):
+    def ldb(self, *arguments, **options):
+        return self.call("ldb", "--db=there", *arguments, **options).stdout
+
+    def ldb_load(self, records, *flags):
+        lines = [f"0x{key.hex()} ==> 0x{value.hex()}\n" for key, value in records.items()]
+        self.ldb(*flags, "load", "--hex", "--create_if_missing", stdin="".join(lines).encode())
+
+    def check_that_damage_fails_the_load(self, pattern, naming):
+        self.output("load", "whole", "there")
+        self.assertTrue(self.contents("whole") == {None: numbered(5000)})
+        file = max((self.folder / "there").glob(pattern), key=lambda path: path.stat().st_size)
+        content = bytearray(file.read_bytes())
+        content[len(content) // 2] ^= 1
+        file.write_bytes(content)
+
+        self.refused("load", "s", "there", naming=naming)
+        self.assertFalse((self.folder / "s").exists())
+        self.output("put", "s", "key000000", "mine")
+        self.refused("load", "s", "there", naming=naming)
+        self.assertEqual(self.contents(), {None: {b"key000000": b"mine"}})
+
+    def test_a_damaged_table_file_fails_the_load(self):
+        self.ldb_load(numbered(5000))
+        self.ldb("compact")
+        self.check_that_damage_fails_the_load("*.sst", "(?s)Corruption.*ldb scan.*failed")
+
+    def test_a_damaged_wal_fails_the_load(self):
+        self.ldb_load(numbered(5000))
+        self.check_that_damage_fails_the_load("*.log", r"\d+\.log.*Corruption")
+
+    def test_a_folder_loads_with_every_column_family_and_stays_as_it_was(self):
+        records = {**AWKWARD, b"": b"no key", b"long": b"v" * 300_000}
+        self.ldb_load(records)
+        for name in ("my users", "empty"):
+            self.ldb("create_column_family", name)
+        self.ldb_load(numbered(3), "--column_family=my users")
+        files = {path: path.read_bytes() for path in (self.folder / "there").iterdir()}
+        self.output("load", "s", "there")
+        self.assertEqual(self.contents(), {None: records, b"my users": numbered(3), b"empty": {}})
+        self.assertEqual({p: p.read_bytes() for p in (self.folder / "there").iterdir()}, files)
+        self.refused("load", "s", "there", "--tree", "t", naming="merge")
+
+    def test_a_merge_operator_that_ldb_lacks_brings_a_warning(self):
+        self.ldb_load(numbered(3))
+        options = max((self.folder / "there").glob("OPTIONS-*"))
+        options.write_text(re.sub("merge_operator=.*", "merge_operator=Mine", options.read_text()))
+        self.assertRegex(self.tool("load", "s", "there").stderr, rb"warning: .*operator 'Mine'")
+
+    def test_a_folder_that_cannot_be_read_is_named(self):
+        self.refused("load", "s", ".", naming="CURRENT")
+        self.ldb_load(numbered(3))
+        without_ldb = self.call("env", "PATH=there", PROGRAM, "load", "s", "there", status=2)
+        self.assertIn(b"cannot run ldb", without_ldb.stderr)
+        (self.folder / "there" / "CURRENT").write_text("MANIFEST-000099\n")
+        self.refused("load", "s", "there", naming="ldb .* failed")
+
     def test_a_hex_dump_loads_and_a_plain_one_is_refused(self):
-        lines = [f"0x{key.hex()} ==> 0x{value.hex()}\n" for key, value in AWKWARD.items()]
-        ldb = ("ldb", "--db=there")
-        self.call(*ldb, "load", "--hex", "--create_if_missing", stdin="".join(lines).encode())
-        self.load(self.call(*ldb, "dump", "--hex").stdout)
+        self.ldb_load(AWKWARD)
+        self.load(self.ldb("dump", "--hex"))
         self.assertEqual(self.contents(), {None: AWKWARD})
-        self.refused("load", "s", "-", stdin=self.call(*ldb, "dump").stdout, naming="--hex")
-        nothing = self.call(*ldb, "dump", "--hex", "--from=0xffffff").stdout
+        self.refused("load", "s", "-", stdin=self.ldb("dump"), naming="--hex")
+        nothing = self.ldb("dump", "--hex", "--from=0xffffff")
         self.assertIn(b"loaded 0 records", self.load(nothing))
 
 

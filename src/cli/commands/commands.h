@@ -38,8 +38,9 @@ inline int report_missing(std::string_view key) {
   return kExitNegative;
 }
 
-/// put, merge, get and scan.
+/// put, merge and get.
 void add_record_commands(const Command& root);
+void add_scan_command(const Command& root);
 /// del and drop.
 void add_removal_commands(const Command& root);
 void add_load_command(const Command& root);

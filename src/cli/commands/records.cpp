@@ -179,60 +179,12 @@ struct Get : KeyCommand {
   }
 };
 
-struct Scan {
-  StoreArguments store;
-  TreeArgument tree;
-  Spelling spelling;
-  std::string prefix;
-  std::string from;
-  std::optional<std::string> to;
-  std::uint64_t limit = UINT64_MAX;
-  bool reverse = false;
-  bool keys_only = false;
-
-  void declare(const Command& command) {
-    store.declare(command, Access::read);
-    tree.declare(command, "The named tree");
-    spelling.declare(command);
-    command.text("--prefix", prefix, "Only keys that start with this").value_name("KEY");
-    command.text("--from", from, "Only keys at or after this").value_name("KEY");
-    command.text("--to", to, "Only keys before this").value_name("KEY");
-    command.number("-n,--limit", limit, "Stop after this many records");
-    command.flag("--reverse", reverse, "From the last key to the first");
-    command.flag("--keys", keys_only, "Leave out the values");
-    command.examples({"deltaleaf scan orders.dl --prefix order: --limit 10",
-                      "deltaleaf scan orders.dl --hex --from 00 --to 80 --reverse"});
-  }
-
-  [[nodiscard]] int run() const {
-    CursorOptions options{.lower_bound = spelling.bytes(from, "--from"),
-                          .prefix = spelling.bytes(prefix, "--prefix")};
-    if (to) options.upper_bound = spelling.bytes(*to, "--to");
-    const Db db = store.open();
-    options.tree = tree.open(db);
-    Cursor cursor = db.cursor(options);
-    Output out;
-    reverse ? cursor.last() : cursor.first();
-    for (std::uint64_t left = limit; left > 0; --left) {
-      const std::string_view value = keys_only ? std::string_view() : cursor.value();
-      if (!cursor.valid()) break;
-      out.encoded(cursor.key(), spelling.shown_as()) << (keys_only ? "" : "\t");
-      out.encoded(value, spelling.shown_as()) << "\n";
-      if (left > 1) reverse ? cursor.prev() : cursor.next();
-    }
-    out.flush();
-    check(cursor.status());
-    return kExitSuccess;
-  }
-};
-
 }  // namespace
 
 void add_record_commands(const Command& root) {
   add_command<Put>(root, "put", "Set a key's value, and create the store if it is missing");
   add_command<Merge>(root, "merge", "Change a key's value with a built-in merge operator");
   add_command<Get>(root, "get", "Print a key's value");
-  add_command<Scan>(root, "scan", "Print records in key order, as KEY, a tab, VALUE");
 }
 
 }  // namespace deltaleaf::cli

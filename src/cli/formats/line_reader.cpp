@@ -1,5 +1,6 @@
 #include "cli/formats/line_reader.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "cli/failure.h"
@@ -8,7 +9,6 @@ namespace deltaleaf::cli {
 namespace {
 
 constexpr std::size_t kBufferSize = 256 << 10;
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view kBlanks = " \t";
 
 std::string_view trim_end(std::string_view text) {
@@ -98,8 +98,29 @@ void LineReader::decode_rest(std::size_t column, Encoding encoding, std::size_t 
   }
 }
 
+void LineReader::switch_to_pieces() {
+  begin_ = static_cast<std::size_t>(text_.data() - buffer_.data());
+}
+
+std::string_view LineReader::next_piece() {
+  if (begin_ == end_ && !refill()) return {};
+  const char* const start = buffer_.data() + begin_;
+  const char* const end = buffer_.data() + end_;
+  const char* const found = std::find_if(start, end, is_line_break);
+  const std::string_view piece(start, found == end ? end : found + 1);
+  begin_ += piece.size();
+  const bool completes_crlf = end_of_last_piece_ == '\r' && piece.front() == '\n';
+  if (is_line_break(end_of_last_piece_) && !completes_crlf) ++number_;
+  end_of_last_piece_ = piece.back();
+  return piece;
+}
+
 std::string LineReader::located(std::string_view message) const {
-  return input_.name() + ", line " + std::to_string(number_) + ": " + std::string(message);
+  return located_at(number_, message);
+}
+
+std::string LineReader::located_at(std::uint64_t line, std::string_view message) const {
+  return input_.name() + ", line " + std::to_string(line) + ": " + std::string(message);
 }
 
 void LineReader::fail(std::string_view message) const { throw Failure(located(message)); }

@@ -11,7 +11,9 @@
 
 namespace deltaleaf::cli {
 
-/// Reads a dump line by line in fixed memory. It drops a BOM, and takes LF or CRLF.
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+/// Reads text line by line in fixed memory. It drops a BOM, and takes LF or CRLF.
 class LineReader {
  public:
   explicit LineReader(Input& input);
@@ -36,8 +38,17 @@ class LineReader {
   /// holds more than `limit` bytes.
   void decode_rest(std::size_t column, Encoding encoding, std::size_t limit, std::string& out);
 
+  /// Goes back to the start of text(). From then on, read with next_piece() alone.
+  void switch_to_pieces();
+  /// The exact bytes up to and including the next CR or LF, or fewer if the buffer ends first.
+  /// It is empty only at the end of the input, and valid until the next call.
+  std::string_view next_piece();
+
+  [[nodiscard]] const Input& input() const { return input_; }
+  [[nodiscard]] std::uint64_t number() const { return number_; }
   /// `message` after the input's name and the line's number.
   [[nodiscard]] std::string located(std::string_view message) const;
+  [[nodiscard]] std::string located_at(std::uint64_t line, std::string_view message) const;
   [[noreturn]] void fail(std::string_view message) const;
 
  private:
@@ -54,8 +65,11 @@ class LineReader {
   bool complete_ = true;
   bool terminated_ = true;
   std::uint64_t number_ = 0;
+  char end_of_last_piece_ = 0;
 };
 
 std::string_view trim(std::string_view text);
+
+inline bool is_line_break(char c) { return c == '\n' || c == '\r'; }
 
 }  // namespace deltaleaf::cli

@@ -1,25 +1,14 @@
-// Reads the text format of mdb_dump, which is also that of `deltaleaf dump`.
-#include <algorithm>
-#include <array>
+// Reads the text format of mdb_dump, which is also that of `deltaleaf dump` and of db_dump.
 #include <charconv>
 #include <cstring>
 
 #include "cli/failure.h"
 #include "cli/formats/dump_reader.h"
+#include "cli/formats/lmdb_header.h"
 #include "deltaleaf/options.h"
 
 namespace deltaleaf::cli {
 namespace {
-
-constexpr std::array<std::string_view, 4> kIgnoredSettings = {"mapsize", "mapaddr", "maxreaders",
-                                                              "db_pagesize"};
-constexpr std::array<std::string_view, 5> kDuplicateFlags = {"duplicates", "dupsort", "dupfixed",
-                                                             "integerdup", "reversedup"};
-constexpr std::array<std::string_view, 2> kOrderFlags = {"integerkey", "reversekey"};
-
-bool is_one_of(std::string_view name, std::span<const std::string_view> names) {
-  return std::ranges::find(names, name) != names.end();
-}
 
 /// LMDB keeps each named database as a record of the main one: padding, flags, depth, three page
 /// counts, the number of entries and the root page. Dumped without -a, that is all there is of it.
@@ -43,48 +32,13 @@ class LmdbReader {
   LmdbReader(LineReader& lines, RecordSink& sink) : lines_(lines), sink_(sink) {}
 
   void read_section() {
-    encoding_ = Encoding::hex;
-    tree_.reset();
-    for (; lines_.trimmed() != "HEADER=END"; lines_.require_next("HEADER=END")) read_setting();
-    sink_.begin_tree(tree_);
+    header_ = read_lmdb_header(lines_);
+    sink_.begin_tree(header_.tree);
+    if (!header_.sorted) sink_.expect_unsorted_keys();
     while (read_record()) sink_.put(key_, value_);
   }
 
  private:
-  void read_setting() {
-    const std::string_view line = lines_.text();
-    const std::size_t equals = line.find('=');
-    if (equals == std::string_view::npos || line.starts_with(' ')) {
-      lines_.fail("expected a header line, NAME=VALUE or HEADER=END, not " + excerpt(line));
-    }
-    const std::string_view name = line.substr(0, equals);
-    const std::string_view value = trim(line.substr(equals + 1));
-    if (name == "database") {
-      tree_ = line.substr(equals + 1);
-    } else if (name == "database_hex") {
-      lines_.decode_part(value, Encoding::hex, tree_.emplace());
-    } else if (name == "format") {
-      require(value == "bytevalue" || value == "print", "the formats are bytevalue and print");
-      encoding_ = value == "print" ? Encoding::print : Encoding::hex;
-    } else if (name == "VERSION") {
-      require(value == "3", "this reads version 3");
-    } else if (name == "type") {
-      require(value == "btree", "the type must be btree");
-    } else if (is_one_of(name, kDuplicateFlags)) {
-      require(value == "0",
-              "a dupsort database has several values for a key, and all but one would be lost. "
-              "Make the value a part of the key");
-    } else if (is_one_of(name, kOrderFlags)) {
-      require(value == "0", "keys sort bytewise here, so their order would change. Re-encode them");
-    } else if (!is_one_of(name, kIgnoredSettings)) {
-      warn(lines_.located("ignoring the unknown setting " + excerpt(name)));
-    }
-  }
-
-  void require(bool met, std::string_view reason) const {
-    if (!met) lines_.fail("cannot load " + excerpt(lines_.text()) + ": " + std::string(reason));
-  }
-
   bool read_record() {
     lines_.require_next("DATA=END");
     if (!lines_.text().starts_with(' ') && lines_.trimmed() == "DATA=END") return false;
@@ -94,7 +48,8 @@ class LmdbReader {
     lines_.require_next("the last key's value and DATA=END");
     read_item("a value", kMaxValueSize, value_);
     check_value_size(lines_, value_);
-    if (!tree_ && !warned_of_descriptor_ && is_database_descriptor(value_)) {
+    if (!header_.tree && !header_.from_berkeley_db && !warned_of_descriptor_ &&
+        is_database_descriptor(value_)) {
       warned_of_descriptor_ = true;
       warn(lines_.located("key " + excerpt(key_) +
                           " looks like LMDB's pointer to a named database, whose records are not "
@@ -108,7 +63,9 @@ class LmdbReader {
     const char* end = digits.data() + digits.size();
     std::int64_t time = 0;
     const auto [stop, error] = std::from_chars(digits.data(), end, time);
-    require(error == std::errc() && stop == end && time > 0, "it needs milliseconds since 1970");
+    if (error != std::errc() || stop != end || time <= 0) {
+      refuse_setting(lines_, "it needs milliseconds since 1970");
+    }
     sink_.expire_next_at(TimePoint(std::chrono::milliseconds(time)));
     lines_.require_next("the record that expires, and DATA=END");
   }
@@ -118,20 +75,19 @@ class LmdbReader {
       lines_.fail("expected " + std::string(expected) + ", not " + excerpt(lines_.text()) +
                   "; keys and values start with a space, even empty ones");
     }
-    if (encoding_ == Encoding::print && !warned_of_backslash_ &&
+    if (header_.encoding == Encoding::print && !header_.from_berkeley_db && !warned_of_backslash_ &&
         lines_.text().find('\\') != std::string_view::npos) {
       warned_of_backslash_ = true;
       warn(lines_.located(
           "some releases of 'mdb_dump -p' do not escape backslashes, so this dump is ambiguous if "
           "the data held one. A dump without -p is exact"));
     }
-    lines_.decode_rest(1, encoding_, limit, item);
+    lines_.decode_rest(1, header_.encoding, limit, item);
   }
 
   LineReader& lines_;
   RecordSink& sink_;
-  Encoding encoding_ = Encoding::hex;
-  std::optional<std::string> tree_;
+  LmdbHeader header_;
   std::string key_;
   std::string value_;
   bool warned_of_backslash_ = false;

@@ -1,4 +1,5 @@
 // Reads the output of `ldb dump --hex`: lines of "0x61 ==> 0x31", then "Keys in range: N".
+// `ldb scan --hex` has no such last line, and in some releases a colon for the arrow.
 #include "cli/formats/dump_reader.h"
 #include "deltaleaf/options.h"
 
@@ -11,13 +12,16 @@ bool has_hex_mark(std::string_view text) {
   return text.starts_with(kHexMark) || text.starts_with("0X");
 }
 
-void read_record(LineReader& lines, const RecordSink& sink, std::string& key, std::string& value) {
+void read_record(LineReader& lines, const RecordSink& sink, std::string_view separator,
+                 std::string& key, std::string& value) {
   const std::string_view line = lines.text();
-  const std::size_t arrow = line.find(kRocksDbArrow);
+  const std::size_t arrow = line.find(separator);
   if (arrow == std::string_view::npos) {
+    // A key that fills the buffer hides the separator.
+    if (line.size() > 2 * kMaxLongKeySize) check_key_size(lines, sink, line);
     lines.fail("expected '0xKEY ==> 0xVALUE' or 'Keys in range: N', not " + excerpt(line));
   }
-  const std::size_t value_column = arrow + kRocksDbArrow.size();
+  const std::size_t value_column = arrow + separator.size();
   if (!has_hex_mark(line) || !has_hex_mark(line.substr(value_column))) {
     lines.fail(
         "this is 'ldb dump' without --hex, which cuts values at a zero byte and escapes nothing. "
@@ -38,7 +42,7 @@ void read_rocksdb_dump(LineReader& lines, RecordSink& sink) {
   std::uint64_t records = 0;
   for (; !lines.text().starts_with(kRocksDbCount); lines.require_next("'Keys in range: N'")) {
     if (lines.trimmed().empty()) continue;
-    read_record(lines, sink, key, value);
+    read_record(lines, sink, kRocksDbArrow, key, value);
     sink.put(key, value);
     ++records;
   }
@@ -48,6 +52,17 @@ void read_rocksdb_dump(LineReader& lines, RecordSink& sink) {
   }
   if (lines.next_nonblank()) {
     lines.fail("text follows 'Keys in range'. Load each column family by itself, with --tree");
+  }
+}
+
+void read_rocksdb_scan(LineReader& lines, RecordSink& sink) {
+  constexpr std::string_view kColon = " : ";
+  std::string key;
+  std::string value;
+  while (lines.next()) {
+    const bool has_colon = lines.text().find(kColon) != std::string_view::npos;
+    read_record(lines, sink, has_colon ? kColon : kRocksDbArrow, key, value);
+    sink.put(key, value);
   }
 }
 
