@@ -74,6 +74,9 @@ lint_cpp() {
   check clang-format "$format" --dry-run --Werror "${files[@]}"
 
   select_files '\.(c|cpp)$' || return 0
+  # These need Python's and nanobind's headers, so bindings/python/test.sh gives them to clang-tidy.
+  mapfile -t files < <(printf '%s\n' "${files[@]}" | grep -v '^bindings/python/')
+  ((${#files[@]} > 0)) || return 0
   # clang-tidy cannot read GCC's precompiled headers.
   [[ -n ${BUILD_DIR:-} ]] || cmake --preset release -B build/lint -DDELTALEAF_PRECOMPILE=OFF \
     -DDELTALEAF_UNITY="$in_units" >/dev/null
@@ -95,7 +98,7 @@ install_python_tools() {
 }
 
 lint_python() {
-  select_files '\.py$' || return 0
+  select_files '\.pyi?$' || return 0
   install_python_tools
   local ruff=("$VENV/bin/python" -m ruff --quiet)
   if ((fix)); then
@@ -105,7 +108,7 @@ lint_python() {
   check "ruff format" "${ruff[@]}" format --diff "${files[@]}"
   check "ruff check" "${ruff[@]}" check "${files[@]}"
 
-  mapfile -t files < <(printf '%s\n' "${files[@]}" | grep -v '^tests/')
+  mapfile -t files < <(printf '%s\n' "${files[@]}" | grep -vE '(^|/)tests/')
   ((${#files[@]} > 0)) || return 0
   check mypy "$VENV/bin/python" -m mypy --no-error-summary "${files[@]}"
 }
@@ -126,7 +129,7 @@ if [[ -n ${BUILD_DIR:-} ]]; then BUILD_DIR=$(realpath "$BUILD_DIR"); fi
 cd "$root"
 in_units=OFF
 if ((${#paths[@]} == 0)); then
-  paths=(.ci bench emulator examples include scripts src tests)
+  paths=(.ci bench bindings emulator examples include scripts src tests)
   in_units=ON
 fi
 

@@ -1,0 +1,72 @@
+"""An embedded, ordered key-value store for SSDs that compress inside the drive.
+
+with deltaleaf.open("app.dl", memory_budget=64 << 20) as db:
+    db[b"key"] = b"value"
+"""
+
+from . import _native, emulator
+from .commits import Batch, BulkLoad, Transaction
+from .errors import (
+    ClosedError,
+    ConflictError,
+    CorruptionError,
+    DeviceError,
+    Error,
+    InvalidArgumentError,
+    LockedError,
+    MergeFailedError,
+    NoSpaceError,
+    NotAStoreError,
+    NotFoundError,
+    OutOfMemoryError,
+    ReadOnlyError,
+    TooLargeError,
+    UnsupportedFormatError,
+)
+from .merging import MergeOperator, decode_int, encode_int
+from .options import Options, TreeOptions
+from .reports import Estimate, LostRange, SalvageReport, Stats, VerifyReport
+from .snapshot import Snapshot
+from .store import Store, open, salvage
+from .times import NO_EXPIRY
+from .tree import Tree
+
+__version__: str = _native.VERSION
+
+__all__ = [
+    "NO_EXPIRY",
+    "Batch",
+    "BulkLoad",
+    "ClosedError",
+    "ConflictError",
+    "CorruptionError",
+    "DeviceError",
+    "Error",
+    "Estimate",
+    "InvalidArgumentError",
+    "LockedError",
+    "LostRange",
+    "MergeFailedError",
+    "MergeOperator",
+    "NoSpaceError",
+    "NotAStoreError",
+    "NotFoundError",
+    "Options",
+    "OutOfMemoryError",
+    "ReadOnlyError",
+    "SalvageReport",
+    "Snapshot",
+    "Stats",
+    "Store",
+    "TooLargeError",
+    "Transaction",
+    "Tree",
+    "TreeOptions",
+    "UnsupportedFormatError",
+    "VerifyReport",
+    "decode_int",
+    "emulator",
+    "encode_int",
+    "open",
+    "salvage",
+]
