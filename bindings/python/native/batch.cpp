@@ -1,5 +1,4 @@
-#include <nanobind/stl/optional.h>
-
+#include "keywords.h"
 #include "store.h"
 
 namespace deltaleaf::python {
@@ -8,10 +7,10 @@ namespace {
 // Adding a change only copies it and takes none of the store's locks, so it keeps the GIL.
 class BatchTarget final : public Target {
  public:
-  BatchTarget(Store& store, std::optional<bool> sync)
+  BatchTarget(Store& store, nb::handle sync)
       : Target("batch", store, Threads::one),
         db_(store.db()),
-        options_(store.options_for({.sync = sync})) {
+        options_(store.options_for({.sync = flag_from(sync, "sync")})) {
     check_usable(Access::write);
   }
 
@@ -61,7 +60,7 @@ class BatchTarget final : public Target {
 
 void bind_batch(nb::module_& module) {
   nb::class_<BatchTarget, Target>(module, "Batch")
-      .def(nb::init<Store&, std::optional<bool>>(), nb::arg(), nb::arg().none());
+      .def(nb::init<Store&, nb::handle>(), nb::arg(), nb::arg().none());
 }
 
 }  // namespace deltaleaf::python

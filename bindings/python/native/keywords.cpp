@@ -2,6 +2,12 @@
 
 namespace deltaleaf::python {
 
+std::optional<bool> flag_from(nb::handle given, const char* what) {
+  if (given.is_none()) return std::nullopt;
+  if (!PyBool_Check(given.ptr())) refuse_type(what, "True or False", given);
+  return given.ptr() == Py_True;
+}
+
 nb::object Keywords::take(const char* name) {
   nb::object given = nb::borrow(PyDict_GetItemString(unread_.ptr(), name));
   if (!given.is_valid()) return nb::none();
@@ -10,10 +16,7 @@ nb::object Keywords::take(const char* name) {
 }
 
 void Keywords::read(const char* name, bool& field) {
-  const nb::object given = take(name);
-  if (given.is_none()) return;
-  if (!PyBool_Check(given.ptr())) refuse_type(name, "True or False", given);
-  field = given.ptr() == Py_True;
+  field = flag_from(take(name), name).value_or(field);
 }
 
 void Keywords::read(const char* name, std::chrono::milliseconds& field) {

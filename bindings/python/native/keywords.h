@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -28,6 +29,9 @@ T choice_from(nb::handle given, const char* what, Choices<T> choices) {
   fail(ErrorCode::invalid_argument,
        std::string(what) + " must be one of " + names + ", not \"" + chosen + '"');
 }
+
+/// Nothing for None.
+std::optional<bool> flag_from(nb::handle given, const char* what);
 
 /// Reads keyword arguments into fields. A field whose keyword is absent or None keeps its default,
 /// so the defaults are written down in the library alone.

@@ -4,6 +4,8 @@
 
 #include <cstdint>
 
+#include "keywords.h"
+
 namespace deltaleaf::python {
 namespace {
 
@@ -12,9 +14,8 @@ using WriteValue = void (Target::*)(Tree, std::string_view, std::string_view, co
 
 template <WriteValue write>
 void write_value(Target& target, std::uint32_t tree, nb::handle key, nb::handle value,
-                 std::int64_t ttl_ms, std::optional<std::int64_t> expires_at_ms,
-                 std::optional<bool> sync) {
-  WriteTerms terms{{std::chrono::milliseconds(ttl_ms)}, sync};
+                 std::int64_t ttl_ms, std::optional<std::int64_t> expires_at_ms, nb::handle sync) {
+  WriteTerms terms{{std::chrono::milliseconds(ttl_ms)}, flag_from(sync, "sync")};
   if (expires_at_ms) terms.expiry.expires_at = TimePoint(std::chrono::milliseconds(*expires_at_ms));
   const Bytes key_bytes(key, "a key");
   (target.*write)({tree}, key_bytes, Bytes(value, "a value"), terms);
@@ -82,8 +83,8 @@ void bind_target(nb::module_& module) {
       .def("merge", write_value<&Target::merge>, any, any, any, any, any, any)
       .def(
           "remove",
-          [](Target& target, std::uint32_t tree, nb::handle key, std::optional<bool> sync) {
-            target.remove({tree}, Bytes(key, "a key"), {.sync = sync});
+          [](Target& target, std::uint32_t tree, nb::handle key, nb::handle sync) {
+            target.remove({tree}, Bytes(key, "a key"), {.sync = flag_from(sync, "sync")});
           },
           any, any, any)
       .def(

@@ -1,5 +1,4 @@
-#include <nanobind/stl/optional.h>
-
+#include "keywords.h"
 #include "store.h"
 
 namespace deltaleaf::python {
@@ -7,10 +6,10 @@ namespace {
 
 class TransactionTarget final : public Target {
  public:
-  TransactionTarget(Store& store, std::optional<bool> sync)
+  TransactionTarget(Store& store, nb::handle sync)
       : Target("transaction", store, Threads::one),
         db_(store.db()),
-        options_(store.options_for({.sync = sync})),
+        options_(store.options_for({.sync = flag_from(sync, "sync")})),
         transaction_(store.run(Access::write, [&] { return db_.begin_transaction(); })) {}
   ~TransactionTarget() override { destroy_without_gil(transaction_); }
 
@@ -68,7 +67,7 @@ class TransactionTarget final : public Target {
 
 void bind_transaction(nb::module_& module) {
   nb::class_<TransactionTarget, Target>(module, "Transaction")
-      .def(nb::init<Store&, std::optional<bool>>(), nb::arg(), nb::arg().none())
+      .def(nb::init<Store&, nb::handle>(), nb::arg(), nb::arg().none())
       .def("set_savepoint", &TransactionTarget::savepoint<&Transaction::set_savepoint>)
       .def("release_savepoint", &TransactionTarget::savepoint<&Transaction::release_savepoint>)
       .def("rollback_to_savepoint",

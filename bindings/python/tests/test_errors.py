@@ -93,6 +93,8 @@ def test_a_bad_option_is_named_and_creates_nothing(path, options, error, message
         (lambda db: db["k"], TypeError, "a key must be bytes, not str"),
         (lambda db: db.put(b"k", None), TypeError, "a value must be bytes, not NoneType"),
         (lambda db: db.put(b"k", 5), TypeError, "a value must be bytes, not int"),
+        (lambda db: db.put(b"k", b"", sync="no"), TypeError, "sync must be True or False"),
+        (lambda db: db.batch(sync=0), TypeError, "sync must be True or False, not int"),
         (lambda db: db.get(b"k", fallback=1), TypeError, "get() takes a key"),
         (lambda db: db.get_many(b"key"), TypeError, "a key must be bytes, not int"),
         (lambda db: db.scan(prefix="p"), TypeError, "prefix must be bytes, not str"),

@@ -1,14 +1,13 @@
 """One ordered key space of an open store."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from . import _native
 from .commits import Batch, BulkLoad, Transaction
 from .reports import Estimate
 from .snapshot import Snapshot
 from .times import Duration, Instant, expiry_ms
-from .writing import ReaderWriter
+from .writing import ReaderWriter, Records
 
 
 class Tree(ReaderWriter):
@@ -48,7 +47,7 @@ class Tree(ReaderWriter):
     def remove(self, key: bytes, *, sync: bool | None = None) -> None:
         self._target.remove(self._tree, key, sync)
 
-    def update(self, records: Any = (), /, **named: bytes) -> None:
+    def update(self, records: Records = (), /, **named: bytes) -> None:
         """Puts the records of a mapping, or pairs of key and value, as one commit."""
         with self.batch() as batch:
             batch.update(records, **named)

@@ -1,12 +1,17 @@
 """The writes that trees, transactions, batches and bulk loads have in common."""
 
-from collections.abc import MutableMapping
-from typing import Any
+from collections.abc import Iterable, MutableMapping
+from typing import TYPE_CHECKING, TypeAlias
 
 from . import _native
 from .handle import Handle
 from .reading import Reader
 from .times import Duration, Instant, expiry_ms
+
+if TYPE_CHECKING:
+    from _typeshed import SupportsKeysAndGetItem
+
+Records: TypeAlias = "SupportsKeysAndGetItem[bytes, bytes] | Iterable[tuple[bytes, bytes]]"
 
 
 class Putter(Handle, _native.Assignments):
@@ -23,10 +28,11 @@ class Putter(Handle, _native.Assignments):
         """Without `ttl` or `expires_at`, the tree's default holds."""
         self._target.put(self._tree, key, value, *expiry_ms(ttl, expires_at), None)
 
-    def update(self, records: Any = (), /, **named: bytes) -> None:
+    def update(self, records: Records = (), /, **named: bytes) -> None:
         """Puts the records of a mapping, or pairs of key and value."""
         if isinstance(records, Reader):
             records = records.scan()
+        # The standard loop needs nothing of a mapping but its assignment.
         MutableMapping.update(self, records, **named)  # type: ignore[call-overload]
 
     def _delete(self, key: bytes) -> None:
