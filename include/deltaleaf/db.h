@@ -133,6 +133,11 @@ class DELTALEAF_API Db {
   Status backup(const std::filesystem::path& copy, const Progress& progress = {}) const;
   /// The same, onto a blank device.
   Status backup(std::shared_ptr<Device> copy, const Progress& progress = {}) const;
+  /// The same two, for a copy that has this layout in place of the store's own.
+  Status backup_as(Compression compression, const std::filesystem::path& copy,
+                   const Progress& progress = {}) const;
+  Status backup_as(Compression compression, std::shared_ptr<Device> copy,
+                   const Progress& progress = {}) const;
   /// Folds each leaf's log into its page, while writers go on. A read from the device then takes
   /// one block. It can rewrite the whole store, so it suits data that will now be mostly read.
   Status compact(const Progress& progress = {});

@@ -65,6 +65,8 @@ class DELTALEAF_API Device {
 
   /// Names the I/O path in use, for Stats::io_path.
   [[nodiscard]] virtual std::string io_path() const { return "custom device"; }
+  /// For Stats::file_system_note.
+  [[nodiscard]] virtual std::string file_system_note() const { return {}; }
 };
 
 struct FileOptions {

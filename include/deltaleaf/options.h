@@ -9,6 +9,7 @@
 #include <string>
 
 #include "deltaleaf/boxed.h"
+#include "deltaleaf/compression.h"
 #include "deltaleaf/expiry.h"
 #include "deltaleaf/merge_operator.h"
 
@@ -86,7 +87,7 @@ struct Options {
   /// Off, such an open fails and changes nothing.
   bool upgrade_format = true;
   /// In a file, which cannot trim a few blocks, old data is overwritten with zeros. That frees its
-  /// flash on a compressing drive, and only wears any other.
+  /// flash on a compressing drive, and only wears any other, so a store with compression never does.
   bool zero_freed_blocks = true;
   /// It may differ from one open to the next. Without log blocks or the delta buffer it is `never`.
   TwigLogs twig_logs = TwigLogs::automatic;
@@ -103,6 +104,11 @@ struct Options {
   Boxed<std::map<std::string, TreeOptions, std::less<>>> trees{};
   /// The time that records expire by. Without one it is the system's.
   Boxed<Clock> clock{};
+
+  /// Pick zstd unless the drive compresses. The codec's working memory lies outside the budget: a
+  /// few hundred KiB for each core, shared by all stores. Fixed when the store is created, and
+  /// ignored afterwards; Db::backup_as converts a store.
+  Compression compression = Compression::none;
 };
 
 struct WriteOptions {

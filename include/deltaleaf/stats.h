@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <string>
 
+#include "deltaleaf/compression.h"
+
 namespace deltaleaf {
 
 /// Counters run from when the store was opened. Sizes are in bytes.
@@ -89,6 +91,9 @@ struct Stats {
   std::uint64_t operands_read = 0;
   std::uint64_t records_expired = 0;
   std::uint32_t max_key_size = 0;
+  Compression compression = Compression::none;
+  /// What the file system does to the store's small writes, if that is worth knowing.
+  std::string file_system_note{};
 };
 
 }  // namespace deltaleaf
