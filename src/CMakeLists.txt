@@ -29,6 +29,16 @@ target_compile_definitions(deltaleaf PRIVATE DELTALEAF_VERSION="${PROJECT_VERSIO
 target_link_libraries(deltaleaf PRIVATE PkgConfig::DELTALEAF_URING PkgConfig::DELTALEAF_XXHASH
                       Threads::Threads)
 
+pkg_check_modules(DELTALEAF_PACKING IMPORTED_TARGET libzstd liblz4)
+option(DELTALEAF_WITH_CODECS "Support Options::compression, with zstd and LZ4"
+       ${DELTALEAF_PACKING_FOUND})
+# It stands alone, so that a test can link another build of it.
+set_source_files_properties(format/codec.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+if(DELTALEAF_WITH_CODECS)
+  set_source_files_properties(format/codec.cpp PROPERTIES COMPILE_DEFINITIONS DELTALEAF_WITH_CODECS)
+  target_link_libraries(deltaleaf PRIVATE PkgConfig::DELTALEAF_PACKING)
+endif()
+
 include(CheckSymbolExists)
 set(CMAKE_REQUIRED_LIBRARIES PkgConfig::DELTALEAF_XXHASH)
 check_symbol_exists(XXH3_64bits_withSeed_dispatch xxh_x86dispatch.h DELTALEAF_HAVE_XXHASH_DISPATCH)

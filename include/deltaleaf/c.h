@@ -138,6 +138,9 @@ typedef struct deltaleaf_tree_options {
 
 /* ---- Opening and closing ---- */
 
+/* As deltaleaf::Compression. */
+enum { DELTALEAF_COMPRESSION_NONE, DELTALEAF_COMPRESSION_ZSTD, DELTALEAF_COMPRESSION_LZ4 };
+
 /* As deltaleaf::Options. Start from deltaleaf_default_options(). */
 typedef struct deltaleaf_options {
   size_t memory_budget;
@@ -169,8 +172,10 @@ typedef struct deltaleaf_options {
   /* Milliseconds since 1970. NULL means the system's clock. */
   int64_t (*clock)(void* context);
   void* clock_context;
+  /* A DELTALEAF_COMPRESSION_ value, for a new store. */
+  uint64_t compression;
   /* Room for later options, so that the size never changes. Leave it zero. */
-  uint64_t reserved[7];
+  uint64_t reserved[6];
 } deltaleaf_options;
 
 DELTALEAF_API deltaleaf_options deltaleaf_default_options(void);
@@ -406,6 +411,10 @@ DELTALEAF_API deltaleaf_code deltaleaf_backup(const deltaleaf_db* db, const char
 DELTALEAF_API deltaleaf_code deltaleaf_backup_to_device(const deltaleaf_db* db,
                                                         const deltaleaf_device* copy,
                                                         const deltaleaf_progress* progress);
+/* The copy has this DELTALEAF_COMPRESSION_ layout, in place of the store's own. */
+DELTALEAF_API deltaleaf_code deltaleaf_backup_as(const deltaleaf_db* db, uint64_t compression,
+                                                 const char* copy,
+                                                 const deltaleaf_progress* progress);
 DELTALEAF_API deltaleaf_code deltaleaf_compact(deltaleaf_db* db,
                                                const deltaleaf_progress* progress);
 DELTALEAF_API deltaleaf_code deltaleaf_shrink(deltaleaf_db* db, const deltaleaf_progress* progress);
@@ -424,12 +433,14 @@ typedef struct deltaleaf_stats {
   uint64_t space_total, space_live, space_held_by_snapshots, space_held_by_checkpoint;
   uint64_t space_wal, space_reserve, space_free;
   uint64_t deltas_skipped, twig_log_appends, twig_log_drains, format_version_at_open;
-  uint64_t operands_read, records_expired, max_key_size;
+  uint64_t operands_read, records_expired, max_key_size, compression;
   /* Room for later counters. */
-  uint64_t reserved[25];
+  uint64_t reserved[24];
 } deltaleaf_stats;
 
 DELTALEAF_API deltaleaf_code deltaleaf_get_stats(const deltaleaf_db* db, deltaleaf_stats* stats);
+/* Stats::file_system_note, which is mostly empty. Pass it to deltaleaf_free(). */
+DELTALEAF_API deltaleaf_code deltaleaf_get_file_system_note(const deltaleaf_db* db, char** note);
 
 /* ---- Reports, as in deltaleaf/reports.h. Pass each to deltaleaf_free(). ---- */
 

@@ -241,6 +241,19 @@ Status Db::backup(std::shared_ptr<Device> copy, const Progress& progress) const 
                     [&] { return copy_store(*engine_, std::move(copy), nullptr, progress); });
 }
 
+Status Db::backup_as(Compression compression, const std::filesystem::path& copy,
+                     const Progress& progress) const {
+  return while_open(engine_,
+                    [&] { return copy_store(*engine_, copy, nullptr, progress, compression); });
+}
+
+Status Db::backup_as(Compression compression, std::shared_ptr<Device> copy,
+                     const Progress& progress) const {
+  return while_open(engine_, [&] {
+    return copy_store(*engine_, std::move(copy), nullptr, progress, compression);
+  });
+}
+
 Status Db::compact(const Progress& progress) {
   return while_open(engine_, [&] {
     return internal::compact(engine_->maintenance(), engine_->pacer(), progress);

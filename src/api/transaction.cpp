@@ -65,11 +65,11 @@ Status Transaction::remove_range(Tree tree, const KeyRange& range) {
 Status Transaction::set_savepoint() { return state_ ? state_->set_savepoint() : moved_from(); }
 
 Status Transaction::rollback_to_savepoint() {
-  return state_ ? state_->end_savepoint(true) : moved_from();
+  return state_ ? state_->rollback_to_savepoint() : moved_from();
 }
 
 Status Transaction::release_savepoint() {
-  return state_ ? state_->end_savepoint(false) : moved_from();
+  return state_ ? state_->release_savepoint() : moved_from();
 }
 
 Status Transaction::commit(WriteOptions options) {

@@ -5,6 +5,11 @@
 #include "tree/node/folding.h"
 
 namespace deltaleaf::internal {
+namespace {
+
+Status no_savepoint() { return Error(ErrorCode::not_found, "the transaction has no savepoint"); }
+
+}  // namespace
 
 TransactionState::TransactionState(const std::shared_ptr<Engine>& engine) : engine_(engine) {
   const Epochs::Guard call = engine->state().enter();
@@ -92,7 +97,7 @@ Status TransactionState::write(Tree tree, std::string_view key, Step step, const
         TreeSettings::check_operand(engine_->maintenance().tree.rules.of(tree), step.bytes));
   }
   start_ttl(step, engine_->timeline().clock());
-  std::string stored = TreePrefix(tree).with(key);
+  std::string stored = whole_key(tree, key);
   if (step.type != Step::Type::remove) emptied_.remove_key(stored);
   writes_.write(std::move(stored), step);
   return {};
@@ -111,14 +116,16 @@ Status TransactionState::set_savepoint() {
   return {};
 }
 
-Status TransactionState::end_savepoint(bool roll_back) {
+Status TransactionState::rollback_to_savepoint() {
   DELTALEAF_TRY(check_active());
-  if (roll_back) {
-    emptied_.clear();
-    ++rollbacks_;
-  }
-  if (roll_back ? writes_.rollback_to_savepoint() : writes_.release_savepoint()) return {};
-  return Error(ErrorCode::not_found, "the transaction has no savepoint");
+  emptied_.clear();
+  ++rollbacks_;
+  return writes_.rollback_to_savepoint() ? Status{} : no_savepoint();
+}
+
+Status TransactionState::release_savepoint() {
+  DELTALEAF_TRY(check_active());
+  return writes_.release_savepoint() ? Status{} : no_savepoint();
 }
 
 Status TransactionState::commit(WriteOptions options) {

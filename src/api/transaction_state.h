@@ -24,7 +24,8 @@ class TransactionState {
   Status write(Tree tree, std::string_view key, Step step, const Expiry& expiry = {});
   Status remove_range(Tree tree, const KeyRange& range);
   Status set_savepoint();
-  Status end_savepoint(bool roll_back);
+  Status rollback_to_savepoint();
+  Status release_savepoint();
 
   /// Whether its own delta leaves the key with a record.
   [[nodiscard]] bool shows(const Record& own) const;

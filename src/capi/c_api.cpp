@@ -111,9 +111,14 @@ Options to_options(const deltaleaf_options* options) {
           static_cast<std::uint32_t>(std::min<std::uint64_t>(options->file_mode, UINT32_MAX));
     }
     if (options->max_key_size != 0) converted.max_key_size = options->max_key_size;
+    converted.compression = to_compression(options->compression);
     copy_tree_options(*options, converted);
   }
   return converted;
+}
+
+Compression to_compression(std::uint64_t value) {
+  return static_cast<Compression>(std::min<std::uint64_t>(value, UINT8_MAX));
 }
 
 Expiry to_expiry(const deltaleaf_expiry* expiry) {

@@ -65,6 +65,7 @@ inline std::string_view view(deltaleaf_bytes bytes) {
 }
 
 Options to_options(const deltaleaf_options* options);
+Compression to_compression(std::uint64_t value);
 TreeOptions to_tree_options(const deltaleaf_tree_options& options);
 Expiry to_expiry(const deltaleaf_expiry* expiry);
 WriteOptions to_write_options(unsigned flags, const deltaleaf_expiry* expiry = nullptr);

@@ -61,6 +61,7 @@ deltaleaf_stats to_c(const Stats& stats) {
       .operands_read = stats.operands_read,
       .records_expired = stats.records_expired,
       .max_key_size = stats.max_key_size,
+      .compression = static_cast<std::uint64_t>(stats.compression),
   };
   stats.io_path.copy(flat.io_path, sizeof(flat.io_path) - 1);
   return flat;
@@ -129,6 +130,14 @@ deltaleaf_code deltaleaf_backup_to_device(const deltaleaf_db* db, const deltalea
       [&] { return required(db).inner.backup(required(copy).inner, to_progress(progress)); });
 }
 
+deltaleaf_code deltaleaf_backup_as(const deltaleaf_db* db, uint64_t compression, const char* copy,
+                                   const deltaleaf_progress* progress) {
+  return guard([&] {
+    return required(db).inner.backup_as(to_compression(compression), &required(copy),
+                                        to_progress(progress));
+  });
+}
+
 deltaleaf_code deltaleaf_compact(deltaleaf_db* db, const deltaleaf_progress* progress) {
   return guard([&] { return required(db).inner.compact(to_progress(progress)); });
 }
@@ -139,6 +148,17 @@ deltaleaf_code deltaleaf_shrink(deltaleaf_db* db, const deltaleaf_progress* prog
 
 deltaleaf_code deltaleaf_get_stats(const deltaleaf_db* db, deltaleaf_stats* stats) {
   return guard([&] { required(stats) = to_c(required(db).inner.stats()); });
+}
+
+deltaleaf_code deltaleaf_get_file_system_note(const deltaleaf_db* db, char** note) {
+  return guard([&] {
+    char*& text = output(note);
+    const std::string known = required(db).inner.stats().file_system_note;
+    ResultMemory memory;
+    text = memory.array<char>(known.size() + 1);
+    std::copy_n(known.c_str(), known.size() + 1, text);
+    memory.release();
+  });
 }
 
 deltaleaf_code deltaleaf_verify(const deltaleaf_db* db, const deltaleaf_progress* progress,

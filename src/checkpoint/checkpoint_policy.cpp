@@ -10,8 +10,10 @@ namespace {
 
 constexpr std::uint64_t kMinWalBlocks = 256 * kKiB / kBlockSize;
 constexpr std::uint64_t kMinAutoWal = 32 * kMiB;
+constexpr std::uint64_t kMinPackedWal = 4 * kMiB;
 constexpr std::uint64_t kMaxAutoWal = 1024 * 1024 * kMiB;
 constexpr std::uint64_t kMinGarbageBlocks = 4 * kMiB / kBlockSize;
+constexpr std::uint64_t kMinPackedGarbageBlocks = kMiB / kBlockSize;
 constexpr std::uint64_t kMinLargeValueBlocks = 16 * kMiB / kBlockSize;
 constexpr std::uint64_t kMaxWorkingBlocks = 64 * kMiB / kBlockSize;
 constexpr std::uint64_t kChangesPerLeaf = 32;
@@ -27,7 +29,15 @@ std::uint64_t large_value_limit(const StoreGauges& store) {
 // flush, so it gets by with little.
 WalSizing CheckpointPolicy::wal_sizing(const StoreGauges& store) const {
   std::uint64_t cap = wal_size_;
-  if (cap == 0) {
+  if (cap == 0 && geometry_.is_packed()) {
+    // The file has to stay near the size of its data. Half of that still brings each leaf enough to
+    // be worth a rebase.
+    const std::uint64_t wanted = std::min(std::bit_ceil(8 * std::uint64_t{store.pending}),
+                                          std::bit_floor(store.tree * kBlockSize / 2));
+    cap = std::clamp(std::max(wanted, std::min(std::bit_floor(store.tree * kBlockSize / 4),
+                                               std::bit_floor(4 * plan_.budget))),
+                     kMinPackedWal, kMaxAutoWal);
+  } else if (cap == 0) {
     const std::uint64_t wanted =
         std::max(8 * std::uint64_t{store.pending}, store.tree * kBlockSize / 4);
     // Powers of two let runs be reused as they are.
@@ -42,8 +52,9 @@ WalSizing CheckpointPolicy::wal_sizing(const StoreGauges& store) const {
   WalSizing sizing = WalSizing::of(cap, store.wal_written, store.wal_demand);
   // With a ring each commit is written twice, which costs more than flushing a few leaves early.
   const bool ring_pays =
-      store.small_syncs >= cap / 8 && store.tree / geometry_.extent_blocks() >= cap / 32;
+      store.small_syncs >= cap / 8 && store.tree / geometry_.usual_extent_blocks() >= cap / 32;
   sizing.with_ring = store.wal_has_ring || (ring_pays && !store.full);
+  if (geometry_.is_packed()) sizing.reuse_below = Address{2 * (store.tree + cap)};
   if (store.full) {
     // Only removes come now.
     sizing.room =
@@ -59,7 +70,7 @@ WalSizing CheckpointPolicy::wal_sizing(const StoreGauges& store) const {
 // then the deltas of a part of the WAL at a time.
 std::uint64_t CheckpointPolicy::reserve_bytes(const StoreGauges& store) const {
   if (reserve_size_ != 0) return reserve_size_;
-  const std::uint64_t data = store.tree / geometry_.extent_blocks() * geometry_.page_size;
+  const std::uint64_t data = store.tree / geometry_.usual_extent_blocks() * geometry_.page_size;
   const std::uint64_t wal = store.wal_held * kBlockSize;
   const std::uint64_t wanted =
       std::max({data / 128, wal / 32, std::uint64_t{kMiB}}) +
@@ -71,7 +82,7 @@ std::uint64_t CheckpointPolicy::reserve_bytes(const StoreGauges& store) const {
 // for the inner nodes, for copies of the edges' twig logs, and for the free map.
 std::uint64_t CheckpointPolicy::ballast_bytes(const StoreGauges& store) const {
   return std::min(reserve_bytes(store) / 2,
-                  (32 + 8 * geometry_.extent_blocks()) * kBlockSize + 2 * plan_.twig_log) +
+                  (32 + 8 * geometry_.usual_extent_blocks()) * kBlockSize + 2 * plan_.twig_log) +
          4 * (store.tree / kBlocksPerMapPage) * kBlockSize;
 }
 
@@ -80,7 +91,7 @@ std::uint64_t CheckpointPolicy::ballast_bytes(const StoreGauges& store) const {
 std::uint64_t CheckpointPolicy::headroom(const StoreGauges& store, std::size_t pending) const {
   const std::uint64_t extents =
       (store.cannot_grow ? 12 : 3) * pending / 2 / geometry_.page_size + 4;
-  return extents * geometry_.extent_blocks() + std::min(store.tree / 32, kMaxWorkingBlocks);
+  return extents * geometry_.usual_extent_blocks() + std::min(store.tree / 32, kMaxWorkingBlocks);
 }
 
 std::uint64_t CheckpointPolicy::kept_from_wal(const StoreGauges& store,
@@ -90,7 +101,7 @@ std::uint64_t CheckpointPolicy::kept_from_wal(const StoreGauges& store,
 }
 
 std::size_t CheckpointPolicy::deltas_that_fit(std::uint64_t blocks) const {
-  return blocks / geometry_.extent_blocks() * geometry_.page_size * 2 / 3;
+  return blocks / geometry_.usual_extent_blocks() * geometry_.page_size * 2 / 3;
 }
 
 std::size_t CheckpointPolicy::removes_when_full(const StoreGauges& store) const {
@@ -99,11 +110,12 @@ std::size_t CheckpointPolicy::removes_when_full(const StoreGauges& store) const 
 }
 
 std::uint64_t CheckpointPolicy::garbage_limit(const StoreGauges& store) const {
-  const std::uint64_t usual = std::max(kMinGarbageBlocks, store.tree / 16);
+  const std::uint64_t least = geometry_.is_packed() ? kMinPackedGarbageBlocks : kMinGarbageBlocks;
+  const std::uint64_t usual = std::max(least, store.tree / 16);
   if (use_wal_ || store.in_overhaul) return usual;
   // Without a WAL a checkpoint flushes every buffer half full, at an I/O or two for each leaf. So
   // let the buffers fill in between, and spread those I/Os over many changes.
-  const std::uint64_t leaves = store.tree / geometry_.extent_blocks();
+  const std::uint64_t leaves = store.tree / geometry_.usual_extent_blocks();
   const bool earned =
       store.new_user_bytes >= 2 * plan_.budget && store.new_changes >= kChangesPerLeaf * leaves;
   return std::max({usual, earned ? 0 : store.tree / 4, blocks_for(2 * store.pending)});

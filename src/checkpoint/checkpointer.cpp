@@ -27,7 +27,8 @@ CheckpointLock Checkpointer::lock_after_others() {
 std::optional<CheckpointDepth> Checkpointer::due() const {
   StoreGauges store = gauges();
   if (store.in_overhaul && !overhaul_frees_garbage_) store.garbage = 0;
-  return policy_.due(store);
+  const std::optional<CheckpointDepth> depth = policy_.due(store);
+  return !depth && tail_.has_work() && !store.in_overhaul ? CheckpointDepth::light : depth;
 }
 
 Status Checkpointer::checkpoint(const CheckpointLock&, CheckpointDepth depth) {
@@ -40,6 +41,8 @@ Status Checkpointer::checkpoint(const CheckpointLock&, CheckpointDepth depth) {
     if (depth != CheckpointDepth::light && writer_.is_current() && !wal_to_retire) return Status{};
     if (!state_.is_full()) {
       Status status = run(depth);
+      // A full one has to leave the tree as it stored it, for an overhaul to rest on.
+      if (status && depth == CheckpointDepth::light) tail_.after_checkpoint();
       if (!failed_with(status, ErrorCode::no_space)) return status;
       parts_.full.note();
     }

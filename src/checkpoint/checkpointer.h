@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "checkpoint/checkpoint_writer.h"
+#include "checkpoint/tail_cutter.h"
 
 namespace deltaleaf::internal {
 
@@ -19,7 +20,8 @@ class Checkpointer {
         state_(parts.tree.storage().state),
         history_(history),
         policy_(policy),
-        writer_(parts, policy, std::move(superblock)) {}
+        writer_(parts, policy, std::move(superblock)),
+        tail_(parts, writer_) {}
 
   CheckpointLock lock();
   /// For one who takes it again and again: a mutex alone would let those who wait starve.
@@ -48,6 +50,7 @@ class Checkpointer {
   Status resume_puts(const CheckpointLock& lock);
 
   CheckpointWriter& writer(const CheckpointLock&) { return writer_; }
+  TailCutter& tail(const CheckpointLock&) { return tail_; }
 
   // These need no lock.
 
@@ -74,6 +77,7 @@ class Checkpointer {
   std::atomic<unsigned> waiting_{0};
   // Guarded by the mutex.
   CheckpointWriter writer_;
+  TailCutter tail_;
   Published<bool> overhaul_frees_garbage_;
 };
 

@@ -11,11 +11,12 @@ constexpr std::size_t kSmallestSlice = 8 * kKiB;
 class SpareExtents {
  public:
   SpareExtents(const Storage& storage, std::uint64_t ballast_bytes) : space_(storage.space) {
-    const std::uint64_t blocks = storage.geometry.extent_blocks();
+    const std::uint64_t blocks = storage.geometry.usual_extent_blocks();
     const auto wanted =
         std::min<std::size_t>(ballast_bytes * 3 / 4 / kBlockSize / blocks, held_.size());
     for (Run& run : std::span(held_).first(wanted)) {
-      const Result<Space::Extent> extent = space_.allocate_extents();
+      const Result<Space::Extent> extent =
+          space_.allocate_extents(blocks / storage.geometry.extent_unit());
       if (status_ = extent.status(); !status_) return;
       run = {extent->start, blocks};
     }

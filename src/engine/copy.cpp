@@ -129,7 +129,7 @@ Result<std::string> copy_value(const Storage& source, const Storage& target, Rec
       return spill_steps(source, target, outcome, added);
   }
   return move_large_values(record, [&](const LargeValueRef& value) {
-    return copy_large_value(source.disk, value, target.disk, target.space, target.pool);
+    return copy_large_value(source.disk, value, target.for_large_values());
   });
 }
 
@@ -141,7 +141,8 @@ Status copy_records(Engine& engine, const Moment& moment, const Storage& target,
   TreeCursor cursor(engine.reader(), moment, {}, std::string(kEndOfKeys));
   if (losses != nullptr) cursor.skip_damage(on_damage);
   const Stats stats = engine.stats();
-  const std::uint64_t in_extents = stats.leaves * source.geometry.extent_blocks() * kBlockSize;
+  const std::uint64_t in_extents =
+      stats.leaves * source.geometry.usual_extent_blocks() * kBlockSize;
   const std::uint64_t total =
       stats.page_bytes + stats.space.live - std::min(stats.space.live, in_extents);
   HiddenKeys hidden;
@@ -184,7 +185,7 @@ Status copy_records(Engine& engine, const Moment& moment, const Storage& target,
 }  // namespace
 
 Status copy_store(Engine& source, std::shared_ptr<Device> copy, SalvageReport* report,
-                  const Progress& progress) {
+                  const Progress& progress, std::optional<Compression> layout) {
   const Timeline::Registration snapshot(source.timeline());
   Options options = source.options();
   options.memory_budget = std::min(options.memory_budget, kCopyBudget);
@@ -196,8 +197,10 @@ Status copy_store(Engine& source, std::shared_ptr<Device> copy, SalvageReport* r
   options.trees = {};
   options.clock = [] { return std::chrono::system_clock::time_point(); };
   options.flush_threads = std::min(options.flush_threads, 1U);
-  const Result<std::shared_ptr<Engine>> target = open_engine(
-      std::move(copy), options, {.as_copy = true, .geometry = source.storage().geometry});
+  Geometry geometry = source.storage().geometry;
+  options.compression = geometry.compression = layout.value_or(geometry.compression);
+  const Result<std::shared_ptr<Engine>> target =
+      open_engine(std::move(copy), options, {.as_copy = true, .geometry = geometry});
   DELTALEAF_TRY(target);
 
   const Status copied = [&]() -> Status {
@@ -217,7 +220,7 @@ Status copy_store(Engine& source, std::shared_ptr<Device> copy, SalvageReport* r
 }
 
 Status copy_store(Engine& source, const std::filesystem::path& copy, SalvageReport* report,
-                  const Progress& progress) {
+                  const Progress& progress, std::optional<Compression> layout) {
   const Options& options = source.options();
   std::uint32_t mode = options.file_mode;
   if (!source.path.empty()) {
@@ -228,7 +231,7 @@ Status copy_store(Engine& source, const std::filesystem::path& copy, SalvageRepo
   Result<PartialFile> file = PartialFile::create(
       copy, {.direct_io = options.direct_io, .io_uring = options.io_uring, .mode = mode});
   DELTALEAF_TRY(file);
-  DELTALEAF_TRY(copy_store(source, file->device(), report, progress));
+  DELTALEAF_TRY(copy_store(source, file->device(), report, progress, layout));
   return file->publish();
 }
 

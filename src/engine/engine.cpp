@@ -36,7 +36,8 @@ Engine::Engine(std::shared_ptr<Foundation> base, const Options& options,
              }),
       reserve_(base_->disk, space_, base_->pool, superblock.reserve, !superblock.wal.runs.empty()),
       full_(base_->state, space_, reserve_),
-      wal_(base_->disk, base_->pool, superblock.store_id, superblock.wal, last),
+      wal_(base_->disk, base_->pool, superblock.store_id, superblock.wal, last,
+           superblock.geometry.compression),
       timeline_(base_->state, superblock.complete, *options.clock),
       tree_(storage_),
       history_(storage_, timeline_),
@@ -113,6 +114,8 @@ Status Engine::write_last_checkpoint() {
   // An open bulk load is undone by leaving the checkpoint that it began with.
   if (state().in_overhaul()) return state().check_device_writable();
   DELTALEAF_TRY(checkpointer_.checkpoint(lock, CheckpointDepth::final));
+  // All is durable by now, and a failure of this leaves only a longer file.
+  static_cast<void>(catch_bad_alloc([&] { return checkpointer_.tail(lock).before_closing(); }));
   DELTALEAF_TRY(space_.truncate(checkpointer_.writer(lock).superblock().device_blocks));
   // Closing should not take long. What is left costs only flash, until it is reused.
   space_.clear_stale_blocks(Space::Stale::all, 16 * Space::kStalePiecesAtOnce);
@@ -146,6 +149,7 @@ Stats Engine::read_stats() {
   stats.format_version_at_open = format_version_at_open_;
   stats.page_size = storage_.geometry.page_size;
   stats.max_key_size = storage_.geometry.max_key_size;
+  stats.compression = storage_.geometry.compression;
   stats.log_blocks = storage_.geometry.log_blocks;
   stats.read_only = !state().check_device_writable();
   stats.out_of_space = state().is_full();

@@ -44,6 +44,8 @@ Status check_options(const Options& options) {
   if (options.twig_logs > TwigLogs::never) {
     return invalid("twig_logs must be automatic, always or never");
   }
+  if (options.compression > Compression::lz4)
+    return invalid("compression must be none, zstd or lz4");
   if (options.reserve_size > kMaxBlocks) return invalid("reserve_size must be at most 1 TiB");
   if (options.sync_interval.count() <= 0 || options.sync_interval > std::chrono::hours(24)) {
     return invalid("sync_interval must be from 1 ms to 24 hours");
@@ -53,6 +55,14 @@ Status check_options(const Options& options) {
     DELTALEAF_TRY(check_tree_options(tree, "the tree " + quoted(name)));
   }
   return check_tree_options({*options.merge_operator, options.ttl}, "the default tree");
+}
+
+Status check_codec(Compression codec) {
+  if (is_available(codec)) return {};
+  return Error(
+      ErrorCode::unsupported_format,
+      "the store needs " + std::string(to_string(codec)) +
+          ", and this build of deltaleaf has no codecs; build it with DELTALEAF_WITH_CODECS");
 }
 
 // It only has to differ from that of an earlier store on the same device.
@@ -128,11 +138,13 @@ Result<std::shared_ptr<Engine>> open_engine(std::shared_ptr<Device> device, cons
   const Result<std::optional<Superblock>> found = find_store(*base, options, mode);
   DELTALEAF_TRY(found);
   const bool is_new = !*found;
-  Superblock superblock = found->value_or(
-      Superblock{.store_id = new_store_id(),
-                 .geometry = mode.geometry.value_or(
-                     Geometry{static_cast<std::uint32_t>(options.page_size), options.log_blocks,
-                              static_cast<std::uint32_t>(options.max_key_size), new_store_id()})});
+  Superblock superblock = found->value_or(Superblock{
+      .store_id = new_store_id(),
+      .geometry = mode.geometry.value_or(Geometry{
+          static_cast<std::uint32_t>(options.page_size), options.log_blocks,
+          static_cast<std::uint32_t>(options.max_key_size), new_store_id(), options.compression})});
+  DELTALEAF_TRY(check_codec(superblock.geometry.compression));
+  if (superblock.geometry.is_packed()) base->disk.write_no_zeros();
   if (is_new && !options.read_only && base->disk.block_count() < kMinStoreBlocks) {
     DELTALEAF_TRY(base->disk.resize(kMinStoreBlocks));
   }

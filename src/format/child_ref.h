@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 
+#include "base/bytes.h"
 #include "base/types.h"
 #include "format/geometry.h"
 #include "format/log_filter.h"
@@ -12,6 +13,20 @@
 namespace deltaleaf::internal {
 
 inline constexpr std::size_t kMaxBlockHeadSize = 4;
+
+/// How a packed leaf lies in its extent.
+struct PackedLeaf {
+  /// In bytes from the extent's start.
+  std::array<std::uint16_t, kMaxPackedFrames> frame_ends{};
+  std::uint8_t frames = 0;
+  /// The blocks after the page's that are the extent's too.
+  std::uint8_t log_room = 0;
+
+  [[nodiscard]] std::size_t frame_start(std::size_t frame) const {
+    return frame == 0 ? 0 : frame_ends[frame - 1];
+  }
+  [[nodiscard]] std::size_t bytes() const { return frame_start(frames); }
+};
 
 /// What a twig, the lowest inner node, knows of a leaf. It is enough to append to the leaf's log,
 /// to decide on a rebase, and to find a key's block, without reading the page.
@@ -43,14 +58,34 @@ struct LeafRef {
   std::uint8_t log_blocks = 0;
   /// A bit for each block of the page after the first: it goes on with the frame before it.
   std::uint8_t continued_blocks = 0;
-  bool may_own_large_values = false;
+  Compression compression = Compression::none;
+  bool may_own_large_values : 1 = false;
   /// A record or delta has operands or an expiry.
-  bool has_steps = false;
+  bool has_steps : 1 = false;
 
   [[nodiscard]] bool exists() const { return extent != Address::none; }
   [[nodiscard]] Run run(const Geometry& geometry) const {
-    return {extent, geometry.extent_blocks()};
+    return {extent, is_packed() ? page_blocks + log_room(geometry) : geometry.extent_blocks()};
   }
+  [[nodiscard]] std::size_t log_room(const Geometry& geometry) const {
+    return is_packed() ? packed().log_room : geometry.log_room(page_blocks);
+  }
+
+  [[nodiscard]] bool is_packed() const { return compression != Compression::none; }
+  /// It lies in the heads that a packed page has no frames for, since cached twigs hold many refs.
+  [[nodiscard]] PackedLeaf packed() const {
+    return load<PackedLeaf>(reinterpret_cast<const char*>(&block_heads[kMaxPackedFrames - 1]));
+  }
+  void set_packed(const PackedLeaf& packed) {
+    static_assert(sizeof packed <= (kMaxPageBlocks - kMaxPackedFrames) * sizeof(std::uint32_t));
+    store(reinterpret_cast<char*>(&block_heads[kMaxPackedFrames - 1]), packed);
+    page_blocks = static_cast<std::uint8_t>(blocks_for(packed.bytes()));
+  }
+  /// The places where a frame may start: the page's blocks, or in a packed page just its frames.
+  [[nodiscard]] std::size_t frame_places() const {
+    return is_packed() ? packed().frames : page_blocks;
+  }
+
   [[nodiscard]] Address log_block(std::size_t index) const {
     return extent + (page_blocks + index);
   }
@@ -76,7 +111,16 @@ struct TwigLogRef {
   std::uint8_t room = 0;
   std::uint8_t summary_blocks = 0;
   std::uint8_t delta_blocks = 0;
+  Compression compression = Compression::none;
+  // Only a packed log counts these.
+  /// Its sorted runs. A scan has to look into each.
+  std::uint8_t runs = 0;
+  /// What its deltas would take in memory.
+  std::uint16_t weight_kib = 0;
+  /// Of the large values that it owns.
+  std::uint16_t large_blocks = 0;
 
+  [[nodiscard]] bool is_packed() const { return compression != Compression::none; }
   [[nodiscard]] bool empty() const { return delta_blocks == 0; }
 };
 

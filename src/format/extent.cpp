@@ -2,7 +2,7 @@
 
 #include "base/checksum.h"
 #include "base/errors.h"
-#include "format/page.h"
+#include "format/packed_page.h"
 
 namespace deltaleaf::internal {
 namespace {
@@ -27,21 +27,9 @@ bool find_all(std::string_view records, std::string_view key, bool sorted, Visit
   return reader.ok();
 }
 
-}  // namespace
-
-ExtentPart ExtentPart::with_key(const LeafRef& leaf, std::string_view key) {
-  const PageBlocks blocks = blocks_with_key(leaf, key);
-  return {leaf, blocks.first, leaf.log_keys.may_hold(key) ? leaf.blocks_in_use() : blocks.last + 1};
-}
-
-Result<ExtentImage> open_extent(std::string_view bytes, const ExtentPart& part) {
-  assert(bytes.size() >= part.bytes());
+Status open_page(std::string_view bytes, const ExtentPart& part, ExtentImage& image) {
   const LeafRef& ref = part.leaf;
-  const std::size_t log_blocks = part.end > ref.page_blocks ? ref.log_blocks : 0;
-  ExtentImage image{.address = ref.extent,
-                    .page_blocks = part.end - part.first - log_blocks,
-                    .log_blocks = log_blocks};
-  const auto block_at = [&](std::size_t i) { return bytes.substr(i * kBlockSize, kBlockSize); };
+  image.page_blocks = part.end - part.first - image.log_blocks;
   for (std::size_t i = 0, blocks = 0; i < image.page_blocks; i += blocks) {
     blocks = ref.frame_blocks(part.first + i);
     const auto records =
@@ -49,11 +37,27 @@ Result<ExtentImage> open_extent(std::string_view bytes, const ExtentPart& part) 
     if (!records) return damage("page", ref.extent, "fails its checksum");
     image.blocks[i] = *records;
   }
+  return {};
+}
+
+Status open_packed_page(std::string_view bytes, const ExtentPart& part, ExtentImage& image) {
+  const PackedLeaf shape = part.leaf.packed();
+  for (std::size_t i = part.first_frame; i < part.end_frame; ++i) {
+    const std::size_t start = shape.frame_start(i);
+    const auto piece = open_packed_frame(
+        bytes.substr(start - part.first * kBlockSize, shape.frame_ends[i] - start), i, part.leaf);
+    if (!piece) return damage("page", part.leaf.extent, "fails its checksum");
+    image.blocks[image.page_blocks++] = *piece;
+  }
+  return {};
+}
+
+Status open_log(std::string_view log, const LeafRef& ref, ExtentImage& image) {
   std::size_t length = ref.open_bytes;
   std::uint32_t checksum = ref.open_checksum;
-  for (std::size_t i = log_blocks; i-- > 0;) {
+  for (std::size_t i = image.log_blocks; i-- > 0;) {
     const std::size_t link = i == 0 ? 0 : kLogLinkSize;
-    const std::string_view block = block_at(image.page_blocks + i).substr(0, length);
+    const std::string_view block = log.substr(i * kBlockSize, length);
     if (length < link || length > kBlockSize || checksum32(block) != checksum) {
       return damage("log block", ref.log_block(i), "fails its checksum");
     }
@@ -63,7 +67,45 @@ Result<ExtentImage> open_extent(std::string_view bytes, const ExtentPart& part) 
       checksum = load<std::uint32_t>(block.data() + sizeof(std::uint16_t));
     }
   }
+  return {};
+}
+
+}  // namespace
+
+ExtentPart ExtentPart::with_key(const LeafRef& leaf, std::string_view key) {
+  const PageBlocks places = blocks_with_key(leaf, key);
+  ExtentPart part{leaf, places.first, places.last + 1, places.first, places.last + 1};
+  if (leaf.is_packed()) {
+    const PackedLeaf shape = leaf.packed();
+    part.first = shape.frame_start(places.first) / kBlockSize;
+    part.end = blocks_for(shape.frame_ends[places.last]);
+  }
+  if (leaf.log_keys.may_hold(key)) part.end = leaf.blocks_in_use();
+  return part;
+}
+
+Result<ExtentImage> open_extent(std::string_view bytes, const ExtentPart& part,
+                                std::span<char> scratch) {
+  assert(bytes.size() >= part.bytes());
+  const LeafRef& ref = part.leaf;
+  ExtentImage image{.address = ref.extent,
+                    .log_blocks = part.end > ref.page_blocks ? ref.log_blocks : 0U};
+  DELTALEAF_TRY(ref.is_packed() ? open_packed_page(bytes, part, image)
+                                : open_page(bytes, part, image));
+  DELTALEAF_TRY(open_log(after(bytes, part.bytes() - image.log_blocks * kBlockSize), ref, image));
+  if (!ref.is_packed()) return image;
+  scratch = scratch.first(std::min<std::size_t>(scratch.size(), ref.weight));
+  for (std::size_t i = 0; i < image.page_blocks + image.log_blocks; ++i) {
+    const auto records = open_pieces(ref.compression, image.blocks[i], scratch);
+    if (!records) return damage("extent", ref.extent, "does not decompress");
+    image.blocks[i] = *records;
+  }
   return image;
+}
+
+std::size_t log_block_length(std::string_view log, const LeafRef& ref, std::size_t index) {
+  return index + 1 == ref.log_blocks ? ref.open_bytes
+                                     : load<std::uint16_t>(&log[(index + 1) * kBlockSize]);
 }
 
 Result<std::optional<Record>> find_in_extent(const ExtentImage& image, std::string_view key,
@@ -129,13 +171,25 @@ void LogAppender::start_block() {
   writer_.restart();
 }
 
+void LogAppender::move_on_unless_room(std::size_t bytes) {
+  if (static_cast<std::size_t>(end_ - block_) + bytes <= kBlockSize) return;
+  end_block();
+  block_ += kBlockSize;
+  start_block();
+}
+
 void LogAppender::add(const Record& delta) {
-  if (static_cast<std::size_t>(end_ - block_) + writer_.size(delta) > kBlockSize) {
-    end_block();
-    block_ += kBlockSize;
-    start_block();
-  }
+  move_on_unless_room(writer_.size(delta));
   end_ = writer_.write(end_, delta);
+  count(delta);
+}
+
+void LogAppender::add_piece(std::string_view piece) {
+  move_on_unless_room(piece.size());
+  end_ = copy_bytes(end_, piece);
+}
+
+void LogAppender::count(const Record& delta) {
   ref_.log_keys.add(writer_.prefix(), delta.key);
   if (delta.kind == Kind::remove) ++ref_.log_removes;
   account_.add(delta, writer_.prefix().size());

@@ -20,6 +20,7 @@ constexpr unsigned kContinuedBlocksShift = 13;
 // No node is this long, so the bit says that the twig has a log.
 constexpr std::uint32_t kTwigLogFlag = 2 * kBlockSize;
 constexpr std::size_t kTwigLogRefSize = 11;
+constexpr std::size_t kPackedLogCountsSize = 5;
 
 // These are above any length too. What they announce follows the reference's first checksum.
 constexpr std::uint32_t kCountsFlag = 4 * kBlockSize;
@@ -45,12 +46,34 @@ float read_amount(ByteReader& in) {
   return amount;
 }
 
+char* store_shape(char* to, const PackedLeaf& shape) {
+  for (std::size_t i = 0; i < shape.frames; ++i) {
+    to = store_varint(to, shape.frame_ends[i] - shape.frame_start(i));
+  }
+  return store(to, shape.log_room);
+}
+
+PackedLeaf read_shape(ByteReader& in, const Geometry& geometry, std::size_t frames) {
+  PackedLeaf shape;
+  if (frames > kMaxPackedFrames) in.fail();
+  for (; in.ok() && shape.frames < frames; ++shape.frames) {
+    const std::size_t size = in.varint_up_to(geometry.page_blocks() * kBlockSize - shape.bytes());
+    if (size <= kPackedFrameOverhead) in.fail();
+    shape.frame_ends[shape.frames] = static_cast<std::uint16_t>(shape.bytes() + size);
+  }
+  shape.log_room = in.fixed<std::uint8_t>();
+  if (shape.log_room > geometry.log_blocks) in.fail();
+  return shape;
+}
+
 char* store_ref(char* to, const LeafRef& ref, Detail = Detail::all) {
+  const std::size_t places = ref.frame_places();
   to = store_varint(to, number(ref.extent));
   to = store(to, static_cast<std::uint8_t>(std::min<unsigned>(ref.log_blocks, kManyLogBlocks) |
                                            (ref.may_own_large_values ? kLargeValuesFlag : 0) |
-                                           (ref.page_blocks - 1U) << kPageBlocksShift));
+                                           (places - 1) << kPageBlocksShift));
   if (ref.log_blocks >= kManyLogBlocks) to = store(to, ref.log_blocks);
+  if (ref.is_packed()) to = store_shape(to, ref.packed());
   to = store_varint(to, ref.page_bytes | (ref.large_bytes != 0 ? kLargeBytesFlag : 0) |
                             (ref.has_steps ? kStepsFlag : 0));
   to = store_varint(to, ref.page_records);
@@ -58,11 +81,11 @@ char* store_ref(char* to, const LeafRef& ref, Detail = Detail::all) {
   to = store(to, ref.page_checksum);
   if (ref.large_bytes != 0) to = store_amount(to, ref.large_bytes);
   if (ref.has_steps) to = store_varint(store_varint(to, ref.sweep_at + 1U), ref.log_expiring);
-  if (ref.page_blocks > 1) {
+  if (places > 1) {
     to = store_varint(to, (ref.page_prefix * kMaxBlockHeadSize + (ref.head_size - 1U)) |
                               std::size_t{ref.continued_blocks} << kContinuedBlocksShift);
   }
-  for (std::size_t i = 0; i + 1 < ref.page_blocks; ++i) {
+  for (std::size_t i = 0; i + 1 < places; ++i) {
     if (!ref.starts_frame(i + 1)) continue;
     to = copy_bytes(to, bytes_of(ref.block_heads[i]).substr(0, ref.head_size));
   }
@@ -82,9 +105,14 @@ void read_ref(ByteReader& in, const Geometry& geometry, LeafRef& ref) {
     ref.log_blocks = in.fixed<std::uint8_t>();
     if (ref.log_blocks < kManyLogBlocks) in.fail();
   }
-  ref.page_blocks = static_cast<std::uint8_t>((flags >> kPageBlocksShift) + 1);
+  const std::size_t places = (flags >> kPageBlocksShift) + 1U;
+  ref.page_blocks = static_cast<std::uint8_t>(places);
+  ref.compression = geometry.compression;
+  if (ref.is_packed()) ref.set_packed(read_shape(in, geometry, places));
+  const std::size_t most_bytes =
+      ref.is_packed() ? geometry.max_packed_weight() : geometry.page_size;
   ref.may_own_large_values = (flags & kLargeValuesFlag) != 0;
-  const auto flagged = in.varint_up_to(kStepsFlag | kLargeBytesFlag | geometry.page_size);
+  const auto flagged = in.varint_up_to(kStepsFlag | kLargeBytesFlag | most_bytes);
   ref.page_bytes = static_cast<std::uint16_t>(flagged);
   ref.has_steps = (flagged & kStepsFlag) != 0;
   ref.page_records = in.varint_up_to(ref.page_bytes);
@@ -95,21 +123,21 @@ void read_ref(ByteReader& in, const Geometry& geometry, LeafRef& ref) {
     ref.sweep_at = in.varint_up_to(kNoSweep) - 1U;
     ref.log_expiring = in.varint_up_to<std::uint16_t>(UINT16_MAX);
   }
-  if (!ref.exists() || ref.page_bytes == 0 || ref.page_bytes > geometry.page_size ||
-      ref.page_blocks > geometry.page_blocks() ||
-      ref.log_blocks > geometry.log_room(ref.page_blocks)) {
+  if (!ref.exists() || ref.page_bytes == 0 || ref.page_bytes > most_bytes ||
+      ref.page_blocks > geometry.page_blocks() || ref.log_blocks > ref.log_room(geometry)) {
     return in.fail();
   }
-  if (ref.page_blocks > 1) {
-    const std::size_t packed =
-        in.varint_up_to((std::size_t{1} << (kContinuedBlocksShift + ref.page_blocks - 1)) - 1);
-    const std::size_t sizes = packed % (1U << kContinuedBlocksShift);
+  if (places > 1) {
+    const std::size_t may_continue = ref.is_packed() ? 0 : places - 1;
+    const std::size_t fields =
+        in.varint_up_to((std::size_t{1} << (kContinuedBlocksShift + may_continue)) - 1);
+    const std::size_t sizes = fields % (1U << kContinuedBlocksShift);
     if (sizes / kMaxBlockHeadSize > kMaxStoredKeySize) return in.fail();
-    ref.continued_blocks = static_cast<std::uint8_t>(packed >> kContinuedBlocksShift);
+    ref.continued_blocks = static_cast<std::uint8_t>(fields >> kContinuedBlocksShift);
     ref.page_prefix = static_cast<std::uint16_t>(sizes / kMaxBlockHeadSize);
     ref.head_size = static_cast<std::uint8_t>(sizes % kMaxBlockHeadSize + 1);
   }
-  for (std::size_t i = 0; i + 1 < ref.page_blocks; ++i) {
+  for (std::size_t i = 0; i + 1 < places; ++i) {
     if (!ref.starts_frame(i + 1)) continue;
     copy_bytes(reinterpret_cast<char*>(&ref.block_heads[i]), in.bytes(ref.head_size));
   }
@@ -133,10 +161,11 @@ char* store_ref(char* to, const NodeRef& ref, Detail detail) {
   if ((flags & kSweepFlag) != 0) to = store(to, digest.sweep_at);
   if (log.room == 0) return to;
   to = store(store(store(to, log.room), log.summary_blocks), log.delta_blocks);
-  return store(store(store(to, log.removes_left), log.open_bytes), log.open_checksum);
+  to = store(store(store(to, log.removes_left), log.open_bytes), log.open_checksum);
+  return log.is_packed() ? store(store(store(to, log.runs), log.weight_kib), log.large_blocks) : to;
 }
 
-void read_ref(ByteReader& in, const Geometry&, NodeRef& ref) {
+void read_ref(ByteReader& in, const Geometry& geometry, NodeRef& ref) {
   ref.address = Address{in.varint_up_to(kMaxBlocks - 1)};
   ref.flushed = Sequence{in.varint_up_to(kMaxSequence)};
   const auto flagged = in.varint_up_to(2 * kMaySweepFlag - 1);
@@ -154,6 +183,12 @@ void read_ref(ByteReader& in, const Geometry&, NodeRef& ref) {
   log.removes_left = in.fixed<std::uint16_t>();
   log.open_bytes = in.fixed<std::uint16_t>();
   log.open_checksum = in.fixed<std::uint32_t>();
+  log.compression = geometry.compression;
+  if (log.is_packed()) {
+    log.runs = in.fixed<std::uint8_t>();
+    log.weight_kib = in.fixed<std::uint16_t>();
+    log.large_blocks = in.fixed<std::uint16_t>();
+  }
   if (!ref.exists() || log.room == 0 || log.summary_blocks + log.delta_blocks > log.room ||
       (log.summary_blocks == 0) != log.empty() || log.open_bytes > kBlockSize) {
     in.fail();
@@ -174,7 +209,8 @@ std::size_t entry_size(const Entry<LeafRef>& entry) {
 
 std::size_t entry_size(const Entry<NodeRef>& entry) {
   return separator_size(entry.separator) + kMaxNodeRefSize +
-         (entry.ref.log.room != 0 ? kTwigLogRefSize : 0);
+         (entry.ref.log.room != 0 ? kTwigLogRefSize : 0) +
+         (entry.ref.log.is_packed() ? kPackedLogCountsSize : 0);
 }
 
 // A leaf's log is taken to hold overwrites and removes.

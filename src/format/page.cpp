@@ -64,27 +64,29 @@ LeafRef PageWriter::finish(Address extent) {
   for (std::size_t i = 0; i < ref_.page_blocks; i += ref_.frame_blocks(i)) {
     store(&page_[i * kBlockSize + sizeof(std::uint16_t)], checksums[i] ^ ref_.page_checksum);
   }
-  if (ref_.page_blocks > 1) choose_block_heads();
+  choose_block_heads(ref_, writer_.prefix().size(), first_key_, last_key_,
+                     std::span(edges_).first(ref_.page_blocks - 1U));
   return ref_;
 }
 
 // A key with a frame's very head is looked for on both sides, so each should be one that no key
 // has. Text needs longer heads for that than numbers do.
-void PageWriter::choose_block_heads() {
-  const std::span edges = std::span(edges_).first(ref_.page_blocks - 1U);
-  const std::size_t shared = common_prefix(first_key_, last_key_);
+void choose_block_heads(LeafRef& ref, std::size_t prefix_size, std::string_view first_key,
+                        std::string_view last_key, std::span<const FrameEdge> edges) {
+  if (edges.empty()) return;
+  const std::size_t shared = common_prefix(first_key, last_key);
   std::size_t size = 1;
   const auto head = [&](std::string_view key) { return head_past(shared, size, key); };
-  const auto is_sharp = [&](const Edge& edge) {
+  const auto is_sharp = [&](const FrameEdge& edge) {
     return head(edge.before) + 1 < head(edge.after) || edge.after.size() <= shared + size;
   };
   while (size < kMaxBlockHeadSize && !std::ranges::all_of(edges, is_sharp)) ++size;
 
-  ref_.page_prefix = static_cast<std::uint16_t>(writer_.prefix().size() + shared);
-  ref_.head_size = static_cast<std::uint8_t>(size);
+  ref.page_prefix = static_cast<std::uint16_t>(prefix_size + shared);
+  ref.head_size = static_cast<std::uint8_t>(size);
   for (std::size_t i = 0; i < edges.size(); ++i) {
-    if (!ref_.starts_frame(i + 1)) continue;
-    ref_.block_heads[i] =
+    if (!ref.starts_frame(i + 1)) continue;
+    ref.block_heads[i] =
         static_cast<std::uint32_t>(std::min(head(edges[i].before) + 1, head(edges[i].after)));
   }
 }
@@ -101,10 +103,11 @@ std::optional<std::string_view> open_page_frame(std::string_view frame, std::siz
 }
 
 PageBlocks blocks_with_key(const LeafRef& ref, std::string_view key) {
-  if (ref.page_blocks == 1) return {};
+  const std::size_t places = ref.frame_places();
+  if (places == 1) return {};
   const std::uint64_t head = head_past(ref.page_prefix, ref.head_size, key);
   PageBlocks blocks;
-  for (std::size_t i = ref.frame_blocks(0); i < ref.page_blocks; i += ref.frame_blocks(i)) {
+  for (std::size_t i = ref.frame_blocks(0); i < places; i += ref.frame_blocks(i)) {
     if (ref.block_heads[i - 1] < head) blocks.first = i;
     if (ref.block_heads[i - 1] <= head) blocks.last = i;
   }

@@ -82,6 +82,17 @@ class PageSizer {
   std::size_t longest_key_ = 0;
 };
 
+/// The keys on both sides of the start of a frame.
+struct FrameEdge {
+  std::string_view before;
+  std::string_view after;
+};
+
+/// Gives `ref` the heads that lead a lookup to its frame. There is an edge for each of its frame
+/// places but the first. The keys lack a prefix of this size.
+void choose_block_heads(LeafRef& ref, std::size_t prefix_size, std::string_view first_key,
+                        std::string_view last_key, std::span<const FrameEdge> edges);
+
 /// Encodes one page. The keys lack `prefix`, and stay in place until finish().
 class PageWriter {
  public:
@@ -120,15 +131,8 @@ class PageWriter {
   }
 
  private:
-  /// The keys on both sides of the start of a frame.
-  struct Edge {
-    std::string_view before;
-    std::string_view after;
-  };
-
   bool make_room(const Record& record, std::size_t weight);
   void end_frame();
-  void choose_block_heads();
 
   std::span<char> page_;
   PageShare share_of_;
@@ -138,7 +142,7 @@ class PageWriter {
   std::size_t share_ = kPageHeaderSize;
   std::string_view first_key_;
   std::string_view last_key_;
-  std::array<Edge, kMaxPageBlocks - 1> edges_;
+  std::array<FrameEdge, kMaxPageBlocks - 1> edges_;
   LeafRef ref_;
   LeafAccount account_;
 };
@@ -189,7 +193,7 @@ class PageReader {
 std::optional<std::string_view> open_page_frame(std::string_view frame, std::size_t index,
                                                 const LeafRef& ref);
 
-/// From `first` to `last`, both included.
+/// Frame places from `first` to `last`, both included.
 struct PageBlocks {
   std::size_t first = 0;
   std::size_t last = 0;

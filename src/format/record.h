@@ -36,11 +36,27 @@ constexpr Kind kind_of_tag(std::uint64_t tag) { return static_cast<Kind>(tag & 3
 constexpr std::size_t length_of_tag(std::uint64_t tag) { return tag >> 2; }
 
 struct LargeValueRef {
-  Address address = Address::none;
+  static constexpr unsigned kCodecShift = 62;
+
+  /// The first block. For a value in pieces, above that the count of its blocks and its codec.
+  std::uint64_t place = 0;
+  /// These two are of the value as the program gave it.
   std::uint32_t size = 0;
   std::uint32_t checksum = 0;
 
-  [[nodiscard]] Run run() const { return {address, blocks_for(size)}; }
+  static std::uint64_t place_of(Run run, Compression codec) {
+    if (codec == Compression::none) return number(run.start);
+    return number(run.start) + run.blocks * kMaxBlocks +
+           (static_cast<std::uint64_t>(codec) << kCodecShift);
+  }
+  [[nodiscard]] Address address() const { return Address{place % kMaxBlocks}; }
+  [[nodiscard]] Compression codec() const { return static_cast<Compression>(place >> kCodecShift); }
+  [[nodiscard]] std::uint64_t packed_blocks() const {
+    return place % (std::uint64_t{1} << kCodecShift) / kMaxBlocks;
+  }
+  [[nodiscard]] Run run() const {
+    return {address(), codec() == Compression::none ? blocks_for(size) : packed_blocks()};
+  }
   [[nodiscard]] std::string_view encoded() const { return bytes_of(*this); }
   /// `value` belongs to a record that passed value_suits().
   static LargeValueRef decode(std::string_view value) { return load<LargeValueRef>(value.data()); }
@@ -58,7 +74,9 @@ inline bool value_suits(Kind kind, std::string_view value) {
   if (kind == Kind::steps) return value.size() <= kMaxInlineValueSize && steps_suit(value);
   if (value.size() != sizeof(LargeValueRef)) return false;
   const LargeValueRef large = LargeValueRef::decode(value);
-  return large.address != Address::none && number(large.address) < kMaxBlocks && large.size != 0 &&
+  return large.address() != Address::none && large.codec() <= Compression::lz4 &&
+         (large.codec() == Compression::none) == (large.packed_blocks() == 0) &&
+         large.packed_blocks() <= 2 * blocks_for(large.size) && large.size != 0 &&
          large.size <= kMaxValueSize;
 }
 

@@ -12,6 +12,7 @@ constexpr std::string_view kMagic = "DELTALF\n";
 constexpr std::size_t kChecksumOffset = kSuperblockSize - sizeof(std::uint64_t);
 constexpr std::size_t kRingOffset = 464;
 constexpr std::size_t kFeaturesOffset = 476;
+constexpr std::size_t kCompressionOffset = 486;
 constexpr std::size_t kLongKeysOffset = 492;
 
 // The one list of fields, in their order on the device, serves both directions.
@@ -85,6 +86,7 @@ void encode_superblock(const Superblock& superblock, std::span<char> block) {
   const Features& features = superblock.features;
   to = store(block.data() + kFeaturesOffset, features.expiring_trees);
   store(store(to, features.has_operands), features.has_hidden_trees);
+  store(block.data() + kCompressionOffset, superblock.geometry.compression);
   if (const Geometry& geometry = superblock.geometry; geometry.max_key_size != kMaxKeySize) {
     store(store(block.data() + kLongKeysOffset, geometry.max_key_size), geometry.key_seed);
   }
@@ -119,6 +121,7 @@ Result<Superblock> decode_superblock(std::string_view block) {
   superblock.features = {load<std::uint64_t>(block.data() + kFeaturesOffset),
                          block[kFeaturesOffset + sizeof(std::uint64_t)] != 0,
                          block[kFeaturesOffset + sizeof(std::uint64_t) + 1] != 0};
+  superblock.geometry.compression = load<Compression>(block.data() + kCompressionOffset);
   if (const auto limit = load<std::uint32_t>(block.data() + kLongKeysOffset); limit != 0) {
     superblock.geometry.max_key_size = limit;
     superblock.geometry.key_seed =

@@ -43,21 +43,43 @@ Error damaged_summary(const NodeRef& twig, std::size_t index) {
 
 }  // namespace
 
-bool SummaryEntry::may_hold(std::uint64_t hash) const {
-  return for_each_probe(hash, filter.size(),
+bool SummaryEntry::may_hold(std::string_view key, std::uint64_t hash) const {
+  return (upper.empty() || compare(key, upper) < 0) && compare(lower, key) <= 0 &&
+         for_each_probe(hash, filter.size(),
                         [&](std::size_t byte, char mask) { return (filter[byte] & mask) != 0; });
 }
 
 bool SummaryReader::next(SummaryEntry& entry) {
   if (in_.at_end()) return false;
-  entry.block.address = twig_.delta_block(count_);
   entry.block.checksum = in_.fixed<std::uint32_t>();
   entry.block.bytes = in_.fixed<std::uint16_t>();
   entry.filter = in_.bytes(in_.fixed<std::uint16_t>());
-  if (++count_ > twig_.log.delta_blocks || entry.filter.empty() || entry.block.bytes > kBlockSize) {
-    in_.fail();
+  if (twig_.log.is_packed()) {
+    place_piece(entry);
+  } else {
+    entry.block.address = twig_.delta_block(blocks_++);
+    if (entry.block.bytes > kBlockSize) in_.fail();
   }
+  if (blocks_ > twig_.log.delta_blocks || entry.filter.empty() || entry.block.bytes == 0)
+    in_.fail();
   return in_.ok();
+}
+
+void SummaryReader::place_piece(SummaryEntry& entry) {
+  entry.lower = upper_;
+  entry.upper = upper_ = in_.bytes(in_.varint_up_to(kMaxStoredKeySize));
+  if (entry.lower.empty()) {
+    const std::size_t blocks = in_.fixed<std::uint8_t>();
+    blocks_ += blocks;
+    run_bytes_ = blocks * kBlockSize;
+    offset_ = 0;
+  }
+  DeltaBlockRef& piece = entry.block;
+  piece.address = twig_.delta_block(blocks_ - 1) + offset_ / kBlockSize;
+  piece.offset = static_cast<std::uint16_t>(offset_ % kBlockSize);
+  piece.compression = twig_.log.compression;
+  offset_ += piece.bytes;
+  if (offset_ > run_bytes_ || piece.bytes > kPieceHeaderSize + kMaxDeltaBlockWeight) in_.fail();
 }
 
 Result<std::string> open_summary(std::string_view blocks, const NodeRef& twig) {
@@ -88,10 +110,16 @@ Status check_open_summary(std::string_view block, const NodeRef& twig) {
   return damaged_summary(twig, twig.log.summary_blocks - 1U);
 }
 
-Result<std::string_view> open_delta_block(std::string_view block, const DeltaBlockRef& ref) {
-  const std::string_view records = block.substr(0, ref.bytes);
+Result<std::string_view> open_delta_block(std::string_view blocks, const DeltaBlockRef& ref,
+                                          std::span<char> scratch) {
+  std::string_view records = blocks.substr(ref.offset, ref.bytes);
   if (checksum32(records) != ref.checksum) {
     return damage("twig log block", ref.address, "fails its checksum");
+  }
+  if (ref.is_packed()) {
+    const std::optional<std::string_view> plain = open_pieces(ref.compression, records, scratch);
+    if (!plain) return damage("twig log block", ref.address, "does not decompress");
+    records = *plain;
   }
   PageReader::KeyBuffer key;
   std::size_t key_size = 0;
@@ -101,7 +129,8 @@ Result<std::string_view> open_delta_block(std::string_view block, const DeltaBlo
   for (CodedRecord delta; sound && reader.next(delta);) {
     const std::string_view replaced(key.data() + delta.shared, key_size - delta.shared);
     weight += delta.key_size() + delta.value.size() + kRecordOverhead;
-    sound = !has_large_value({{}, delta.value, delta.kind}) && compare(replaced, delta.rest) < 0;
+    sound = (ref.is_packed() || !has_large_value({{}, delta.value, delta.kind})) &&
+            compare(replaced, delta.rest) < 0;
     copy_bytes(key.data() + delta.shared, delta.rest);
     key_size = delta.key_size();
   }
@@ -111,11 +140,19 @@ Result<std::string_view> open_delta_block(std::string_view block, const DeltaBlo
 
 void TwigLogRun::add(const Record& delta) {
   const std::size_t weight = writer_.prefix().size() + delta.weight();
-  if (open_.size() + writer_.size(delta) > kBlockSize || weight_ + weight > kMaxDeltaBlockWeight) {
-    finish();
+  const bool is_packed = codec_ != Compression::none;
+  const std::size_t capacity = is_packed ? kMaxDeltaBlockWeight : kBlockSize;
+  if (open_.size() + writer_.size(delta) > capacity || weight_ + weight > kMaxDeltaBlockWeight) {
+    if (is_packed) {
+      end_block(std::string(writer_.prefix())
+                    .append(delta.key.substr(0, common_prefix(last_key_, delta.key) + 1)));
+    } else {
+      finish();
+    }
   }
+  last_key_ = delta.key;
   const std::size_t end = open_.size();
-  open_.reserve(kBlockSize);
+  open_.reserve(capacity);
   open_.resize(end + writer_.size(delta));
   writer_.write(&open_[end], delta);
   weight_ += weight;
@@ -123,32 +160,59 @@ void TwigLogRun::add(const Record& delta) {
   hashes_.push_back(
       checksum64({key.data(), copy_bytes(copy_bytes(key.data(), writer_.prefix()), delta.key)}));
   if (delta.kind == Kind::remove) ++removes_;
+  for_each_large_value(delta,
+                       [&](const LargeValueRef& value) { large_blocks_ += value.run().blocks; });
   if (const Time until = expiry_of(delta); until != kNever)
     last_expiry_ = std::max(last_expiry_, until);
 }
 
 void TwigLogRun::finish() {
   if (open_.empty()) return;
+  end_block({});
+  const std::size_t blocks = blocks_for(stretches_.back().size());
+  blocks_ += blocks;
+  if (run_entry_) entries_[*run_entry_] += static_cast<char>(blocks);
+  run_entry_.reset();
+}
+
+void TwigLogRun::end_block(std::string_view upper) {
+  const bool is_packed = codec_ != Compression::none;
+  if (!run_entry_) stretches_.emplace_back();
+  if (is_packed && !run_entry_) run_entry_ = entries_.size();
+  std::string& stretch = stretches_.back();
+  const std::size_t start = stretch.size();
+  if (is_packed) {
+    stretch.resize(start + kPieceHeaderSize + open_.size());
+    stretch.resize(
+        static_cast<std::size_t>(store_piece(codec_, open_, &stretch[start]) - stretch.data()));
+  } else {
+    stretch.swap(open_);
+  }
+  const std::string_view stored = after(stretch, start);
   const std::size_t filter_bytes = divide_up(hashes_.size() * kFilterBitsPerKey, 8);
   std::string& entry = entries_.emplace_back(kEntryHeaderSize + filter_bytes, '\0');
-  char* filter =
-      store(store(store(entry.data(), checksum32(open_)), static_cast<std::uint16_t>(open_.size())),
-            static_cast<std::uint16_t>(filter_bytes));
+  char* filter = store(
+      store(store(entry.data(), checksum32(stored)), static_cast<std::uint16_t>(stored.size())),
+      static_cast<std::uint16_t>(filter_bytes));
   for (const std::uint64_t hash : hashes_) {
     for_each_probe(hash, filter_bytes, [&](std::size_t byte, char mask) {
       filter[byte] = static_cast<char>(filter[byte] | mask);
       return true;
     });
   }
-  blocks_.push_back(std::exchange(open_, {}));
+  if (is_packed) {
+    std::array<char, kMaxVarintSize> length{};
+    entry.append(length.data(), store_varint(length.data(), upper.size())).append(upper);
+  }
+  open_.clear();
   hashes_.clear();
-  weight_ = 0;
+  total_weight_ += std::exchange(weight_, 0);
   writer_.restart();
 }
 
 bool TwigLogRun::continues_summary(const TwigLogRef& log) const {
   return !log.empty() && log.open_bytes + entries_.front().size() <= kBlockSize &&
-         (log.open_bytes < kSummaryBytesWorthKeeping ||
+         (log.is_packed() || log.open_bytes < kSummaryBytesWorthKeeping ||
           log.delta_blocks < kEntriesPerSummaryBlock * log.summary_blocks);
 }
 
@@ -164,10 +228,10 @@ std::size_t TwigLogRun::new_summary_blocks(const TwigLogRef& log) const {
 }
 
 void TwigLogRun::store_deltas(std::span<char> blocks) const {
-  for (const std::string& records : blocks_) {
-    const std::span<char> block = blocks.last(kBlockSize);
-    std::fill(copy_bytes(block.data(), records), block.data() + kBlockSize, 0);
-    blocks = blocks.first(blocks.size() - kBlockSize);
+  for (const std::string& stretch : stretches_) {
+    const std::span<char> own = blocks.last(round_up(stretch.size(), kBlockSize));
+    std::fill(copy_bytes(own.data(), stretch), own.data() + own.size(), 0);
+    blocks = blocks.first(blocks.size() - own.size());
   }
 }
 
@@ -185,7 +249,15 @@ TwigLogRef TwigLogRun::store_summary(TwigLogRef log, std::span<char> blocks) con
     bytes += entry.size();
   }
   if (block != nullptr) seal_summary_block(block, bytes, log);
-  log.delta_blocks += static_cast<std::uint8_t>(blocks_.size());
+  log.delta_blocks += static_cast<std::uint8_t>(blocks_);
+  if (log.is_packed()) {
+    const auto add = [](std::uint16_t& count, std::size_t more) {
+      count = static_cast<std::uint16_t>(std::min<std::size_t>(count + more, UINT16_MAX));
+    };
+    log.runs += static_cast<std::uint8_t>(stretches_.size());
+    add(log.weight_kib, divide_up(total_weight_, kKiB));
+    add(log.large_blocks, large_blocks_);
+  }
   log.removes_left -= static_cast<std::uint16_t>(std::min<std::size_t>(log.removes_left, removes_));
   return log;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,6 +12,9 @@
 
 // A twig's log is blocks of deltas, each sorted and written once, and a summary that has the
 // checksum and a Bloom filter of each. It holds no large values.
+//
+// In a packed log a "block" of deltas is one piece. Those of a flush form a sorted run without
+// gaps, which takes whole device blocks. It may hold large values, and then owns them.
 
 namespace deltaleaf::internal {
 
@@ -25,14 +29,27 @@ struct DeltaBlockRef {
   Address address = Address::none;
   std::uint32_t checksum = 0;
   std::uint16_t bytes = 0;
+  /// Where a piece starts in the block at `address`.
+  std::uint16_t offset = 0;
+  Compression compression = Compression::none;
+
+  [[nodiscard]] bool is_packed() const { return compression != Compression::none; }
+  [[nodiscard]] Run run() const { return {address, blocks_for(std::size_t{offset} + bytes)}; }
 };
 
 struct SummaryEntry {
   DeltaBlockRef block;
   std::string_view filter;
+  /// Its keys are from `lower` on, and below `upper` unless that is empty.
+  std::string_view lower;
+  std::string_view upper;
 
   /// `hash` is checksum64() of the stored key.
-  [[nodiscard]] bool may_hold(std::uint64_t hash) const;
+  [[nodiscard]] bool may_hold(std::string_view key, std::uint64_t hash) const;
+  /// Whether it may have keys from `from` on and below `to`, which is empty for no bound.
+  [[nodiscard]] bool overlaps(std::string_view from, std::string_view to) const {
+    return (upper.empty() || from < upper) && (to.empty() || lower < to);
+  }
 };
 
 /// Walks a summary's entries, oldest first.
@@ -43,12 +60,21 @@ class SummaryReader {
   /// False at the end, and at a malformed entry.
   bool next(SummaryEntry& entry);
   /// Whether it has read just the entries that the twig's reference counts.
-  [[nodiscard]] bool is_complete() const { return in_.ok() && count_ == twig_.log.delta_blocks; }
+  [[nodiscard]] bool is_complete() const {
+    return in_.ok() && blocks_ == twig_.log.delta_blocks && upper_.empty();
+  }
 
  private:
+  void place_piece(SummaryEntry& entry);
+
   ByteReader in_;
   const NodeRef& twig_;
-  std::size_t count_ = 0;
+  // The log's blocks so far, with all of the run that it is in.
+  std::size_t blocks_ = 0;
+  // In that run: where the last piece ended, as a place and as a key, and where the run does.
+  std::size_t offset_ = 0;
+  std::string_view upper_;
+  std::size_t run_bytes_ = 0;
 };
 
 /// The checked entries of a summary, which `blocks` start with.
@@ -56,19 +82,23 @@ Result<std::string> open_summary(std::string_view blocks, const NodeRef& twig);
 /// Checks an open summary block that was read in order to append to it.
 Status check_open_summary(std::string_view block, const NodeRef& twig);
 /// The records of a block of deltas, checked to be in order and of kinds that the log may hold.
-Result<std::string_view> open_delta_block(std::string_view block, const DeltaBlockRef& ref);
+/// `blocks` are those of its run(). A piece is decoded into `scratch`, of kMaxDeltaBlockWeight.
+Result<std::string_view> open_delta_block(std::string_view blocks, const DeltaBlockRef& ref,
+                                          std::span<char> scratch = {});
 
 /// Encodes one sorted run of deltas for the end of a twig's log.
 class TwigLogRun {
  public:
   /// The keys that it is given lack `prefix`, and each stays in place until the next has come.
-  explicit TwigLogRun(std::string_view prefix) : writer_(prefix) {}
+  explicit TwigLogRun(std::string_view prefix, Compression codec = Compression::none)
+      : writer_(prefix), codec_(codec) {}
 
   void add(const Record& delta);
-  /// Call it after the last delta.
+  /// Call it after the last delta. Any that are added later are newer, in an order of their own.
   void finish();
 
-  [[nodiscard]] std::size_t blocks() const { return blocks_.size(); }
+  [[nodiscard]] std::size_t blocks() const { return blocks_; }
+  [[nodiscard]] std::size_t large_blocks() const { return large_blocks_; }
   [[nodiscard]] std::size_t removes() const { return removes_; }
   /// When all of its deltas that expire have done so.
   [[nodiscard]] SweepTime sweep_at() const {
@@ -87,11 +117,22 @@ class TwigLogRun {
   [[nodiscard]] TwigLogRef store_summary(TwigLogRef log, std::span<char> blocks) const;
 
  private:
+  /// `upper` parts its keys from those that follow in the run.
+  void end_block(std::string_view upper);
+
   RecordWriter writer_;
+  Compression codec_;
   std::string open_;
+  std::string_view last_key_;
   std::size_t weight_ = 0;
   std::vector<std::uint64_t> hashes_;
-  std::vector<std::string> blocks_;
+  // Each starts on a block of the device: one block of deltas, or all of a packed run.
+  std::vector<std::string> stretches_;
+  // The entry of the first piece, while a packed run is open.
+  std::optional<std::size_t> run_entry_;
+  std::size_t blocks_ = 0;
+  std::size_t total_weight_ = 0;
+  std::size_t large_blocks_ = 0;
   std::vector<std::string> entries_;
   std::size_t removes_ = 0;
   Time last_expiry_ = 0;

@@ -8,6 +8,7 @@ namespace deltaleaf::internal {
 namespace {
 
 constexpr std::size_t kCheckedOffset = sizeof(std::uint32_t);
+constexpr std::uint32_t kPackedBodyFlag = std::uint32_t{1} << 31;
 
 std::uint64_t seed_of(const WalPlace& place) {
   return checksum64(bytes_of(place.position), place.store_id);
@@ -29,7 +30,7 @@ void seal_wal_group(std::span<char> group, WalHeader header, const WalPlace& pla
   char* const body = group.data() + kWalHeaderSize;
   char* to =
       store(group.data() + kCheckedOffset, body_checksum({body, header.body_size}, header, place));
-  to = store(store(to, header.body_size), header.epoch);
+  to = store(store(to, header.body_size | (header.is_packed ? kPackedBodyFlag : 0)), header.epoch);
   store(store(to, header.first), header.blocks_in_doubt);
   store(group.data(), header_checksum(group.data(), place));
   std::fill(body + header.body_size, group.data() + group.size(), 0);
@@ -40,7 +41,9 @@ std::optional<WalHeader> decode_wal_header(std::string_view block, const WalPlac
   const auto checksum = in.fixed<std::uint32_t>();
   WalHeader header;
   header.body_checksum = in.fixed<std::uint64_t>();
-  header.body_size = in.fixed<std::uint32_t>();
+  const auto flagged = in.fixed<std::uint32_t>();
+  header.body_size = flagged % kPackedBodyFlag;
+  header.is_packed = flagged >= kPackedBodyFlag;
   header.epoch = in.fixed<std::uint32_t>();
   header.first = in.fixed<Sequence>();
   header.blocks_in_doubt = in.fixed<std::uint32_t>();

@@ -38,6 +38,8 @@ struct WalHeader {
   std::uint32_t blocks_in_doubt = 0;
   Sequence first = Sequence::none;
   std::uint64_t body_checksum = 0;
+  /// The body is pieces, which hold the commits.
+  bool is_packed = false;
 
   [[nodiscard]] std::uint64_t blocks() const { return blocks_for(kWalHeaderSize + body_size); }
 };

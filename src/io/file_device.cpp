@@ -22,6 +22,7 @@ namespace {
 // Punching a hole the size of an extent takes as long as ten writes, and each later write into it
 // allocates and fragments. Zeros are cheaper, and reach the drive without a `discard` mount.
 constexpr std::uint64_t kMinHoleBlocks = 256;
+constexpr std::uint64_t kTinyFileBlocks = 128;
 
 iovec memory_of(const ReadRequest& request) {
   return {request.buffer.data(), request.buffer.size()};
@@ -79,7 +80,8 @@ class FileDevice final : public Device {
     }
     for (const BlockRange& range : merge_ranges(ranges)) {
       if (!can_trim_) break;
-      if (range.count < shortest_trim()) continue;
+      // In a tiny file, a few blocks are a large share.
+      if (range.count < shortest_trim() && block_count() > kTinyFileBlocks) continue;
       const Result<bool> supported = release_blocks(file_, range);
       if (!supported) return supported.status();
       if (!*supported) can_trim_ = false;

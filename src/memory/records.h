@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 
@@ -37,9 +38,14 @@ class Records {
     return {{key, value}, {value, data_ + slots_[i + 1]}, static_cast<Kind>(header >> kKindShift)};
   }
 
-  /// A view for reading records; a Node cannot be made of it.
+  /// A view for reading records. A Node can be made of it only if it starts with the first.
   [[nodiscard]] Records slice(std::size_t begin, std::size_t end) const {
     return {data_, slots_ + begin, end - begin};
+  }
+  /// Of the records from `begin` up to `end`.
+  [[nodiscard]] std::size_t weight(std::size_t begin, std::size_t end) const {
+    return std::size_t{slots_[end]} - slots_[begin] +
+           (end - begin) * (kRecordOverhead - kHeaderSize);
   }
   [[nodiscard]] std::string_view data() const { return {data_, empty() ? 0U : slots_[size_]}; }
   [[nodiscard]] const std::uint16_t* slots() const { return slots_; }
@@ -107,6 +113,23 @@ class RecordsBuilder {
       buffer_ = Buffer(pool_, round_up(weight + sizeof(std::uint16_t), kBlockSize));
     }
     return {buffer_.span(), weight};
+  }
+
+  /// Goes on with what the last draft finished, less the records before `first`.
+  Draft resume(const Records& finished, std::size_t first, std::size_t weight) {
+    const std::size_t count = finished.size() - first;
+    const std::size_t weight_left = weight - finished.weight(first, finished.size());
+    const std::uint16_t start = finished.slots()[first];
+    const std::string_view rest = after(finished.data(), start);
+    std::memmove(buffer_.data(), rest.data(), rest.size());
+    auto* const end = reinterpret_cast<std::uint16_t*>(buffer_.data() + buffer_.size());
+    const std::span slots(end - (count + 1), end);
+    for (std::uint16_t& slot : slots) slot -= start;
+    std::ranges::reverse(slots);
+    Draft draft(buffer_.span(), weight_left);
+    draft.end_ += rest.size();
+    draft.last_slot_ = slots.data();
+    return draft;
   }
 
  private:

@@ -3,21 +3,43 @@
 #include <algorithm>
 
 #include "format/long_keys.h"
+#include "format/page.h"
 #include "format/stored_key.h"
+#include "tree/node/leaf_decoder.h"
 #include "tree/node/twig_log_reader.h"
 #include "tree/read/catalog.h"
 
 namespace deltaleaf::internal {
 namespace {
 
-// Adds a block, in which `records` lie. Those of the catalog are not the user's, and are left out.
+ExtentReport::Part part_at(Address address, std::string_view blocks, std::size_t used) {
+  return {.block = number(address),
+          .size = blocks.size(),
+          .used_bytes = used,
+          .zero_bytes = static_cast<std::uint64_t>(std::ranges::count(blocks.substr(used), '\0'))};
+}
+
+// A frame that does not fill its blocks is followed by zeros too.
+ExtentReport::Part page_of(const LeafRef& ref, std::string_view bytes, const ExtentImage& image) {
+  if (ref.is_packed()) {
+    return part_at(ref.extent, bytes.substr(0, ref.page_blocks * kBlockSize), ref.packed().bytes());
+  }
+  ExtentReport::Part page{.block = number(ref.extent)};
+  for (std::size_t i = 0; i < ref.page_blocks; i += ref.frame_blocks(i)) {
+    const ExtentReport::Part frame =
+        part_at(ref.extent, bytes.substr(i * kBlockSize, ref.frame_blocks(i) * kBlockSize),
+                kPageHeaderSize + image.blocks[i].size());
+    page.size += frame.size;
+    page.used_bytes += frame.used_bytes;
+    page.zero_bytes += frame.zero_bytes;
+  }
+  return page;
+}
+
+// The records of the catalog are not the user's, and are left out.
 template <class Label>
-Status add_block(ExtentReport::Part& part, std::string_view block, std::string_view records,
-                 Label label, Fences fences = {}) {
-  const auto used = static_cast<std::size_t>(records.data() + records.size() - block.data());
-  part.size += block.size();
-  part.used_bytes += used;
-  part.zero_bytes += static_cast<std::uint64_t>(std::ranges::count(block.substr(used), '\0'));
+Status add_records(ExtentReport::Part& part, std::string_view records, Label label,
+                   Fences fences = {}) {
   KeyedRecordReader reader(records);
   for (Record record; reader.next(record);) {
     const std::optional<UserKey> user = split_stored_key(record.key);
@@ -55,19 +77,22 @@ Result<ExtentReport> inspect(Reader& reader, const Moment& moment, Tree tree,
   const Buffer buffer = Buffer::of_blocks(storage.pool, ref.blocks_in_use());
   DELTALEAF_TRY(storage.disk.read(ref.extent, buffer.span()));
   const std::string_view bytes = view_of(buffer.span());
-  const Result<ExtentImage> image = open_extent(bytes, ExtentPart::whole(ref));
+  LeafDecoder decoder(storage.pool);
+  const Result<ExtentImage> image = decoder.open(bytes, ExtentPart::whole(ref));
   DELTALEAF_TRY(image);
 
   const auto label = [&](Tree of) { return tree_label(reader, moment, of); };
-  ExtentReport report{.page = {.block = number(ref.extent)},
+  ExtentReport report{.page = page_of(ref, bytes, *image),
                       .unused_log_blocks = static_cast<std::uint32_t>(
-                          storage.geometry.log_room(ref.page_blocks) - ref.log_blocks)};
-  for (std::size_t i = 0, blocks = 0; i < ref.blocks_in_use(); i += blocks) {
-    blocks = i < ref.page_blocks ? ref.frame_blocks(i) : 1;
-    if (i >= ref.page_blocks) report.log.push_back({.block = number(ref.extent + i)});
-    DELTALEAF_TRY(add_block(report.log.empty() ? report.page : report.log.back(),
-                            bytes.substr(i * kBlockSize, blocks * kBlockSize), image->blocks[i],
-                            label));
+                          ref.log_room(storage.geometry) - ref.log_blocks)};
+  for (const std::string_view records : image->page()) {
+    DELTALEAF_TRY(add_records(report.page, records, label));
+  }
+  const std::string_view log = after(bytes, ref.page_blocks * kBlockSize);
+  for (std::size_t i = 0; i < ref.log_blocks; ++i) {
+    report.log.push_back(part_at(ref.log_block(i), log.substr(i * kBlockSize, kBlockSize),
+                                 log_block_length(log, ref, i)));
+    DELTALEAF_TRY(add_records(report.log.back(), image->log()[i], label));
   }
   if (place->logged_twig.log.empty()) return report;
 
@@ -75,12 +100,12 @@ Result<ExtentReport> inspect(Reader& reader, const Moment& moment, Tree tree,
   DELTALEAF_TRY(twig);
   const std::vector<DeltaBlockRef> blocks = delta_blocks_of(*twig->summary, place->logged_twig);
   const auto add = [&](std::size_t index, std::string_view records, std::string_view block) {
-    ExtentReport::Part part{.block = number(blocks[index].address)};
-    Status added = add_block(part, block, records, label, {place->lower, place->upper});
+    ExtentReport::Part part = part_at(blocks[index].address, block, blocks[index].bytes);
+    Status added = add_records(part, records, label, {place->lower, place->upper});
     if (!part.records.empty()) report.twig_log.push_back(std::move(part));
     return added;
   };
-  DELTALEAF_TRY(read_delta_blocks(storage.disk, blocks, buffer.span(), add));
+  DELTALEAF_TRY(read_delta_blocks(storage, blocks, buffer.span(), add));
   return report;
 }
 

@@ -22,7 +22,9 @@ class NeededLeaves final : public InnerWalk::Visitor {
   void segment(const Segment&) override {}
 
   bool enters(const NodeRef& node, unsigned, Fences fences) override {
-    if (!node.log.empty() && !range_.covers(fences)) logged_twigs.push_back(node);
+    if (!node.log.empty() && (node.log.large_blocks != 0 || !range_.covers(fences))) {
+      logged_twigs.push_back(node);
+    }
     return true;
   }
 
@@ -177,7 +179,7 @@ Status RangeRemoval::check_sound(Fences range) {
     DELTALEAF_TRY(read);
     const Buffer buffer =
         Buffer::of_blocks(path.storage.pool, path.storage.pool.plan().transfer / kBlockSize);
-    DELTALEAF_TRY(read_delta_blocks(path.storage.disk, delta_blocks_of(*read->summary, twig),
+    DELTALEAF_TRY(read_delta_blocks(path.storage, delta_blocks_of(*read->summary, twig),
                                     buffer.span(), [](auto...) { return Status{}; }));
   }
   for (const LeafRef& leaf : needed.leaves) {

@@ -30,7 +30,8 @@ class Shrinker {
     for (int round = 0; round < kRounds; ++round) {
       const std::uint64_t size = disk_.block_count();
       const std::uint64_t used = space_.blocks_in_use();
-      const Address limit{used + used / 32 + 4 * parts_.tree.storage().geometry.extent_blocks()};
+      const Address limit{used + used / 32 +
+                          4 * parts_.tree.storage().geometry.usual_extent_blocks()};
       if (size <= number(limit)) break;
       const std::uint64_t drains = parts_.scheduler.counters().twig_log_drains;
       DELTALEAF_TRY(move_to_front(limit, size, progress));

@@ -88,7 +88,7 @@ class Verifier {
   }
 
   Result<BlockSet> read_map() {
-    StoredMap map(storage_.disk, storage_.pool, storage_.geometry.extent_blocks());
+    StoredMap map(storage_.disk, storage_.pool, storage_.geometry.extent_unit());
     Result<BlockSet> own = map.open(superblock_);
     if (own && !map.is_unwritten()) own = map.own_blocks();
     DELTALEAF_TRY(own);
@@ -146,6 +146,10 @@ class Verifier {
           Buffer::of_blocks(storage_.pool, storage_.pool.plan().transfer / kBlockSize);
       Status sound = check_filters(ref, buffer.span());
       if (sound) sound = read_logged_deltas(storage_, ref, fences, buffer.span(), logged).status();
+      if (sound) {
+        sound = for_each_logged_large_value(storage_, ref,
+                                            std::bind_front(&Verifier::check_value, this));
+      }
       DELTALEAF_TRY(note(sound, describe(fences)));
     }
     DeltaSorter sorter(storage_.pool);
@@ -162,12 +166,12 @@ class Verifier {
       summary.next(entry);
       KeyedRecordReader reader(records);
       for (Record delta; reader.next(delta);) {
-        if (entry.may_hold(checksum64(delta.key))) continue;
+        if (entry.may_hold(delta.key, checksum64(delta.key))) continue;
         return damage("twig log block", entry.block.address, "has a key that its filter rules out");
       }
       return {};
     };
-    return read_delta_blocks(storage_.disk, delta_blocks_of(*twig->summary, ref), buffer, check);
+    return read_delta_blocks(storage_, delta_blocks_of(*twig->summary, ref), buffer, check);
   }
 
   // Corrects the count of records by what the twig's log does to one leaf.
@@ -236,12 +240,16 @@ class Verifier {
   Status check_large_values(const Record& record) {
     Status status;
     for_each_large_value(record, [&](const LargeValueRef& value) {
-      ++report_.large_values;
-      if (!status || !mark(value.run(), "large value")) return;
-      status = note(check_large_value(storage_.disk, storage_.pool, value),
-                    " (key " + describe_key(record.key) + ")");
+      if (status) status = check_value(record.key, value);
     });
     return status;
+  }
+
+  Status check_value(std::string_view key, const LargeValueRef& value) {
+    ++report_.large_values;
+    if (!mark(value.run(), "large value")) return {};
+    return note(check_large_value(storage_.disk, storage_.pool, value),
+                " (key " + describe_key(key) + ")");
   }
 
   void check_map(const BlockSet& mapped) {

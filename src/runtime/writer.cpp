@@ -21,7 +21,9 @@ Error too_large(std::string_view what, std::size_t size, std::size_t limit) {
 
 Result<LargeValueRef> Writer::store_large_value(std::string_view value) {
   const auto write = [&] {
-    return write_large_value(storage_.disk, storage_.space, storage_.pool, value);
+    LargeValueTarget target = storage_.for_large_values();
+    target.is_new_data = true;
+    return write_large_value(target, value);
   };
   Result<LargeValueRef> ref = write();
   // Values that were removed or replaced may still hold the space.

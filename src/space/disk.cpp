@@ -156,6 +156,7 @@ void Disk::report(Stats& stats) const {
   stats.device_flushes = flushes_;
   static_cast<void>(call_device([&] {
     stats.io_path = device_->io_path();
+    stats.file_system_note = device_->file_system_note();
     return Status{};
   }));
 }

@@ -46,6 +46,8 @@ class Disk {
   void trim(std::span<const BlockRange> ranges);
   /// False if these blocks need zeros written over them, since a trim would do nothing.
   [[nodiscard]] bool trims(Run run) const { return run.blocks >= shortest_trim_; }
+  /// From now on freed blocks are only trimmed. Call it before the store is shared.
+  void write_no_zeros() { shortest_trim_ = 1; }
   /// Up to kMostZeroBlocks.
   static WriteRequest zeros_over(Run run);
   /// Trims the runs that are long enough, and writes zeros over the others.

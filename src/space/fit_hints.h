@@ -7,7 +7,8 @@
 
 namespace deltaleaf::internal {
 
-/// Where searches for free blocks need not look again, for each size as a power of two.
+/// Where searches for free blocks need not look again, for each short size, and for longer ones as
+/// a power of two.
 class FitHints {
  public:
   struct Search {
@@ -27,7 +28,9 @@ class FitHints {
   explicit FitHints(Pool& pool) : pool_(pool), searches_(pool) {}
 
   Search& of(std::uint64_t blocks, bool aligned) {
-    const auto kind = 2 * static_cast<unsigned>(std::bit_width(blocks)) + (aligned ? 1 : 0);
+    constexpr std::uint64_t kShort = 16;
+    const auto size = blocks <= kShort ? blocks : kShort + std::bit_width(blocks);
+    const auto kind = 2 * static_cast<unsigned>(size) + (aligned ? 1 : 0);
     const auto known = searches_.find(kind);
     if (known != searches_.end()) return known->second;
     return searches_.emplace(kind, Search{0, BlockSet(pool_)}).first->second;

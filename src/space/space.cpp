@@ -90,7 +90,8 @@ Space::Space(Disk& disk, Pool& pool, StoreState& state, const Superblock& superb
       pool_(pool),
       state_(state),
       opened_(superblock),
-      extent_blocks_(superblock.geometry.extent_blocks()),
+      extent_blocks_(superblock.geometry.extent_unit()),
+      size_per_growth_(superblock.geometry.is_packed() ? 64 : 8),
       rebuild_(std::move(rebuild)),
       device_blocks_(disk.block_count()),
       map_(disk, pool, extent_blocks_),
@@ -175,7 +176,7 @@ Result<Address> Space::allocate_beyond_headroom(std::uint64_t blocks) {
 // Aligned extents leave no gap between them that is too small for another.
 Result<Space::Extent> Space::allocate_extents(std::uint64_t count) {
   const std::lock_guard lock(mutex_);
-  return take(count * extent_blocks_, true, kept_free_);
+  return take(count * extent_blocks_, extent_blocks_ > 1, kept_free_);
 }
 
 bool Space::fits_below(std::uint64_t blocks, bool aligned, Address limit) {
@@ -229,7 +230,7 @@ Status Space::grow(std::uint64_t blocks) {
   if (blocks <= device_blocks_) return {};
   if (blocks > kMaxBlocks) return Error(ErrorCode::no_space, "the store has reached 4 PiB");
   const std::uint64_t size = disk_.block_count();
-  const std::uint64_t roomy = size + std::clamp(size / 8, kMinGrowth, kMaxGrowth);
+  const std::uint64_t roomy = size + std::clamp(size / size_per_growth_, kMinGrowth, kMaxGrowth);
   Status grown;
   if (blocks > size) {
     grown = disk_.resize(std::max(roomy, blocks));

@@ -71,7 +71,7 @@ class Space {
   // Allocation. These grow the device if they must.
 
   Result<Address> allocate(std::uint64_t blocks);
-  /// Adjacent extents.
+  /// Adjacent blocks for extents, counted in Geometry::extent_unit().
   Result<Extent> allocate_extents(std::uint64_t count = 1);
   /// For what brings new data, and so must leave the headroom alone: the WAL and large values.
   Result<Address> allocate_beyond_headroom(std::uint64_t blocks);
@@ -85,7 +85,9 @@ class Space {
   void set_aside(BlockSet blocks);
   /// Whether the next allocation of this size, or of an extent, would end at or below `limit`.
   bool fits_below(std::uint64_t blocks, Address limit) { return fits_below(blocks, false, limit); }
-  bool extent_fits_below(Address limit) { return fits_below(extent_blocks_, true, limit); }
+  bool extent_fits_below(Address limit, std::uint64_t count = 1) {
+    return fits_below(count * extent_blocks_, extent_blocks_ > 1, limit);
+  }
   /// Claims blocks that are found to be in use.
   void claim(Run run);
   /// Frees claimed blocks at once. Nothing may refer to them.
@@ -193,6 +195,8 @@ class Space {
   StoreState& state_;
   const Superblock opened_;
   const std::uint64_t extent_blocks_;
+  // The device grows by this share of its size at a time.
+  const std::uint64_t size_per_growth_;
   const Rebuild rebuild_;
   // The checkpoint lock guards it.
   bool rewrites_map_ = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/errors.h"
+#include "format/piece.h"
 
 namespace deltaleaf::internal {
 namespace {
@@ -12,11 +13,13 @@ constexpr std::uint64_t kMarksPerWal = 256;
 
 }  // namespace
 
-Wal::Wal(Disk& disk, Pool& pool, std::uint64_t store_id, WalLayout layout, Sequence last)
+Wal::Wal(Disk& disk, Pool& pool, std::uint64_t store_id, WalLayout layout, Sequence last,
+         Compression codec)
     : disk_(disk),
       pool_(pool),
       store_id_(store_id),
       buffer_size_(pool.plan().wal_group),
+      codec_(codec),
       layout_(std::move(layout)),
       head_(layout_.durable),
       sealed_through_(last),
@@ -155,19 +158,46 @@ void Wal::seal() {
   std::swap(open_, sealed_);
   sealed_.position = head_;
   sealed_through_ = sealed_.last;
-  head_ += sealed_.blocks();
-  room_ -= sealed_.blocks();
-  blocks_written_ += sealed_.blocks();
-  largest_group_ = std::max<std::uint64_t>(largest_group_, sealed_.blocks());
+  const std::uint64_t plain_blocks = sealed_.blocks();
+  head_ += plain_blocks;
+  room_ -= plain_blocks;
+  largest_group_ = std::max<std::uint64_t>(largest_group_, plain_blocks);
   half_full_ = false;
-  const WalHeader header{
-      .body_size = static_cast<std::uint32_t>(sealed_.body_size),
+  WalHeader header{
       .epoch = layout_.epoch,
       .blocks_in_doubt = static_cast<std::uint32_t>(sealed_.position - layout_.durable),
       .first = sealed_.first};
   lock.unlock();
+
+  header.is_packed = codec_ != Compression::none && plain_blocks > 1 && pack_sealed();
+  header.body_size = static_cast<std::uint32_t>(sealed_.body_size);
   seal_wal_group(sealed_.buffer.span().first(sealed_.blocks() * kBlockSize), header,
                  {store_id_, sealed_.position});
+  // Only the leader seals, so no group has been given the blocks that were saved.
+  lock.lock();
+  head_ -= plain_blocks - sealed_.blocks();
+  room_ += plain_blocks - sealed_.blocks();
+  blocks_written_ += sealed_.blocks();
+}
+
+// The group has its place already, so without the memory for this it is written as it is.
+bool Wal::pack_sealed() {
+  const std::string_view body(sealed_.buffer.data() + kWalHeaderSize, sealed_.body_size);
+  const std::size_t most = (sealed_.blocks() - 1) * kBlockSize - kWalHeaderSize;
+  try {
+    const Buffer packed(pool_, most + kPieceHeaderSize + std::min(body.size(), kUsualPieceSize));
+    char* end = packed.data();
+    for (std::size_t offset = 0; offset < body.size(); offset += kUsualPieceSize) {
+      end = store_piece(codec_, body.substr(offset, kUsualPieceSize), end);
+      if (end > packed.data() + most) return false;
+    }
+    const std::string_view pieces(packed.data(), end);
+    copy_bytes(sealed_.buffer.data() + kWalHeaderSize, pieces);
+    sealed_.body_size = pieces.size();
+    return true;
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
 }
 
 Status Wal::write_sealed() {

@@ -28,7 +28,8 @@ class Wal {
   };
 
   /// Appends at layout.durable, after the commit `last`.
-  Wal(Disk& disk, Pool& pool, std::uint64_t store_id, WalLayout layout, Sequence last);
+  Wal(Disk& disk, Pool& pool, std::uint64_t store_id, WalLayout layout, Sequence last,
+      Compression codec = Compression::none);
 
   /// One thread at a time, in the order of the sequences. A commit that names large values makes
   /// its group wait for a flush, so that they are durable before it is.
@@ -107,12 +108,15 @@ class Wal {
   Status write_and_flush();
   Status write_all();
   void seal();
+  /// Compresses the sealed group, if that saves a block.
+  bool pack_sealed();
   Status write_sealed();
 
   Disk& disk_;
   Pool& pool_;
   const std::uint64_t store_id_;
   const std::size_t buffer_size_;
+  const Compression codec_;
 
   Latch<Rank::wal> latch_;
   // The latch guards these.

@@ -40,10 +40,11 @@ void drop_spent_blocks(WalPlan& plan) {
 
 // A sync into blocks that a file has never held also waits for the file system's journal, so runs
 // of full size stay for the next round even if there is room enough for now.
-void keep_spent_runs(WalPlan& plan, std::uint64_t cap) {
+void keep_spent_runs(WalPlan& plan, const WalSizing& sizing) {
+  const std::uint64_t cap = sizing.cap;
   WalLayout& layout = plan.layout;
   std::erase_if(plan.dropped, [&](Run run) {
-    const bool kept = run.blocks == cap / kRunsPerCap &&
+    const bool kept = run.blocks == cap / kRunsPerCap && run.start < sizing.reuse_below &&
                       counted_blocks(layout, cap) + run.blocks <= cap &&
                       layout.runs.size() + kRunsKeptForDemand < kMaxWalRuns;
     if (kept) layout.runs.push_back(run);
@@ -52,10 +53,11 @@ void keep_spent_runs(WalPlan& plan, std::uint64_t cap) {
 }
 
 // Takes a smaller run where the device has no room for a whole one.
-Status add_run(WalPlan& plan, std::uint64_t blocks, std::uint64_t at_least, bool may_use_headroom,
+Status add_run(WalPlan& plan, std::uint64_t blocks, std::uint64_t at_least, const WalSizing& sizing,
                Space& space) {
-  const auto reusable = std::ranges::find_if(
-      plan.dropped, [&](Run run) { return run.blocks <= blocks && 2 * run.blocks > blocks; });
+  const auto reusable = std::ranges::find_if(plan.dropped, [&](Run run) {
+    return run.blocks <= blocks && 2 * run.blocks > blocks && run.start < sizing.reuse_below;
+  });
   if (reusable != plan.dropped.end()) {
     plan.layout.runs.push_back(*reusable);
     plan.dropped.erase(reusable);
@@ -63,7 +65,7 @@ Status add_run(WalPlan& plan, std::uint64_t blocks, std::uint64_t at_least, bool
   }
   while (true) {
     const Result<Address> start =
-        may_use_headroom ? space.allocate(blocks) : space.allocate_beyond_headroom(blocks);
+        sizing.may_use_headroom ? space.allocate(blocks) : space.allocate_beyond_headroom(blocks);
     if (start) {
       plan.added.push_back({*start, blocks});
       plan.layout.runs.push_back(plan.added.back());
@@ -119,14 +121,13 @@ WalPlan plan_wal(WalLayout layout, WalPosition head, const WalSizing& sizing, Sp
     const bool may_pass_cap = lacking != 0 && (empty || sizing.may_pass_cap);
     if (counted_blocks(next, sizing.cap) + blocks > sizing.cap && !may_pass_cap) break;
     // Runs too small to matter would only use up the superblock's list.
-    const Status added =
-        add_run(plan, blocks, lacking != 0 ? lacking : blocks, sizing.may_use_headroom, space);
+    const Status added = add_run(plan, blocks, lacking != 0 ? lacking : blocks, sizing, space);
     if (!added) {
       if (lacking != 0) plan.shortage = added;
       break;
     }
   }
-  if (sizing.keep_spent) keep_spent_runs(plan, sizing.cap);
+  if (sizing.keep_spent) keep_spent_runs(plan, sizing);
   return plan;
 }
 

@@ -26,6 +26,8 @@ struct WalSizing {
   bool may_use_headroom = false;
   /// An empty WAL gives up all its space. Nobody may be appending to it.
   bool retire = false;
+  /// Spent runs past this are given up, so that they do not keep a file long.
+  Address reuse_below{kMaxBlocks};
 
   /// A WAL starts small and doubles, so that a store with little traffic stays small.
   static WalSizing of(std::uint64_t cap, std::uint64_t blocks_written, std::uint64_t demand);

@@ -2,6 +2,7 @@
 
 #include "base/errors.h"
 #include "format/changes.h"
+#include "format/piece.h"
 
 namespace deltaleaf::internal {
 namespace {
@@ -103,6 +104,15 @@ Status WalReader::visit_commits(const WalHeader& header, std::string_view body, 
   // A gap is no damage: a bulk load that is undone uses up sequences, and no checkpoint says so.
   if (header.first <= last_ || number(header.first) >= kMaxFirstSequence) {
     return damage("WAL group", where, "is out of sequence");
+  }
+  Buffer plain;
+  if (header.is_packed) {
+    const std::size_t size = plain_size_of(body).value_or(0);
+    if (size != 0 && size <= 2 * kMaxCommitSize) plain = Buffer(pool_, size);
+    std::span<char> room = plain.span();
+    const auto commits = open_pieces(superblock_.geometry.compression, body, room);
+    if (!commits) return damage("WAL group", where, "does not decompress");
+    body = *commits;
   }
   last_ = header.first - 1;
   for (ByteReader in(body); !in.at_end();) {

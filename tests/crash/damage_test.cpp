@@ -16,16 +16,17 @@ bool finds_corruption(const std::function<void()>& work) {
 }
 
 /// A closed store with inner nodes, pages, log blocks, large values, a named tree and free space.
-class Damage : public StoreTest {
+class Damage : public StoreTest, public testing::WithParamInterface<Compression> {
  protected:
   void SetUp() override {
     options_.page_size = 4 * kKiB;
     options_.log_blocks = 2;
+    options_.compression = GetParam();
     recreate();
     const Tree tree = must(db_.create_tree("tree"));
     for (std::uint64_t i = 0; i < 300; ++i) {
       const std::string key = shaped_key(i % 3 == 0 ? KeyShape::deep : KeyShape::small, i % 200);
-      const std::string value = random_.bytes(i % 100 == 0 ? 6000 : 60);
+      const std::string value = half_empty_value(i, i % 100 == 0 ? 6000 : 120);
       must(db_.put(i % 5 == 0 ? tree : Tree{}, key, value));
       model_.trees[i % 5 == 0 ? "tree" : ""][key] = value;
       if (i % 50 == 0) must(db_.checkpoint());
@@ -75,7 +76,7 @@ class Damage : public StoreTest {
   Model model_;
 };
 
-TEST_F(Damage, AFlippedBitInAnyBlockGivesTheRightValueOrAnError) {
+TEST_P(Damage, AFlippedBitInAnyBlockGivesTheRightValueOrAnError) {
   int found = 0;
   for (std::uint64_t block = 0; block < drive_->block_count(); ++block) {
     const std::size_t last = read_blocks(*drive_, block).find_last_not_of('\0');
@@ -91,7 +92,7 @@ TEST_F(Damage, AFlippedBitInAnyBlockGivesTheRightValueOrAnError) {
   EXPECT_GT(found, 50);
 }
 
-TEST_F(Damage, AFileCutShortAtAnyBlockGivesTheRightValueOrAnError) {
+TEST_P(Damage, AFileCutShortAtAnyBlockGivesTheRightValueOrAnError) {
   int found = 0;
   for (std::uint64_t blocks = 1; blocks < drive_->block_count(); ++blocks) {
     SCOPED_TRACE(std::to_string(blocks) + " blocks");
@@ -102,7 +103,7 @@ TEST_F(Damage, AFileCutShortAtAnyBlockGivesTheRightValueOrAnError) {
   EXPECT_GT(found, 50);
 }
 
-TEST_F(Damage, ARealFileCutInsideABlockIsCorruptAndNotEmpty) {
+TEST_P(Damage, ARealFileCutInsideABlockIsCorruptAndNotEmpty) {
   const TempDir dir;
   const std::string bytes = read_blocks(*drive_, 0, drive_->block_count());
   for (const std::size_t size : {40, 511, 4097, 300'001}) {
@@ -113,7 +114,7 @@ TEST_F(Damage, ARealFileCutInsideABlockIsCorruptAndNotEmpty) {
   }
 }
 
-TEST_F(Damage, VerifyNamesTheDamagedBlock) {
+TEST_P(Damage, VerifyNamesTheDamagedBlock) {
   reopen();
   const ExtentReport extent = must(db_.inspect(Tree{}, shaped_key(KeyShape::small, 101)));
   require_contents(db_.snapshot(), model_);
@@ -124,7 +125,7 @@ TEST_F(Damage, VerifyNamesTheDamagedBlock) {
   EXPECT_EQ(report.damage.size(), 1);
 }
 
-TEST_F(Damage, EitherSuperblockMayRotAndIsMended) {
+TEST_P(Damage, EitherSuperblockMayRotAndIsMended) {
   for (const std::uint64_t block : {0, 64, 0}) {
     reopen();
     must(db_.checkpoint());
@@ -136,7 +137,7 @@ TEST_F(Damage, EitherSuperblockMayRotAndIsMended) {
   }
 }
 
-TEST_F(Damage, EveryByteOfOneSuperblockMayFlip) {
+TEST_P(Damage, EveryByteOfOneSuperblockMayFlip) {
   for (std::uint32_t byte = 0; byte < kSectorSize; ++byte) {
     const auto copy = drive_->clone(1);
     must(copy->flip_bit(byte % 2 * std::uint64_t{64}, byte / 2 * 8 + byte % 8));
@@ -144,7 +145,7 @@ TEST_F(Damage, EveryByteOfOneSuperblockMayFlip) {
   }
 }
 
-TEST_F(Damage, WithBothSuperblocksDamagedNothingIsOverwritten) {
+TEST_P(Damage, WithBothSuperblocksDamagedNothingIsOverwritten) {
   for (const std::uint64_t block : {0, 64}) must(drive_->flip_bit(block, 40 * 8));
   const std::uint64_t writes = drive_->io_counts().writes;
   options_.erase_device = true;
@@ -153,7 +154,7 @@ TEST_F(Damage, WithBothSuperblocksDamagedNothingIsOverwritten) {
 }
 
 /// Runs a small workload in which the drive lies about one write.
-class SilentFault : public testing::Test {
+class SilentFault : public testing::TestWithParam<Compression> {
  protected:
   using Arm = std::function<void(FaultyDrive&, std::uint64_t nth)>;
 
@@ -170,6 +171,7 @@ class SilentFault : public testing::Test {
   static void run(const std::shared_ptr<FaultyDrive>& drive, const std::function<void()>& arm) {
     Options options = tiny_options();
     options.page_size = 4 * kKiB;
+    options.compression = GetParam();
     Workload workload(base_seed(), {.key_count = 150, .burst = 30, .sync_one_in = 20});
     for (int life = 0; life < 3; ++life) {
       Db db = must(Db::open(drive, options));
@@ -182,15 +184,18 @@ class SilentFault : public testing::Test {
   }
 };
 
-TEST_F(SilentFault, ALostWriteNeverShowsOldData) {
+TEST_P(SilentFault, ALostWriteNeverShowsOldData) {
   EXPECT_GT(errors_with_each_write_in_turn([](auto& drive, auto nth) { drive.lose_write(nth); }),
             5);
 }
 
-TEST_F(SilentFault, AMisdirectedWriteNeverShowsForeignData) {
+TEST_P(SilentFault, AMisdirectedWriteNeverShowsForeignData) {
   EXPECT_GT(
       errors_with_each_write_in_turn([](auto& drive, auto nth) { drive.misdirect_write(nth); }), 5);
 }
+
+INSTANTIATE_TEST_SUITE_P(Crash, Damage, kBothLayouts, name_of_layout);
+INSTANTIATE_TEST_SUITE_P(Crash, SilentFault, kBothLayouts, name_of_layout);
 
 }  // namespace
 }  // namespace deltaleaf::test

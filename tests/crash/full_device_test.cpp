@@ -12,7 +12,7 @@ enum class Removal : std::uint8_t { range, tree, single_keys };
 constexpr std::array kRemovals{Removal::range, Removal::tree, Removal::single_keys};
 constexpr std::size_t kFillerSize = 300;
 
-class FullDevice : public testing::TestWithParam<std::tuple<Bound, Keys>> {
+class FullDevice : public testing::TestWithParam<std::tuple<Bound, Keys, Compression>> {
  protected:
   static constexpr std::uint64_t kFixedSize = 48 * kMiB;
   static constexpr std::uint64_t kCapacity = 32 * kMiB;
@@ -21,7 +21,9 @@ class FullDevice : public testing::TestWithParam<std::tuple<Bound, Keys>> {
     if (std::get<Bound>(GetParam()) == Bound::physical_capacity) {
       return {.physical_capacity = kCapacity};
     }
-    return {.packing = {.codec = Codec::none}, .fixed_blocks = kFixedSize / kBlockSize};
+    const bool is_packed = std::get<Compression>(GetParam()) != Compression::none;
+    return {.packing = {.codec = Codec::none},
+            .fixed_blocks = kFixedSize / (is_packed ? 3 : 1) / kBlockSize};
   }
 
   static std::string key(std::uint64_t number) {
@@ -94,7 +96,7 @@ class FullDevice : public testing::TestWithParam<std::tuple<Bound, Keys>> {
   }
 
   std::shared_ptr<FaultyDrive> drive_ = must(FaultyDrive::create(1, drive_options()));
-  Db db_ = must(Db::open(drive_));
+  Db db_ = must(Db::open(drive_, {.compression = std::get<Compression>(GetParam())}));
   std::uint64_t accepted_ = 0;
   std::uint64_t durable_ = 0;
 };
@@ -145,15 +147,21 @@ TEST(FullFlashThatDoesNotCompress, SyncedRemovesLeaveRoomForARangeRemoval) {
 }
 
 std::string name_of_case(const testing::TestParamInfo<FullDevice::ParamType>& test) {
-  const auto [bound, keys] = test.param;
+  const auto [bound, keys, layout] = test.param;
   return std::string(bound == Bound::fixed_size ? "fixed_size" : "physical_capacity") +
-         (keys == Keys::random ? "_random" : "_ascending");
+         (keys == Keys::random ? "_random" : "_ascending") +
+         (layout == Compression::none ? "" : "_packed");
 }
 
 INSTANTIATE_TEST_SUITE_P(Crash, FullDevice,
                          testing::Combine(testing::Values(Bound::fixed_size,
                                                           Bound::physical_capacity),
-                                          testing::Values(Keys::random, Keys::ascending)),
+                                          testing::Values(Keys::random, Keys::ascending),
+                                          testing::Values(Compression::none)),
+                         name_of_case);
+INSTANTIATE_TEST_SUITE_P(Packed, FullDevice,
+                         testing::Values(std::tuple(Bound::fixed_size, Keys::random,
+                                                    Compression::zstd)),
                          name_of_case);
 
 }  // namespace

@@ -51,3 +51,8 @@ trial "A twig's log is appended to without its summary's old bytes" \
   src/format/twig_log.cpp 'std::size_t bytes = log.open_bytes;' \
   'std::size_t bytes = log.open_bytes;
    if (block != nullptr) std::fill_n(block, 4, 0);'
+trial "A file's end is cut off before what lies there has moved" src/space/space.cpp \
+  'blocks = std::max({blocks, end_locked(garbage_), claimed_.end()});' \
+  'blocks = std::max({blocks, end_locked(garbage_), claimed_.end()}) - (extent_blocks_ == 1 ? 1 : 0);'
+trial "A compressed WAL group keeps the room of a plain one" src/wal/wal.cpp \
+  'head_ -= plain_blocks - sealed_.blocks();' ''

@@ -26,6 +26,7 @@ Scenario Scenario::from_seed(std::uint64_t seed) {
     options.max_key_size = kMaxLongKeySize;
     options.memory_budget = kMiB;
   }
+  if (random.one_in(3)) options.compression = random.pick({Compression::zstd, Compression::lz4});
   return scenario;
 }
 

@@ -93,7 +93,9 @@ INSTANTIATE_TEST_SUITE_P(Crash, Sigkill,
                                                  .log_blocks = 1,
                                                  .direct_io = false,
                                                  .io_uring = false},
-                                         Options{.memory_budget = kMiB, .wal = false}),
+                                         Options{.memory_budget = kMiB, .wal = false},
+                                         Options{.memory_budget = kMiB,
+                                                 .compression = Compression::zstd}),
                          [](const auto& test) { return describe(test.param); });
 
 }  // namespace

@@ -87,9 +87,17 @@ void TraceAudit::protect_leaves(const Db& db, const Model& model, Device& image)
       parts.insert(parts.end(), extent.twig_log.begin(), extent.twig_log.end());
       std::string last;
       bool holds_key = false;
+      const bool is_packed = db.stats().compression != Compression::none;
+      if (!is_packed) check_frames(extent.page, image);
       protect_page(extent.page, image);
       for (const ExtentReport::Part& block : extent.log) protect_log_block(block, image);
-      for (const ExtentReport::Part& block : extent.twig_log) protect_log_block(block, image);
+      for (const ExtentReport::Part& block : extent.twig_log) {
+        if (is_packed) {
+          protected_[block.block] = read_blocks(image, block.block);
+        } else {
+          protect_log_block(block, image);
+        }
+      }
       for (const ExtentReport::Part& part : parts) {
         for (const ExtentReport::Record& stored : part.records) {
           if (stored.tree != name) continue;
@@ -103,7 +111,7 @@ void TraceAudit::protect_leaves(const Db& db, const Model& model, Device& image)
   }
 }
 
-void TraceAudit::protect_page(const ExtentReport::Part& page, Device& image) {
+void TraceAudit::check_frames(const ExtentReport::Part& page, Device& image) {
   constexpr std::size_t kHeaderSize = 6;
   std::uint64_t used = 0;
   const std::string bytes = read_blocks(image, page.block, page.size / kBlockSize);
@@ -115,11 +123,14 @@ void TraceAudit::protect_page(const ExtentReport::Part& page, Device& image) {
     require(bytes.find_first_not_of('\0', filled) >= end, "a page's frame is padded with zeros");
     used += kHeaderSize + length;
   }
-  for (std::size_t i = 0; i < bytes.size() / kBlockSize; ++i) {
-    protected_[page.block + i] = bytes.substr(i * kBlockSize, kBlockSize);
+  require(page.used_bytes == used, "inspect counts a page's bytes");
+}
+
+void TraceAudit::protect_page(const ExtentReport::Part& page, Device& image) {
+  for (std::uint64_t i = 0; i < page.size / kBlockSize; ++i) {
+    protected_[page.block + i] = read_blocks(image, page.block + i);
   }
-  require(page.used_bytes == used && page.zero_bytes == page.size - used,
-          "inspect counts a page's bytes and zeros");
+  require(page.zero_bytes == page.size - page.used_bytes, "the rest of a page is zeros");
 }
 
 void TraceAudit::protect_log_block(const ExtentReport::Part& part, Device& image) {

@@ -26,6 +26,7 @@ class TraceAudit {
   void observe_superblock(const IoEvent& event);
   void observe_flush(const IoEvent& event);
   void observe_discard(std::uint64_t begin, std::uint64_t end);
+  static void check_frames(const ExtentReport::Part& page, Device& image);
   void protect_page(const ExtentReport::Part& page, Device& image);
   void protect_log_block(const ExtentReport::Part& part, Device& image);
   void report(const std::string& what, std::uint64_t block);

@@ -60,9 +60,16 @@ class LoggedTwigs : public StoreTest {
   ExtentReport victim_;
 };
 
-TEST_F(LoggedTwigs, ADamagedLeafCostsTheOthersNothingOfTheLog) {
-  recreate();
-  build();
+class DamagedTwigs : public LoggedTwigs, public testing::WithParamInterface<Compression> {
+ protected:
+  void SetUp() override {
+    options_.compression = GetParam();
+    recreate();
+    build();
+  }
+};
+
+TEST_P(DamagedTwigs, ADamagedLeafCostsTheOthersNothingOfTheLog) {
   damage(victim_.page.block);
   const std::set<std::uint64_t> refused = overwrite_all();
   ASSERT_FALSE(refused.empty());
@@ -73,9 +80,7 @@ TEST_F(LoggedTwigs, ADamagedLeafCostsTheOthersNothingOfTheLog) {
   require_intact(model_);
 }
 
-TEST_F(LoggedTwigs, ADamagedLogBlockIsNamedAndNeverGivesAnOlderValue) {
-  recreate();
-  build();
+TEST_P(DamagedTwigs, ADamagedLogBlockIsNamedAndNeverGivesAnOlderValue) {
   const ExtentReport::Part block = victim_.twig_log.back();
   damage(block.block);
   must_fail(db_.get(block.records.front().key), ErrorCode::corruption, "twig log block");
@@ -100,14 +105,20 @@ TEST_F(LoggedTwigs, ADamagedLogBlockIsNamedAndNeverGivesAnOlderValue) {
   require_intact(model_);
 }
 
-class FullOfLoggedTwigs : public LoggedTwigs, public testing::WithParamInterface<bool> {
+INSTANTIATE_TEST_SUITE_P(Crash, DamagedTwigs, kBothLayouts, name_of_layout);
+
+/// Whether the flash runs out, or else the blocks.
+class FullOfLoggedTwigs : public LoggedTwigs,
+                          public testing::WithParamInterface<std::tuple<bool, Compression>> {
  protected:
   void SetUp() override {
     EmulatorOptions drive{.packing = {.codec = Codec::none}};
-    if (GetParam()) {
+    options_.compression = std::get<Compression>(GetParam());
+    if (std::get<bool>(GetParam())) {
       drive.physical_capacity = 12 * kMiB;
     } else {
-      drive.fixed_blocks = 20 * kMiB / kBlockSize;
+      drive.fixed_blocks =
+          (options_.compression == Compression::none ? 20 : 10) * kMiB / kBlockSize;
     }
     drive_ = must(FaultyDrive::create(1, drive));
     db_ = must(Db::open(drive_, options_));
@@ -137,8 +148,11 @@ TEST_P(FullOfLoggedTwigs, AllCanBeRemovedAfterAReopen) {
   require_intact(model_);
 }
 
-INSTANTIATE_TEST_SUITE_P(Crash, FullOfLoggedTwigs, testing::Bool(),
-                         [](const auto& test) { return test.param ? "flash" : "blocks"; });
+INSTANTIATE_TEST_SUITE_P(Crash, FullOfLoggedTwigs, testing::Combine(testing::Bool(), kBothLayouts),
+                         [](const auto& test) {
+                           return (std::get<bool>(test.param) ? "flash_" : "blocks_") +
+                                  std::string(to_string(std::get<Compression>(test.param)));
+                         });
 
 }  // namespace
 }  // namespace deltaleaf::test

@@ -21,6 +21,9 @@ if(DELTALEAF_FUZZ)
               "${src}/tree/node/leaf_decoder.cpp" "${src}/memory/pool.cpp"
               "${src}/memory/budget_plan.cpp")
   deltaleaf_fuzz_defaults(fuzz_decoders)
+  pkg_check_modules(FUZZ_CODECS REQUIRED IMPORTED_TARGET libzstd liblz4)
+  target_compile_definitions(fuzz_decoders PRIVATE DELTALEAF_WITH_CODECS)
+  target_link_libraries(fuzz_decoders PRIVATE PkgConfig::FUZZ_CODECS)
 endif()
 
 foreach(name IN LISTS decoder_fuzzers ITEMS store)

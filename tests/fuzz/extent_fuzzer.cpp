@@ -7,11 +7,7 @@
 namespace deltaleaf::internal {
 namespace {
 
-/// The input is the page's blocks and then the log's, each after a byte that gives its length.
-std::string lay_out(std::string_view input, const Geometry& geometry, LeafRef& ref) {
-  std::string extent(geometry.extent_blocks() * kBlockSize, '\0');
-  ByteReader in(input);
-  ref.weight = std::min<std::uint16_t>(in.fixed<std::uint16_t>(), kMaxLeafWeight);
+void lay_out_page(ByteReader& in, const Geometry& geometry, std::string& extent, LeafRef& ref) {
   const auto page_blocks =
       static_cast<std::uint8_t>(1 + in.fixed<std::uint8_t>() % geometry.page_blocks());
   for (; ref.page_blocks < page_blocks; ++ref.page_blocks) {
@@ -21,13 +17,38 @@ std::string lay_out(std::string_view input, const Geometry& geometry, LeafRef& r
     copy_bytes(block + kPageHeaderSize, in.bytes(length));
   }
   ref.continued_blocks = in.fixed<std::uint8_t>() % (1U << (page_blocks - 1));
+}
+
+void lay_out_packed_page(ByteReader& in, std::string& extent, LeafRef& ref) {
+  PackedLeaf shape;
+  for (const std::size_t frames = 1 + in.fixed<std::uint8_t>() % kMaxPackedFrames;
+       shape.frames < frames; ++shape.frames) {
+    const std::string piece = as_piece(ref.compression, in.bytes(in.fixed<std::uint8_t>()));
+    const char* end = copy_bytes(&extent[shape.bytes() + sizeof(std::uint32_t)], piece);
+    shape.frame_ends[shape.frames] = static_cast<std::uint16_t>(end - extent.data());
+  }
+  ref.set_packed(shape);
+}
+
+/// The input is the page's frames and then the log's blocks, each after a byte that gives its
+/// length.
+std::string lay_out(std::string_view input, const Geometry& geometry, LeafRef& ref) {
+  std::string extent(geometry.extent_blocks() * kBlockSize, '\0');
+  ByteReader in(input);
+  ref.weight = std::min<std::uint16_t>(in.fixed<std::uint16_t>(), kMaxLeafWeight);
+  if (ref.is_packed()) {
+    lay_out_packed_page(in, extent, ref);
+  } else {
+    lay_out_page(in, geometry, extent, ref);
+  }
   for (; !in.at_end() && ref.log_blocks < geometry.log_blocks; ++ref.log_blocks) {
     char* const block = &extent[ref.blocks_in_use() * kBlockSize];
     const auto length = in.fixed<std::uint8_t>();
     // A block gets its right link, unless the input wants to supply one.
     const bool linked = ref.log_blocks > 0 && length % 16 != 15;
     char* end = linked ? store(store(block, ref.open_bytes), ref.open_checksum) : block;
-    end = copy_bytes(end, in.bytes(length));
+    const std::string_view bytes = in.bytes(length);
+    end = copy_bytes(end, ref.is_packed() ? as_piece(ref.compression, bytes) : bytes);
     ref.open_bytes = static_cast<std::uint16_t>(end - block);
   }
   return extent;
@@ -62,17 +83,17 @@ std::map<std::string, std::string> fold(const ExtentImage& image) {
 
 void fuzz(std::string_view input) {
   const Geometry geometry = take_geometry(input);
-  LeafRef ref{.extent = Address{1}, .has_steps = true};
+  LeafRef ref{.extent = Address{1}, .compression = geometry.compression, .has_steps = true};
   const std::string extent = lay_out(input, geometry, ref);
-  const Result<ExtentImage> image = open_extent(extent, ExtentPart::whole(ref));
+  // So small that its buffers come from malloc, where the sanitizer sees their ends.
+  static Pool pool(kBlockSize);
+  LeafDecoder decoder(pool);
+  const Result<ExtentImage> image = decoder.open(extent, ExtentPart::whole(ref));
   if (!image) return;
   const auto last_bytes = input.substr(input.size() - std::min<std::size_t>(input.size(), 3));
   StepStack stack;
   const bool searchable = find_in_extent(*image, last_bytes, stack).ok();
 
-  // So small that its buffers come from malloc, where the sanitizer sees their ends.
-  static Pool pool(kBlockSize);
-  LeafDecoder decoder(pool);
   const Result<Records> records = decoder.decode(*image, ref);
   if (!records) return;
   require(searchable, "a leaf that decodes can be searched");

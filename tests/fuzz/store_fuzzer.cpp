@@ -1,6 +1,7 @@
 // Changes bytes of a whole crashed store, and then uses it. Any error is fine; a crash, a hang or a
 // huge allocation is not.
 
+#include <array>
 #include <vector>
 
 #include "deltaleaf/db.h"
@@ -32,9 +33,11 @@ std::string read_block(Device& drive, std::uint64_t block) {
 
 /// Keys and values are padded with dots, which the fuzzer leaves alone.
 struct Original {
-  Original() {
+  explicit Original(Compression layout) {
     const auto live = new_drive();
-    Db db = *Db::open(live, kOptions);
+    Options options = kOptions;
+    options.compression = layout;
+    Db db = *Db::open(live, options);
     const Tree tree = *db.create_tree("tree");
     for (std::size_t i = 0; i < 70; ++i) {
       const std::string key = char('a' + i % 3) + std::string(900, '.') + char('0' + i * 7 % 50);
@@ -79,11 +82,13 @@ void read_all(const Db& db) {
 }  // namespace
 
 void fuzz(std::string_view input) {
-  static const Original kOriginal;
-  const auto drive = kOriginal.drive->clone();
+  static const std::array kOriginals{Original(Compression::none), Original(Compression::zstd),
+                                     Original(Compression::lz4)};
+  const Original& original = kOriginals[input.size() % kOriginals.size()];
+  const auto drive = original.drive->clone();
   for (ByteReader in(input.substr(0, 12)); !in.at_end();) {
     const std::uint64_t offset =
-        kOriginal.targets[in.fixed<std::uint16_t>() % kOriginal.targets.size()];
+        original.targets[in.fixed<std::uint16_t>() % original.targets.size()];
     const char bits = in.fixed<char>();
     // The two superblocks change together, or the sound one would serve.
     const bool superblock = offset < kBlockSize || offset / kBlockSize == 64;

@@ -7,9 +7,9 @@
 namespace deltaleaf::internal {
 namespace {
 
-void open_as_summary(std::string_view input) {
+void open_as_summary(std::string_view input, Compression codec) {
   ByteReader in(input);
-  NodeRef twig{.address = Address{1}, .log = {.room = kMaxTwigLogRoom}};
+  NodeRef twig{.address = Address{1}, .log = {.room = kMaxTwigLogRoom, .compression = codec}};
   twig.log.delta_blocks = in.fixed<std::uint8_t>() % 8;
   twig.log.summary_blocks = 1 + in.fixed<std::uint8_t>() % 3;
   std::string blocks(twig.log.summary_blocks * kBlockSize, '\0');
@@ -21,17 +21,18 @@ void open_as_summary(std::string_view input) {
   if (!entries) return;
   SummaryReader reader(*entries, twig);
   for (SummaryEntry entry; reader.next(entry);) {
-    require(entry.block.address > twig.address && entry.block.address < twig.run().end(),
+    require(entry.block.address > twig.address && entry.block.run().end() <= twig.run().end(),
             "a block lies in its log");
-    std::ignore = entry.may_hold(scatter(input.size()));
+    std::ignore = entry.may_hold(input, scatter(input.size()));
   }
   require(reader.is_complete(), "a summary that opens lists every block");
 }
 
 // Whatever opens as a block of deltas is written to a log, and must be found there.
-void open_as_deltas(std::string_view input) {
-  const DeltaBlockRef ref{.bytes = static_cast<std::uint16_t>(input.size())};
-  const Result<std::string_view> records = open_delta_block(input, ref);
+void open_as_deltas(std::string_view input, Compression codec) {
+  const DeltaBlockRef ref{.bytes = static_cast<std::uint16_t>(input.size()), .compression = codec};
+  std::string scratch(kMaxDeltaBlockWeight, '\0');
+  const Result<std::string_view> records = open_delta_block(input, ref, scratch);
   if (!records) return;
   std::map<std::string, Record> deltas;
   KeyedRecordReader reader(*records);
@@ -39,25 +40,28 @@ void open_as_deltas(std::string_view input) {
     require(deltas.empty() || deltas.rbegin()->first < delta.key, "its keys ascend");
     deltas.emplace(delta.key, delta);
   }
-  TwigLogRun run({});
+  TwigLogRun run({}, codec);
   for (const auto& [key, delta] : deltas) run.add({key, delta.value, delta.kind});
   run.finish();
-  require(run.blocks() == 1, "it still fits a block");
+  require(run.blocks() == 1 || ref.is_packed(), "it still fits a block");
   std::string summary(kBlockSize, '\0');
-  const NodeRef twig{.address = Address{1}, .log = run.store_summary({.room = 2}, summary)};
+  const NodeRef twig{.address = Address{1},
+                     .log = run.store_summary({.room = 8, .compression = codec}, summary)};
   const std::string entries = open_summary(summary, twig).value();
   SummaryEntry entry;
   require(SummaryReader(entries, twig).next(entry), "the summary lists it");
   for (const auto& [key, delta] : deltas) {
-    require(entry.may_hold(checksum64(key)), "its filter admits every key");
+    require(entry.may_hold(key, checksum64(key)), "its filter admits every key");
   }
 }
 
 }  // namespace
 
 void fuzz(std::string_view input) {
-  open_as_summary(input);
-  open_as_deltas(input.substr(0, kBlockSize));
+  const Compression codec = take_geometry(input).compression;
+  open_as_summary(input, codec);
+  input = input.substr(0, kBlockSize);
+  open_as_deltas(codec == Compression::none ? input : as_piece(codec, input), codec);
 }
 
 }  // namespace deltaleaf::internal

@@ -22,8 +22,8 @@ WorkloadShape shape_of(KeyShape keys) {
   return {.keys = keys, .key_count = 1200, .burst = 150};
 }
 
-/// Every page size with every log size, and the ablations. The keys, the WAL, twig logs and
-/// the flusher's threads take turns.
+/// Every page size with every log size, the ablations, and the packed layout. The keys, the WAL,
+/// twig logs and the flusher's threads take turns.
 std::vector<Variant> variants() {
   std::vector<Variant> all;
   const auto add = [&all](std::size_t page_size, unsigned log_blocks, bool delta_buffer) {
@@ -50,6 +50,13 @@ std::vector<Variant> variants() {
     all.back().options.max_key_size = kMaxLongKeySize;
     all.back().options.memory_budget = 2 * kMiB;
     all.back().shape = {.keys = KeyShape::lengthy, .key_count = 800, .burst = 40};
+  }
+  all.back().options.compression = Compression::zstd;
+  for (const std::size_t page_size : {4 * kKiB, 8 * kKiB, 32 * kKiB}) {
+    for (const unsigned log_blocks : {0U, 2U, 8U, 8U}) {
+      add(page_size, log_blocks, all.size() % 11 != 0);
+      all.back().options.compression = all.size() % 2 == 0 ? Compression::zstd : Compression::lz4;
+    }
   }
   return all;
 }
@@ -100,6 +107,11 @@ INSTANTIATE_TEST_SUITE_P(Model, RandomOperations, testing::ValuesIn(variants()),
 
 TEST(Model, DefaultOptionsAgreeWithAMap) {
   run_on_emulator({with_test_rules({}), shape_of(KeyShape::awkward), base_seed()});
+}
+
+TEST(Model, DefaultOptionsWithZstdAgreeWithAMap) {
+  run_on_emulator({with_test_rules({.compression = Compression::zstd}), shape_of(KeyShape::awkward),
+                   base_seed()});
 }
 
 TEST(Model, ARealFileAgreesWithAMap) {

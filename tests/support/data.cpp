@@ -96,4 +96,10 @@ std::string stamped_value(std::uint64_t stamp, std::size_t size) {
   return value;
 }
 
+std::string half_empty_value(std::uint64_t stamp, std::size_t size) {
+  std::string value = stamped_value(stamp, size / 2);
+  value.resize(size);
+  return value;
+}
+
 }  // namespace deltaleaf::test

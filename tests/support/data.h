@@ -33,4 +33,7 @@ enum class KeyShape : std::uint8_t {
 /// A value that a reader can make again from `stamp`.
 [[nodiscard]] std::string stamped_value(std::uint64_t stamp, std::size_t size);
 
+/// The same, with zeros for its second half, so that it compresses to about half its size.
+[[nodiscard]] std::string half_empty_value(std::uint64_t stamp, std::size_t size);
+
 }  // namespace deltaleaf::test

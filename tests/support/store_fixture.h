@@ -9,6 +9,12 @@
 
 namespace deltaleaf::test {
 
+inline const auto kBothLayouts = testing::Values(Compression::none, Compression::zstd);
+
+inline std::string name_of_layout(const testing::TestParamInfo<Compression>& test) {
+  return std::string(to_string(test.param));
+}
+
 /// A new store with the tiny options, on a drive that can fail.
 class StoreTest : public testing::Test {
  protected:

@@ -27,10 +27,12 @@ Options with_test_rules(Options options) {
 }
 
 Options tiny_options() {
-  return with_test_rules({.memory_budget = kMinMemoryBudget,
-                          .wal_size = 256 * kKiB,
-                          .reserve_size = kBlockSize,
-                          .flush_threads = 0});
+  return with_test_rules(
+      {.memory_budget = kMinMemoryBudget,
+       .wal_size = 256 * kKiB,
+       .reserve_size = kBlockSize,
+       .flush_threads = 0,
+       .compression = static_cast<Compression>(setting("DELTALEAF_TEST_COMPRESSION", 0))});
 }
 
 Options read_only(Options options) {
@@ -42,7 +44,10 @@ std::string describe(const Options& options) {
   return "page" + std::to_string(options.page_size / kKiB) + "k_log" +
          std::to_string(options.log_blocks) + (options.delta_buffer ? "" : "_nobuffer") +
          (options.wal ? "" : "_nowal") + (options.flush_threads > 0 ? "_threads" : "") +
-         (options.twig_logs == TwigLogs::always ? "_twiglogs" : "");
+         (options.twig_logs == TwigLogs::always ? "_twiglogs" : "") +
+         (options.compression == Compression::none
+              ? ""
+              : "_" + std::string(to_string(options.compression)));
 }
 
 std::shared_ptr<EmulatedDrive> new_drive() {

@@ -29,7 +29,7 @@ void set_test_time(TimePoint time);
 [[nodiscard]] Options with_test_rules(Options options);
 
 /// The test rules, the smallest budget, WAL and reserve, and no threads, so that I/O repeats
-/// exactly.
+/// exactly. $DELTALEAF_TEST_COMPRESSION may give them another layout, by its number.
 [[nodiscard]] Options tiny_options();
 [[nodiscard]] Options read_only(Options options);
 [[nodiscard]] std::string describe(const Options& options);

@@ -4,4 +4,10 @@ deltaleaf_add_test(unit_tests
   LIBRARIES deltaleaf::emulator
   THREADED "-Terabytes.*:*PastTheFirstGibibyte")
 target_include_directories(unit_tests PRIVATE "${PROJECT_SOURCE_DIR}/src")
+if(NOT DELTALEAF_SANITIZE)
+  deltaleaf_add_test(without_codecs_tests
+    SOURCES without_codecs_test.cpp "${PROJECT_SOURCE_DIR}/src/format/codec.cpp"
+    LIBRARIES deltaleaf::emulator)
+  target_include_directories(without_codecs_tests PRIVATE "${PROJECT_SOURCE_DIR}/src")
+endif()
 deltaleaf_add_python_test(layers test_layers.py)

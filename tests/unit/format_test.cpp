@@ -38,6 +38,39 @@ TEST(Format, SuperblockFieldsLieWhereTheFormatSays) {
   EXPECT_EQ(decode_superblock(block).error().code(), ErrorCode::corruption);
 }
 
+TEST(Format, ASuperblockWithBytesThatNoFieldAccountsForIsMalformed) {
+  constexpr std::size_t kChecked = kSuperblockSize - sizeof(std::uint64_t);
+  for (const std::size_t offset : {200, 484, 485, 486, 490, 496}) {
+    std::string block(kBlockSize, 'x');
+    encode_superblock({.geometry = {kMaxPageSize, 8}}, block);
+    block[offset] = ' ';
+    store(&block[kChecked], checksum64({block.data(), kChecked}));
+    EXPECT_EQ(decode_superblock(block).error().message(), "is malformed") << offset;
+  }
+}
+
+TEST(Format, APieceOpensOnlyIfEveryLengthAgrees) {
+  const std::string plain(1000, 'x');
+  for (const Compression codec : {Compression::zstd, Compression::lz4}) {
+    std::string piece(kPieceHeaderSize + plain.size(), '\0');
+    piece.resize(static_cast<std::size_t>(store_piece(codec, plain, piece.data()) - piece.data()));
+    EXPECT_LT(piece.size(), 40);
+    const auto open = [codec](std::string_view pieces, std::size_t size) {
+      std::string memory(size, '\0');
+      std::span<char> room(memory);
+      return std::optional<std::string>(open_pieces(codec, pieces, room));
+    };
+    EXPECT_EQ(open(piece + piece, 2000), plain + plain);
+    EXPECT_FALSE(open(piece, 999));
+    EXPECT_FALSE(open(piece + "x", 2000));
+    EXPECT_FALSE(open(piece.substr(0, piece.size() - 1), 2000));
+    for (const std::uint16_t claimed : {0, 999, 1001, 40'000}) {
+      store(piece.data(), claimed);
+      EXPECT_FALSE(open(piece, 50'000)) << claimed;
+    }
+  }
+}
+
 TEST(Format, PageIsFrontCoded) {
   std::string page(kBlockSize, 'x');
   PageWriter writer(page, "p");

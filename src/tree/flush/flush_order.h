@@ -23,6 +23,8 @@ struct FlushOrder {
   Rewrite rewrite{};
   /// Leave the twig without a log. A rewrite always does.
   bool to_leaves = false;
+  /// Its caller comes back for what stays pending, so a twig may get a log in place of a flush.
+  bool may_defer = false;
 
   [[nodiscard]] bool allows_log(const Segment& segment) const {
     return !to_leaves && !rewrite.any() && !segment.damaged && !segment.removes_are_in_the_way &&

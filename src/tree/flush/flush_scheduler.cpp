@@ -113,7 +113,9 @@ std::span<OrderedFlush> FlushScheduler::claim(const Pick& pick, bool to_leaves,
   const std::lock_guard latch(tree_.latch());
   std::size_t count = 0;
   while (count < batch.size()) {
-    FlushOrder order{.through = limit, .to_leaves = to_leaves};
+    FlushOrder order{.through = limit,
+                     .to_leaves = to_leaves,
+                     .may_defer = !tree_.storage().state.in_overhaul()};
     Segment* picked = pick(order.through, count != 0);
     if (picked == nullptr) break;
     // Undoing an overhaul takes its flushes back, so none may end at a commit that readers see.

@@ -5,7 +5,6 @@
 
 #include "base/errors.h"
 #include "format/stored_key.h"
-#include "tree/delta/logged_deltas.h"
 #include "tree/flush/segment_splitter.h"
 #include "tree/flush/settler.h"
 
@@ -23,6 +22,23 @@ std::size_t wave_bytes(const Storage& storage) {
                   (storage.geometry.extent_blocks() + 1) * kBlockSize);
 }
 
+std::size_t page_bytes(const Storage& storage) {
+  return storage.geometry.page_blocks() * kBlockSize;
+}
+
+// The leaves that have any of the deltas, whose keys lack a prefix of this size.
+std::vector<Entry<LeafRef>> leaves_with(DeltaSpan deltas, std::span<const Entry<LeafRef>> leaves,
+                                        std::size_t prefix_size) {
+  std::vector<Entry<LeafRef>> found;
+  for (std::size_t i = 0; i < leaves.size() && !deltas.empty(); ++i) {
+    const std::string_view upper = i + 1 == leaves.size() ? "" : leaves[i + 1].separator;
+    if (upper.size() <= prefix_size || !deltas.take_below(after(upper, prefix_size)).empty()) {
+      found.push_back(leaves[i]);
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
 Flusher::Flusher(LiveTree& tree, Timeline& timeline, Installer& installer,
@@ -33,7 +49,7 @@ Flusher::Flusher(LiveTree& tree, Timeline& timeline, Installer& installer,
       installer_(installer),
       logs_(logs),
       counters_(counters),
-      workspace_(storage_.disk, storage_.pool, wave_bytes(storage_), storage_.geometry.page_size),
+      workspace_(storage_.disk, storage_.pool, wave_bytes(storage_), page_bytes(storage_)),
       decoder_(storage_.pool),
       sorter_(storage_.pool),
       log_flusher_(tree, installer, logs, sorter_, counters) {}
@@ -64,7 +80,7 @@ FlushOutcome Flusher::attempt(SegmentClaim segment, const FlushOrder& order) {
     counters_.log_appends += job.update.log_appends;
     counters_.rebases += job.update.rebases;
     counters_.records_expired += job.update.records_expired;
-    if (job.logged) ++counters_.twig_log_drains;
+    if (job.log) ++counters_.twig_log_drains;
     return {.left_a_small_twig = job.left_a_small_twig,
             .lost_track_of_blocks = job.update.lost_track_of_blocks};
   }
@@ -85,8 +101,8 @@ FlushOutcome Flusher::attempt(SegmentClaim segment, const FlushOrder& order) {
 Status Flusher::run(Job& job) {
   const Segment& segment = *job.segment;
   std::unique_lock lock(tree_.latch());
-  const std::size_t count = segment.deltas.count();
-  const std::size_t bytes = segment.deltas.bytes();
+  job.count = segment.deltas.count();
+  job.bytes = segment.deltas.bytes();
   lock.unlock();
 
   DELTALEAF_TRY(storage_.state.check_device_writable());
@@ -97,40 +113,72 @@ Status Flusher::run(Job& job) {
   DELTALEAF_TRY(twig);
   std::vector<Entry<LeafRef>> leaves;
   if (twig->node) leaves = entries_of<LeafRef>(*twig->node, segment.fences().lower);
-  Result<SortedDeltas> taken = sort(job, count);
-  DELTALEAF_TRY(taken);
-  SortedDeltas& sorted = *taken;
-  DELTALEAF_TRY(update_leaves(job, leaves, sorted, bytes));
-  if (rewrite.move_below && count == 0 && update.added.empty() && segment.ref.log.room == 0 &&
+  Result<SortedDeltas> sorted = sort(job);
+  DELTALEAF_TRY(sorted);
+  if (should_start_log(job, leaves, *sorted)) {
+    const Result<bool> started = start_logs(job, leaves, twig->was_in_memory);
+    if (!started || *started) return started.status();
+  }
+  const Sequence through = sorted->through;
+  update.large_values = std::move(sorted->large_values);
+  DELTALEAF_TRY(update_leaves(job, leaves, std::move(*sorted)));
+  if (rewrite.move_below && job.count == 0 && update.added.empty() && segment.ref.log.room == 0 &&
       !has_nodes_past(segment, *rewrite.move_below)) {
     return {};
   }
 
-  const auto parts = split_into_nodes<LeafRef>(update.entries);
+  // A log would be drained at once by the next large value. A packed twig without one gets it
+  // later.
+  const bool had_use_for_log = segment.ref.log.delta_blocks > 1;
+  const bool get_logs =
+      job.order.allows_log(segment) && !thrift().pack && logs_.is_on() &&
+      logs_.is_thin(job.bytes, leaves) &&
+      (had_use_for_log || (update.large_values.empty() && !storage_.geometry.is_packed()));
+  const auto parts =
+      get_logs ? logs_.split_for_logs(update.entries) : split_into_nodes<LeafRef>(update.entries);
   // A sequential fill never returns to the twigs that it splits off, so they must not pile up.
   const bool splits = parts.size() > 1;
-  // A log would be drained at once by the next large value.
-  const bool get_logs = job.order.allows_log(segment) && !thrift().pack && logs_.is_on() &&
-                        logs_.is_thin(bytes, leaves.size()) &&
-                        (sorted.large_values.empty() || segment.ref.log.delta_blocks > 1);
   const bool write_now = splits || get_logs ||
                          update.log_appends + update.added.size() >= kLeavesWorthATwig ||
                          rewrite.move_below || storage_.state.is_full() ||
                          tree_.unwritten_twig_bytes() > storage_.pool.plan().unwritten_twigs;
+  Installer::Twigs twigs{.are_written = write_now, .are_cached = twig->was_in_memory && !splits};
+  if (get_logs) twigs.traffic = LogTraffic::of(leaves, job.bytes, segment.ref.log);
   const Result<Installer::Segments> fresh =
-      installer_.make_segments(parts, segment.fences(), sorted.through,
-                               {.are_written = write_now,
-                                .are_cached = twig->was_in_memory && !splits,
-                                .get_logs = get_logs},
-                               update);
+      installer_.make_segments(parts, segment.fences(), through, twigs, update);
   DELTALEAF_TRY(fresh);
-  job.left_a_small_twig = !splits && node_size<LeafRef>(update.entries) < kInnerNodeCapacity / 4;
-
-  update.large_values = std::move(sorted.large_values);
-  update.released.insert(update.released.end(), sorted.replaced_large_values.begin(),
-                         sorted.replaced_large_values.end());
+  job.left_a_small_twig = !splits && logs_.is_small(update.entries);
   installer_.install({&job.segment, 1}, *fresh, update);
   return {};
+}
+
+// Packed leaves may have no room for a log, so even the first thin flush would rebase them all.
+bool Flusher::should_start_log(const Job& job, Leaves leaves, const SortedDeltas& sorted) const {
+  const Segment& segment = *job.segment;
+  if (!storage_.geometry.is_packed() || !job.order.may_defer || segment.ref.log.room != 0 ||
+      !job.order.allows_log(segment) || leaves.empty() || !logs_.is_on() || thrift().pack) {
+    return false;
+  }
+  std::size_t bytes = job.bytes;
+  for (const Run& value : sorted.large_values) bytes += value.blocks * kBlockSize;
+  return logs_.is_thin(bytes, leaves_with(sorted.newest, leaves, segment.prefix().size()));
+}
+
+// The deltas stay pending. False if the device has no room for the logs.
+Result<bool> Flusher::start_logs(Job& job, Leaves leaves, bool was_in_memory) {
+  const Segment& segment = *job.segment;
+  const Result<Installer::Segments> fresh =
+      installer_.make_segments(logs_.split_for_logs(leaves), segment.fences(), segment.flushed(),
+                               {.are_written = true,
+                                .are_cached = was_in_memory,
+                                .traffic = LogTraffic::of(leaves, job.bytes, {})},
+                               job.update);
+  DELTALEAF_TRY(fresh);
+  if (std::ranges::all_of(*fresh, [](const auto& part) { return part->ref.log.room != 0; })) {
+    return installer_.install({&job.segment, 1}, *fresh, job.update);
+  }
+  storage_.space.discard(std::exchange(job.update.added, {}));
+  return false;
 }
 
 // Whether the flush will take a range removal of all of the segment's keys.
@@ -157,15 +205,34 @@ std::size_t Flusher::enough(const FlushOrder& order) const {
 Result<Installer::Twig> Flusher::try_read_twig(Job& job) {
   const Segment& segment = *job.segment;
   const std::optional<Fences>& erase = job.order.rewrite.erase;
-  if (segment.ref.log.empty() || (erase && erase->covers(segment.fences())) ||
-      is_all_removed(job)) {
+  // The blocks of a large value can be freed only by someone who has seen its reference.
+  if (segment.ref.log.empty() ||
+      (segment.ref.log.large_blocks == 0 &&
+       ((erase && erase->covers(segment.fences())) || is_all_removed(job)))) {
     return installer_.twig_of(segment);
   }
-  Result<Shared<const Node>> twig = read_logged_deltas(storage_, segment.ref, segment.fences(),
-                                                       workspace_.memory(), job.logged.emplace());
-  if (twig) return Installer::Twig{std::move(*twig)};
+  Result<LoggedTwig> read = read_logged_twig(storage_, segment.ref);
+  DELTALEAF_TRY(read);
+  // Each slice sorts the pending deltas again. And whether a twig is dropped for its damage must be
+  // known before any of its leaves is written.
+  const std::size_t slice_weight =
+      erase ? SIZE_MAX : std::max(storage_.pool.plan().twig_log, job.bytes);
+  job.log.emplace(std::move(*read), segment.ref, segment.fences(), slice_weight);
+  const Status first = job.log->read(storage_, 0, workspace_.memory(), job.logged.emplace());
+  if (first) return Installer::Twig{job.log->twig()};
+  job.log.reset();
   job.logged.reset();
-  return twig.status();
+  return first;
+}
+
+Status Flusher::read_slice(Job& job, std::size_t slice) {
+  const auto read = [&] {
+    return job.log->read(storage_, slice, workspace_.memory(), job.logged.emplace());
+  };
+  Status status = read();
+  if (failed_with(status, ErrorCode::io)) status = read();
+  job.twig_is_damaged = !status && storage_.disk.is_local_damage(status, storage_.pool);
+  return status;
 }
 
 // Any of a twig's keys may be in its log, so damage there counts as damage of the twig.
@@ -182,12 +249,12 @@ Result<Installer::Twig> Flusher::read_twig(Job& job) {
   return Installer::Twig{};
 }
 
-Result<SortedDeltas> Flusher::sort(const Job& job, std::size_t count) {
+Result<SortedDeltas> Flusher::sort(const Job& job) {
   const Segment& segment = *job.segment;
   const FlushOrder& order = job.order;
   const DeltaBuffer none;
   const StepShortener shorten{storage_, tree_.rules, segment.prefix()};
-  SortedDeltas sorted = sorter_.sort(segment.deltas, count, order.through, enough(order),
+  SortedDeltas sorted = sorter_.sort(segment.deltas, job.count, order.through, enough(order),
                                      job.logged ? *job.logged : none, std::cref(shorten));
   if (!storage_.state.require(sorted.through >= segment.flushed(), "a flush went back in time")) {
     return storage_.state.check_device_writable();
@@ -203,18 +270,44 @@ Result<SortedDeltas> Flusher::sort(const Job& job, std::size_t count) {
   return sorted;
 }
 
-Status Flusher::update_leaves(Job& job, std::span<const Entry<LeafRef>> leaves,
-                              const SortedDeltas& sorted, std::size_t delta_bytes) {
+Status Flusher::update_leaves(Job& job, Leaves leaves, SortedDeltas sorted) {
   // A sequential fill has one flusher at work and memory to spare, so it gets deeper batches.
   std::optional<Workspace> wider;
-  if (const std::size_t size = round_up(std::min(delta_bytes, kMiB), kBlockSize);
+  if (const std::size_t size = round_up(std::min(job.bytes, kMiB), kBlockSize);
       size > 2 * workspace_.size() && storage_.cache.has_room(3 * size)) {
-    wider.emplace(storage_.disk, storage_.pool, size, storage_.geometry.page_size);
+    wider.emplace(storage_.disk, storage_.pool, size, page_bytes(storage_));
   }
   const Cleanup cleanup = cleanup_for(job, sorted);
-  return LeafUpdater(storage_, wider ? *wider : workspace_, decoder_, job.segment->fences(),
-                     job.segment->prefix(), job.order.rewrite, cleanup, thrift(), job.update)
-      .run(leaves, sorted);
+  const std::string_view prefix = job.segment->prefix();
+  LeafUpdater updater(storage_, wider ? *wider : workspace_, decoder_, prefix, job.order.rewrite,
+                      cleanup, thrift(job.order), job.update);
+  const std::size_t slices = job.log ? job.log->count() : 1;
+  std::vector<Run> replaced;
+  for (std::size_t slice = 0; slice < slices; ++slice) {
+    if (slice != 0) {
+      DELTALEAF_TRY(read_slice(job, slice));
+      Result<SortedDeltas> next = sort(job);
+      DELTALEAF_TRY(next);
+      sorted = std::move(*next);
+    }
+    Fences fences = job.segment->fences();
+    Leaves own = leaves;
+    if (slices > 1) {
+      fences = job.log->fences(slice);
+      own = leaves.first(job.log->first_leaf(slice + 1)).subspan(job.log->first_leaf(slice));
+      if (slice != 0) sorted.newest.take_below(after(fences.lower, prefix.size()));
+      if (slice + 1 != slices) {
+        sorted.newest = sorted.newest.take_below(after(fences.upper, prefix.size()));
+      }
+    }
+    DELTALEAF_TRY(updater.update(own, fences, sorted));
+    replaced.insert(replaced.end(), sorted.replaced_large_values.begin(),
+                    sorted.replaced_large_values.end());
+  }
+  // Every slice has seen those that are pending.
+  std::ranges::sort(replaced, {}, &Run::start);
+  std::ranges::unique_copy(replaced, std::back_inserter(job.update.released), {}, &Run::start);
+  return updater.finish();
 }
 
 Cleanup Flusher::cleanup_for(const Job& job, const SortedDeltas& sorted) {
@@ -244,12 +337,14 @@ Cleanup Flusher::cleanup_for(const Job& job, const SortedDeltas& sorted) {
   return cleanup;
 }
 
-Thrift Flusher::thrift() const {
+Thrift Flusher::thrift(const FlushOrder& order) const {
   const Space& space = storage_.space;
   const bool full = storage_.state.is_full();
-  return {.pack = full || (space.cannot_grow() && space.free_blocks() < space.tree_blocks() / 16),
+  const bool pack = full || (space.cannot_grow() && space.free_blocks() < space.tree_blocks() / 16);
+  return {.pack = pack,
           .fold_removes = full && storage_.disk.flash_ran_out(),
-          .stop_when_full = !full};
+          .stop_when_full = !full,
+          .bare_pages = pack || order.to_leaves || order.rewrite.any()};
 }
 
 bool Flusher::has_nodes_past(const Segment& segment, Address limit) {

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "tree/delta/logged_deltas.h"
 #include "tree/flush/leaf_updater.h"
 #include "tree/flush/log_flusher.h"
 
@@ -29,12 +30,18 @@ class Flusher {
   Status flush_to_logs(std::span<OrderedFlush> flushes);
 
  private:
+  using Leaves = std::span<const Entry<LeafRef>>;
+
   /// One flush as it proceeds.
   struct Job {
     SegmentClaim segment;
     const FlushOrder& order;
     LeafUpdate update;
-    /// What the twig's log holds, once it has been read.
+    /// The deltas that were pending when it began.
+    std::size_t count = 0;
+    std::size_t bytes = 0;
+    /// The twig's log, and what the slice of it that was read last holds.
+    std::optional<LogSlices> log;
     std::optional<DeltaBuffer> logged;
     bool twig_is_damaged = false;
     bool left_a_small_twig = false;
@@ -46,11 +53,14 @@ class Flusher {
   [[nodiscard]] std::size_t enough(const FlushOrder& order) const;
   Result<Installer::Twig> try_read_twig(Job& job);
   Result<Installer::Twig> read_twig(Job& job);
-  Result<SortedDeltas> sort(const Job& job, std::size_t count);
-  Status update_leaves(Job& job, std::span<const Entry<LeafRef>> leaves, const SortedDeltas& sorted,
-                       std::size_t delta_bytes);
+  Status read_slice(Job& job, std::size_t slice);
+  Result<SortedDeltas> sort(const Job& job);
+  [[nodiscard]] bool should_start_log(const Job& job, Leaves leaves,
+                                      const SortedDeltas& sorted) const;
+  Result<bool> start_logs(Job& job, Leaves leaves, bool was_in_memory);
+  Status update_leaves(Job& job, Leaves leaves, SortedDeltas sorted);
   Cleanup cleanup_for(const Job& job, const SortedDeltas& sorted);
-  [[nodiscard]] Thrift thrift() const;
+  [[nodiscard]] Thrift thrift(const FlushOrder& order = {}) const;
   bool has_nodes_past(const Segment& segment, Address limit);
 
   LiveTree& tree_;

@@ -23,7 +23,8 @@ class Installer {
   struct Twigs {
     bool are_written = false;
     bool are_cached = false;
-    bool get_logs = false;
+    /// If they get logs.
+    std::optional<LogTraffic> traffic{};
   };
   using Parts = std::vector<std::span<const Entry<LeafRef>>>;
   using Segments = std::vector<Shared<Segment>>;
@@ -43,7 +44,8 @@ class Installer {
   static Fences fences_of(const Parts& parts, std::size_t index, Fences whole);
 
  private:
-  Result<NodeRef> write_twig(std::span<const Entry<LeafRef>> leaves, bool with_log);
+  Result<NodeRef> write_twig(std::span<const Entry<LeafRef>> leaves,
+                             const std::optional<LogTraffic>& traffic);
 
   LiveTree& tree_;
   const Storage& storage_;

@@ -37,6 +37,8 @@ struct Thrift {
   bool fold_removes = false;
   /// Give up once the device is full, so as not to use up the reserve that this releases.
   bool stop_when_full = false;
+  /// Give new packed pages no room for a log.
+  bool bare_pages = false;
 };
 
 /// What a flush does to the records that are in the leaves.

@@ -11,6 +11,7 @@ constexpr std::size_t kMaxWaveLeaves = 256;
 
 // About the most that the leaf's records can take of a page.
 std::size_t share_of(const LeafRef& leaf, std::size_t page_size) {
+  if (leaf.is_packed()) return leaf.weight;
   const std::size_t skipped = (leaf.page_blocks - 1U) * kBlockSize;
   const std::size_t bytes = std::max<std::size_t>(leaf.page_bytes, skipped);
   return leaf.log_blocks == 0 ? PageShare(page_size)(bytes, leaf.weight)
@@ -35,10 +36,12 @@ LeafChange measure(DeltaSpan deltas, std::string_view prefix, const Geometry& ge
 
 }  // namespace
 
-Status LeafUpdater::run(std::span<const Entry<LeafRef>> leaves, const SortedDeltas& sorted) {
+Status LeafUpdater::update(std::span<const Entry<LeafRef>> leaves, Fences whole,
+                           const SortedDeltas& sorted) {
+  fences_ = {fences_ ? fences_->lower : whole.lower, whole.upper};
   descending_ = sorted.descending;
   has_steps_ = sorted.has_steps;
-  const Entry<LeafRef> no_leaf{fences_.lower, {}};
+  const Entry<LeafRef> no_leaf{whole.lower, {}};
   if (leaves.empty()) leaves = {&no_leaf, 1};
   update_.entries.reserve(leaves.size());
   DeltaSpan rest = sorted.newest;
@@ -47,20 +50,26 @@ Status LeafUpdater::run(std::span<const Entry<LeafRef>> leaves, const SortedDelt
   workspace_.start_wave();
   for (std::size_t i = 0; i < leaves.size(); ++i) {
     const bool last = i + 1 == leaves.size();
-    const Fences fences{leaves[i].separator, last ? fences_.upper : leaves[i + 1].separator};
+    const Fences fences{leaves[i].separator, last ? whole.upper : leaves[i + 1].separator};
     if (!last && !fences.upper.starts_with(prefix_)) {
       return damage("extent", leaves[i + 1].ref.extent, "lies outside its parent's keys");
     }
     Task task =
         plan(leaves[i], fences, last ? rest : rest.take_below(after(fences.upper, prefix_.size())));
     if (wave.size() == kMaxWaveLeaves ||
-        !workspace_.has_room(extent_bytes(task) + task.log_blocks * kBlockSize)) {
+        !workspace_.has_room(extent_bytes(task) + new_page_bytes(task) +
+                             task.log_blocks * kBlockSize)) {
       DELTALEAF_TRY(run_wave(wave));
     }
     reserve(task);
     wave.push_back(std::move(task));
   }
-  DELTALEAF_TRY(run_wave(wave));
+  return run_wave(wave);
+}
+
+Status LeafUpdater::finish() {
+  DELTALEAF_TRY(rebaser_.end_series());
+  DELTALEAF_TRY(workspace_.write_queued());
   // A move must not claim blocks of its own choosing.
   const bool may_merge = !rewrite_.move_below &&
                          (rebaser_.made_a_small_leaf() || (thrift_.pack && update_.rebases != 0));
@@ -82,16 +91,7 @@ LeafUpdater::Task LeafUpdater::plan(const Entry<LeafRef>& leaf, Fences fences,
   } else if (deltas.empty()) {
     if (must_move(ref) || (rewrite_.move_below && ref.may_own_large_values)) task.work = Work::move;
   } else {
-    const LeafChange change = measure(deltas, prefix_, storage_.geometry);
-    const LeafAction action = thrift_.fold_removes && change.removes != 0
-                                  ? LeafAction::rebase
-                                  : choose_action(ref, change, storage_.geometry);
-    task.work = action == LeafAction::append       ? Work::append
-                : action == LeafAction::next_block ? Work::next_block
-                                                   : Work::rebase;
-    task.log_blocks = action == LeafAction::append       ? 1
-                      : action == LeafAction::next_block ? change.blocks
-                                                         : 0;
+    plan_deltas(task);
   }
   if (task.work == Work::keep || !ref.exists()) return task;
   // The blocks of a large value can be freed only by someone who has seen its reference.
@@ -101,8 +101,28 @@ LeafUpdater::Task LeafUpdater::plan(const Entry<LeafRef>& leaf, Fences fences,
   return task;
 }
 
+void LeafUpdater::plan_deltas(Task& task) const {
+  const LeafRef& ref = task.leaf.ref;
+  const Geometry& geometry = storage_.geometry;
+  LeafChange change = measure(task.deltas, prefix_, geometry);
+  task.work = Work::rebase;
+  if (thrift_.fold_removes && change.removes != 0) return;
+  if (geometry.is_packed()) {
+    if (!packed_log_may_take(ref, change)) return;
+    task.pieces = pack_for_log(geometry.compression, prefix_, task.deltas);
+    change.blocks = task.pieces.size();
+  }
+  const LeafAction action = geometry.is_packed() ? choose_packed_action(ref, task.pieces)
+                                                 : choose_action(ref, change, geometry);
+  if (action == LeafAction::rebase) return;
+  task.work = action == LeafAction::append ? Work::append : Work::next_block;
+  task.log_blocks = action == LeafAction::append ? 1 : change.blocks;
+}
+
 bool LeafUpdater::must_rebase(const LeafRef& leaf, DeltaSpan deltas) const {
   if (is_due(leaf.sweep_at, cleanup_.horizon) && !rewrite_.move_below) return true;
+  // Only a series of packed leaves can be cut anew into full blocks.
+  if (rewrite_.fold_logs && leaf.is_packed()) return true;
   // Format version 1 did not count the bytes of large values.
   return rewrite_.fold_logs && (leaf.log_blocks != 0 || !deltas.empty() || leaf.has_steps ||
                                 (leaf.may_own_large_values && leaf.large_bytes == 0));
@@ -116,12 +136,20 @@ bool LeafUpdater::must_move(const LeafRef& leaf) const {
 // For a rebase at least a page, so that it can write its first one over what it read.
 std::size_t LeafUpdater::extent_bytes(const Task& task) const {
   const bool reads = task.needs_records && !task.cached;
-  const bool may_rebase = task.work == Work::rebase || task.work == Work::move;
+  const bool may_rebase =
+      (task.work == Work::rebase || task.work == Work::move) && !storage_.geometry.is_packed();
   return std::max<std::size_t>(reads ? task.leaf.ref.blocks_in_use() * kBlockSize : 0,
                                may_rebase ? storage_.geometry.page_size : 0);
 }
 
+// A packed page is cut from several leaves, so it cannot be written over one of them.
+std::size_t LeafUpdater::new_page_bytes(const Task& task) const {
+  const LeafRef& ref = task.leaf.ref;
+  return ref.is_packed() && task.work == Work::rebase ? ref.page_blocks * kBlockSize : 0;
+}
+
 void LeafUpdater::reserve(Task& task) {
+  workspace_.promise_to_pages(new_page_bytes(task));
   const LeafRef& ref = task.leaf.ref;
   task.extent = workspace_.take(extent_bytes(task));
   task.log = workspace_.take(task.log_blocks * kBlockSize);
@@ -161,7 +189,8 @@ Result<Records> LeafUpdater::records_of(const Task& task) {
   Result<Records> records =
       task.cached ? task.cached->records() : decoder_.decode(view_of(task.extent), task.leaf.ref);
   if (records && !records->empty() &&
-      !(fences_.contains(records->key(0)) && fences_.contains(records->key(records->size() - 1)))) {
+      !(fences_->contains(records->key(0)) &&
+        fences_->contains(records->key(records->size() - 1)))) {
     return damage("extent", task.leaf.ref.extent, "holds keys outside its parent's");
   }
   return records;
@@ -174,6 +203,9 @@ Status LeafUpdater::blame(const Task& task, Status failure) {
 }
 
 Status LeafUpdater::perform(const Task& task) {
+  if (task.work != Work::rebase && task.work != Work::drop) {
+    DELTALEAF_TRY(rebaser_.end_series());
+  }
   if (task.work == Work::keep) {
     if (task.leaf.ref.exists()) update_.entries.push_back(task.leaf);
     return {};
@@ -213,8 +245,9 @@ Status LeafUpdater::settle_and_rebase(const Task& task, const LeafMerge& merge) 
 Status LeafUpdater::rebase(const Task& task, const LeafMerge& merge) {
   drop_leaf(task.leaf.ref);
   ++update_.rebases;
-  const std::span<char> page = task.extent.first(storage_.geometry.page_size);
-  if ((thrift_.pack && !rewrite_.fold_logs) || task.work == Work::move) {
+  const bool is_packed = storage_.geometry.is_packed();
+  const std::span<char> page = task.extent.first(is_packed ? 0 : storage_.geometry.page_size);
+  if (!is_packed && ((thrift_.pack && !rewrite_.fold_logs) || task.work == Work::move)) {
     const Result<bool> written = rebaser_.write_one_extent(merge, task.leaf.separator, page);
     if (!written || *written) return written.status();
   }
@@ -227,22 +260,29 @@ Status LeafUpdater::rebase(const Task& task, const LeafMerge& merge) {
 Status LeafUpdater::move(const Task& task, const LeafMerge& merge) {
   Space& space = storage_.space;
   LeafRef ref = task.leaf.ref;
+  const Geometry& geometry = storage_.geometry;
+  const std::size_t units = ref.is_packed() ? ref.blocks_in_use() : 1;
   const auto stays = [&](const Record& record) { return !rebaser_.should_move(record); };
   if (ref.may_own_large_values && !merge.for_each(stays, [](const Record&) {}) &&
-      space.extent_fits_below(std::max(ref.extent, *rewrite_.move_below))) {
+      space.extent_fits_below(std::max(ref.extent, *rewrite_.move_below), units)) {
     return ref.has_steps ? settle_and_rebase(task, merge) : rebase(task, merge);
   }
-  if (must_move(ref) && space.extent_fits_below(ref.extent)) {
-    const Result<Space::Extent> extent = space.allocate_extents();
+  if (must_move(ref) && space.extent_fits_below(ref.extent, units)) {
+    const Result<Space::Extent> extent = space.allocate_extents(units);
     DELTALEAF_TRY(extent);
-    update_.released.push_back(ref.run(storage_.geometry));
+    update_.released.push_back(ref.run(geometry));
     ref.extent = extent->start;
-    update_.added.push_back(ref.run(storage_.geometry));
+    if (ref.is_packed()) {
+      PackedLeaf shape = ref.packed();
+      shape.log_room = ref.log_blocks;
+      ref.set_packed(shape);
+    }
+    update_.added.push_back(ref.run(geometry));
     const std::span<char> blocks = task.extent.first(ref.blocks_in_use() * kBlockSize);
     // A crash may have left a part of an append in the open block (I5).
     if (ref.log_blocks != 0) std::ranges::fill(blocks.last(kBlockSize - ref.open_bytes), 0);
     workspace_.queue_write(ref.extent, blocks, Content::page);
-    if (extent->is_stale) workspace_.queue_zeros(ref.run(storage_.geometry), ref.blocks_in_use());
+    if (extent->is_stale) workspace_.queue_zeros(ref.run(geometry), ref.blocks_in_use());
   }
   update_.entries.push_back({task.leaf.separator, ref});
   return {};
@@ -255,7 +295,12 @@ Status LeafUpdater::append(const Task& task, const LeafMerge& merge) {
     if (Status sound = check_open_block(view_of(task.log), old); !sound) return blame(task, sound);
   }
   LogAppender appender(old, task.log, continues, prefix_);
-  for (std::size_t i = 0; i < task.deltas.size(); ++i) appender.add(task.deltas[i]);
+  if (old.is_packed()) {
+    for (const std::string& piece : task.pieces) appender.add_piece(piece);
+    for (std::size_t i = 0; i < task.deltas.size(); ++i) appender.count(task.deltas[i]);
+  } else {
+    for (std::size_t i = 0; i < task.deltas.size(); ++i) appender.add(task.deltas[i]);
+  }
   const LeafRef ref = appender.finish();
   const std::size_t first = old.log_blocks - (continues ? 1U : 0U);
   workspace_.queue_write(old.log_block(first),
@@ -290,6 +335,8 @@ void LeafUpdater::drop_record(const Record& record) {
 // Joins neighbours, if one is nearly empty and together they still leave their page room to grow.
 Status LeafUpdater::merge_small_leaves() {
   const std::size_t page_size = storage_.geometry.page_size;
+  const std::size_t most =
+      storage_.geometry.is_packed() ? storage_.geometry.max_packed_weight() : page_size * 3 / 4;
   const std::vector<Entry<LeafRef>> all = std::exchange(update_.entries, {});
   for (std::span<const Entry<LeafRef>> rest = all; !rest.empty();) {
     std::size_t count = 1;
@@ -297,7 +344,7 @@ Status LeafUpdater::merge_small_leaves() {
     for (; count < rest.size(); ++count) {
       const std::size_t next = share_of(rest[count].ref, page_size);
       const bool one_is_small = thrift_.pack || std::min(total, next) < page_size / 4;
-      if (!one_is_small || total + next > page_size * 3 / 4) break;
+      if (!one_is_small || total + next > most) break;
       total += next;
     }
     if (count == 1) {
@@ -340,6 +387,7 @@ Status LeafUpdater::merge_leaves(std::span<const Entry<LeafRef>> leaves) {
   ++update_.rebases;
   workspace_.start_wave();
   DELTALEAF_TRY(rebaser_.write_pages(sources, leaves[0].separator, Fill::even, {}, any_cached));
+  DELTALEAF_TRY(rebaser_.end_series());
   return workspace_.write_queued();
 }
 

@@ -12,23 +12,24 @@ namespace deltaleaf::internal {
 /// nothing refers to yet, so a failure leaves the tree as it was.
 class LeafUpdater {
  public:
-  /// `fences` and `prefix` are the segment's.
-  LeafUpdater(const Storage& storage, Workspace& workspace, LeafDecoder& decoder, Fences fences,
+  /// `prefix` is the segment's.
+  LeafUpdater(const Storage& storage, Workspace& workspace, LeafDecoder& decoder,
               std::string_view prefix, const Rewrite& rewrite, const Cleanup& cleanup,
               Thrift thrift, LeafUpdate& update)
       : storage_(storage),
         workspace_(workspace),
         decoder_(decoder),
-        fences_(fences),
         prefix_(prefix),
         rewrite_(rewrite),
         cleanup_(cleanup),
         thrift_(thrift),
         update_(update),
-        rebaser_(storage, workspace, decoder, prefix, rewrite, update) {}
+        rebaser_(storage, workspace, decoder, prefix, rewrite, thrift, update) {}
 
-  /// `leaves` are the twig's, the first with its lower fence.
-  Status run(std::span<const Entry<LeafRef>> leaves, const SortedDeltas& sorted);
+  /// Updates the twig's next leaves, which have the keys of `fences`. It leaves the workspace free.
+  Status update(std::span<const Entry<LeafRef>> leaves, Fences fences, const SortedDeltas& sorted);
+  /// Call it after the last of them.
+  Status finish();
 
  private:
   enum class Work : std::uint8_t { keep, drop, append, next_block, rebase, move };
@@ -43,6 +44,8 @@ class LeafUpdater {
     bool erases_all = false;
     /// The log blocks that it writes.
     std::size_t log_blocks = 0;
+    /// What it adds to a packed leaf's log.
+    std::vector<std::string> pieces;
     /// Whether it needs the leaf's records, and whether the cache has them.
     bool needs_records = false;
     Shared<const Node> cached;
@@ -55,9 +58,11 @@ class LeafUpdater {
   };
 
   Task plan(const Entry<LeafRef>& leaf, Fences fences, DeltaSpan deltas) const;
+  void plan_deltas(Task& task) const;
   [[nodiscard]] bool must_rebase(const LeafRef& leaf, DeltaSpan deltas) const;
   [[nodiscard]] bool must_move(const LeafRef& leaf) const;
   [[nodiscard]] std::size_t extent_bytes(const Task& task) const;
+  [[nodiscard]] std::size_t new_page_bytes(const Task& task) const;
   void reserve(Task& task);
   Status read_wave(std::span<Task> wave);
   Status run_wave(std::vector<Task>& wave);
@@ -76,13 +81,14 @@ class LeafUpdater {
   const Storage& storage_;
   Workspace& workspace_;
   LeafDecoder& decoder_;
-  const Fences fences_;
   const std::string_view prefix_;
   const Rewrite& rewrite_;
   const Cleanup& cleanup_;
   const Thrift thrift_;
   LeafUpdate& update_;
   Rebaser rebaser_;
+  // Of the leaves that it has been given so far.
+  std::optional<Fences> fences_;
   bool descending_ = false;
   bool has_steps_ = false;
 };

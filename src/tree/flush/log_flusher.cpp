@@ -10,25 +10,29 @@ namespace deltaleaf::internal {
 Status LogFlusher::flush(std::span<OrderedFlush> flushes, std::span<char> memory) {
   const Storage& storage = tree_.storage();
   TwigLogAppends appends(storage, memory);
-  std::vector<OrderedFlush*> appended;
+  std::vector<std::pair<OrderedFlush*, LeafUpdate>> appended;
+  appended.reserve(flushes.size());
   for (OrderedFlush& flush : flushes) {
-    std::optional<TwigLogRun> run = run_for(flush);
+    LeafUpdate update;
+    std::optional<TwigLogRun> run = run_for(flush, update);
     if (run && run->blocks() == 0) {
-      install(flush, flush.segment->ref);
+      install(flush, flush.segment->ref, update);
     } else if (run && appends.add(flush.segment->ref, std::move(*run))) {
-      appended.push_back(&flush);
+      appended.emplace_back(&flush, std::move(update));
     }
   }
   if (Status written = appends.write(); !written) {
     // A flush to the leaves reads the log again, and knows what to do about damage.
     return storage.disk.is_local_damage(written, storage.pool) ? Status{} : written;
   }
-  for (std::size_t i = 0; i < appended.size(); ++i) install(*appended[i], appends.twig(i));
+  for (std::size_t i = 0; i < appended.size(); ++i) {
+    install(*appended[i].first, appends.twig(i), appended[i].second);
+  }
   counters_.twig_log_appends += appended.size();
   return {};
 }
 
-std::optional<TwigLogRun> LogFlusher::run_for(const OrderedFlush& flush) {
+std::optional<TwigLogRun> LogFlusher::run_for(const OrderedFlush& flush, LeafUpdate& update) {
   const Segment& segment = *flush.segment;
   if (segment.ref.log.room == 0) return std::nullopt;
   std::unique_lock lock(tree_.latch());
@@ -40,23 +44,24 @@ std::optional<TwigLogRun> LogFlusher::run_for(const OrderedFlush& flush) {
   lock.unlock();
   const Storage& storage = tree_.storage();
   const StepShortener shorten{storage, tree_.rules, segment.prefix()};
-  const SortedDeltas sorted =
+  SortedDeltas sorted =
       sorter_.sort(segment.deltas, count, flush.order.through, SIZE_MAX, {}, std::cref(shorten));
-  if (!sorted.large_values.empty() || !sorted.ranges.empty() ||
+  if ((!sorted.large_values.empty() && !storage.geometry.is_packed()) || !sorted.ranges.empty() ||
       (sorted.has_steps && !fit_a_log(sorted.newest, storage.geometry))) {
     return std::nullopt;
   }
-  TwigLogRun run = encode_run(sorted.newest, segment.prefix());
+  TwigLogRun run = encode_run(sorted.newest, segment.prefix(), storage.geometry.compression);
   if (run.blocks() != 0 && !logs_.takes(segment.ref.log, run)) return std::nullopt;
+  update.large_values = std::move(sorted.large_values);
+  update.released = std::move(sorted.replaced_large_values);
   return run;
 }
 
-void LogFlusher::install(OrderedFlush& flush, NodeRef twig) {
+void LogFlusher::install(OrderedFlush& flush, NodeRef twig, LeafUpdate& update) {
   twig.flushed = flush.order.through;
-  LeafUpdate unchanged;
   installer_.install({&flush.segment, 1},
                      {Segment::create(tree_.storage().pool, flush.segment->fences(), twig)},
-                     unchanged);
+                     update);
 }
 
 }  // namespace deltaleaf::internal

@@ -20,9 +20,9 @@ class LogFlusher {
   Status flush(std::span<OrderedFlush> flushes, std::span<char> memory);
 
  private:
-  /// Nothing if the log cannot take the deltas.
-  std::optional<TwigLogRun> run_for(const OrderedFlush& flush);
-  void install(OrderedFlush& flush, NodeRef twig);
+  /// Nothing if the log cannot take the deltas. `update` gets their large values.
+  std::optional<TwigLogRun> run_for(const OrderedFlush& flush, LeafUpdate& update);
+  void install(OrderedFlush& flush, NodeRef twig, LeafUpdate& update);
 
   LiveTree& tree_;
   Installer& installer_;

@@ -30,16 +30,24 @@ bool append_pays(const LeafRef& leaf, const LeafChange& change, std::size_t page
              static_cast<double>(2 * change.bytes) * share;
 }
 
+// Removes free no space, and slow scans down, until they meet their records in a rebase.
+bool may_log(const LeafRef& leaf, const LeafChange& change) {
+  const bool many_removes =
+      change.removes != 0 && 4 * (leaf.log_removes + change.removes) >= leaf.page_records;
+  return leaf.exists() && !many_removes && leaf.weight + change.weight <= kMaxLeafWeight;
+}
+
+// For a flush that brings this much, a log saves too few writes to be worth its room.
+bool is_thick(std::size_t delta_weight, std::size_t leaf_weight) {
+  return 3 * delta_weight >= leaf_weight;
+}
+
 }  // namespace
 
 LeafAction choose_action(const LeafRef& leaf, const LeafChange& change, const Geometry& geometry) {
   // Even a nearly empty page takes a read, a write and a new extent to rebase.
   const std::size_t page_cost = std::max<std::size_t>(leaf.page_bytes, geometry.page_size / 2);
-  // Removes free no space, and slow scans down, until they meet their records in a rebase.
-  const bool many_removes =
-      change.removes != 0 && 4 * (leaf.log_removes + change.removes) >= leaf.page_records;
-  if (!leaf.exists() || many_removes || change.bytes >= page_cost ||
-      leaf.weight + change.weight > kMaxLeafWeight) {
+  if (!may_log(leaf, change) || change.bytes >= page_cost) {
     return LeafAction::rebase;
   }
   if (leaf.log_blocks != 0 && append_pays(leaf, change, page_cost, geometry)) {
@@ -48,6 +56,29 @@ LeafAction choose_action(const LeafRef& leaf, const LeafChange& change, const Ge
   return leaf.log_blocks + change.blocks <= geometry.log_room(leaf.page_blocks)
              ? LeafAction::next_block
              : LeafAction::rebase;
+}
+
+bool packed_log_may_take(const LeafRef& leaf, const LeafChange& change) {
+  return may_log(leaf, change) && leaf.packed().log_room != 0 && change.bytes < kMaxPageSize &&
+         !is_thick(change.weight, leaf.weight);
+}
+
+LeafAction choose_packed_action(const LeafRef& leaf, std::span<const std::string> pieces) {
+  if (leaf.log_blocks != 0 && pieces.size() == 1 &&
+      leaf.open_bytes + pieces[0].size() <= kBlockSize) {
+    return LeafAction::append;
+  }
+  return leaf.log_blocks + pieces.size() <= leaf.packed().log_room ? LeafAction::next_block
+                                                                   : LeafAction::rebase;
+}
+
+// Room for some more such flushes, and never more than the page takes.
+std::size_t packed_log_room(std::size_t page_blocks, std::size_t leaf_weight,
+                            std::size_t delta_weight, const Geometry& geometry) {
+  constexpr std::size_t kFlushes = 8;
+  if (is_thick(delta_weight, leaf_weight)) return 0;
+  return std::min<std::size_t>({divide_up(kFlushes * page_blocks * delta_weight, leaf_weight),
+                                page_blocks, geometry.log_blocks});
 }
 
 }  // namespace deltaleaf::internal

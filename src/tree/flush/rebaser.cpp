@@ -45,6 +45,7 @@ std::string_view Rebaser::separator_between(std::string_view lower, std::string_
 // pages of their own, or each later split would push a few more of them out.
 Status Rebaser::write_leaf(const LeafMerge& merge, std::string_view separator, bool descending,
                            std::span<char> spare, bool cache_them) {
+  if (storage_.geometry.is_packed()) return fill_pages({&merge, 1}, separator, cache_them);
   const std::optional<std::size_t> gap = gap_of(merge);
   const Records& records = merge.records;
   const DeltaSpan& deltas = merge.deltas;
@@ -69,8 +70,35 @@ Status Rebaser::write_leaf(const LeafMerge& merge, std::string_view separator, b
   return write_pages({&upper, 1}, between, descending ? fill : Fill::ascending, {}, cache_them);
 }
 
+Status Rebaser::fill_pages(std::span<const LeafMerge> sources, std::string_view separator,
+                           bool cache_them) {
+  Status status;
+  std::string moved;
+  const auto add = [&](Record record) {
+    if (rewrite_.move_below) [[unlikely]] {
+      if (status = move_large_values_of(record, moved); !status) return false;
+    }
+    Status added = filler_.add(record);
+    if (added) return true;
+    status = std::move(added);
+    return false;
+  };
+  for (const LeafMerge& source : sources) {
+    filler_.begin_leaf(source, separator, cache_them);
+    if (!source.for_each(add, [](const Record&) {})) break;
+  }
+  return status;
+}
+
+Status Rebaser::end_series() {
+  const Result<bool> is_small = filler_.end_series();
+  if (is_small && *is_small) made_a_small_leaf_ = true;
+  return is_small.status();
+}
+
 Status Rebaser::write_pages(std::span<const LeafMerge> sources, std::string_view separator,
                             Fill fill, std::span<char> spare, bool cache_them) {
+  if (storage_.geometry.is_packed()) return fill_pages(sources, separator, cache_them);
   const auto for_each = [&](auto visit) {
     for (const LeafMerge& source : sources) {
       if (!source.for_each(visit, [](const Record&) {})) return;
@@ -208,7 +236,7 @@ Status Rebaser::finish_page(Pages& pages) {
 
 bool Rebaser::should_move(const LargeValueRef& value) const {
   return rewrite_.move_below && value.run().end() > *rewrite_.move_below &&
-         storage_.space.fits_below(value.run().blocks, value.address);
+         storage_.space.fits_below(value.run().blocks, value.address());
 }
 
 bool Rebaser::should_move(const Record& record) const {
@@ -222,8 +250,7 @@ Status Rebaser::move_large_values_of(Record& record, std::string& moved) {
   if (!has_large_value(record)) return {};
   const auto move = [&](const LargeValueRef& old) -> Result<LargeValueRef> {
     if (!should_move(old)) return old;
-    Result<LargeValueRef> copy =
-        copy_large_value(storage_.disk, old, storage_.disk, storage_.space, storage_.pool);
+    Result<LargeValueRef> copy = copy_large_value(storage_.disk, old, storage_.for_large_values());
     DELTALEAF_TRY(copy);
     update_.added.push_back(copy->run());
     update_.released.push_back(old.run());

@@ -7,6 +7,7 @@
 #include "tree/flush/leaf_merge.h"
 #include "tree/flush/leaf_update.h"
 #include "tree/flush/page_cutter.h"
+#include "tree/flush/page_filler.h"
 #include "tree/flush/workspace.h"
 #include "tree/node/leaf_decoder.h"
 
@@ -17,13 +18,14 @@ class Rebaser {
  public:
   /// The keys that it is given lack `prefix`.
   Rebaser(const Storage& storage, Workspace& workspace, LeafDecoder& decoder,
-          std::string_view prefix, const Rewrite& rewrite, LeafUpdate& update)
+          std::string_view prefix, const Rewrite& rewrite, Thrift thrift, LeafUpdate& update)
       : storage_(storage),
         workspace_(workspace),
         decoder_(decoder),
         prefix_(prefix),
         rewrite_(rewrite),
-        update_(update) {}
+        update_(update),
+        filler_(storage, workspace, prefix, !thrift.bare_pages, update) {}
 
   /// Leaves the free room where more keys are likely to come. `descending` is the order in which
   /// the deltas came, and `spare` is memory that the first page may take, or empty.
@@ -31,6 +33,8 @@ class Rebaser {
                     std::span<char> spare, bool cache_them);
   Status write_pages(std::span<const LeafMerge> sources, std::string_view separator, Fill fill,
                      std::span<char> spare, bool cache_them);
+  /// A packed store's pages may wait for the next leaf's records. Call this if that is not rebased.
+  Status end_series();
   /// Writes one extent, with what its page cannot take in its log. False if that is too much.
   Result<bool> write_one_extent(const LeafMerge& source, std::string_view separator,
                                 std::span<char> page);
@@ -56,6 +60,8 @@ class Rebaser {
   [[nodiscard]] std::optional<std::size_t> gap_of(const LeafMerge& merge) const;
   [[nodiscard]] bool fits_one_page(const LeafMerge& merge) const;
   std::string_view separator_between(std::string_view lower, std::string_view upper);
+  Status fill_pages(std::span<const LeafMerge> sources, std::string_view separator,
+                    bool cache_them);
   Status start_page(Pages& pages, const Record& first);
   Status finish_page(Pages& pages);
   Result<LeafRef> place_page(PageWriter& page, std::string_view separator,
@@ -70,6 +76,7 @@ class Rebaser {
   const std::string_view prefix_;
   const Rewrite& rewrite_;
   LeafUpdate& update_;
+  PageFiller filler_;
   bool made_a_small_leaf_ = false;
 };
 

@@ -8,28 +8,35 @@ namespace deltaleaf::internal {
 
 namespace {
 
-// A key's steps may have come from several blocks, and be too long for one. A later block is a
-// newer one, so they go on in the next.
-TwigLogRun encode_in_pieces(DeltaSpan deltas, std::string_view prefix) {
-  TwigLogRun run(prefix);
-  for (std::size_t i = 0; i < deltas.size(); ++i) {
-    Record delta = deltas[i];
-    while (delta.value.size() > kMaxInlineValueSize) {
-      std::size_t size = 0;
-      for_each_step(delta, [&](const Step& step) {
-        const auto end = static_cast<std::size_t>(step.bytes.end() - delta.value.begin());
-        if (end <= kMaxInlineValueSize || size == 0) size = end;
-      });
-      Record piece{delta.key, delta.value.substr(0, size), Kind::steps};
-      // Only a put that had no header in its own block is still too long.
-      if (size > kMaxInlineValueSize) piece = {delta.key, first_step(piece).bytes};
-      run.add(piece);
-      run.finish();
-      delta.value.remove_prefix(size);
-    }
-    run.add(delta);
+// Takes as many of its steps off the delta as fit one record.
+Record take_first_steps(Record& delta) {
+  if (delta.value.size() <= kMaxInlineValueSize) {
+    return {delta.key, std::exchange(delta.value, {}), delta.kind};
   }
-  run.finish();
+  std::size_t size = 0;
+  for_each_step(delta, [&](const Step& step) {
+    const auto end = static_cast<std::size_t>(step.bytes.end() - delta.value.begin());
+    if (end <= kMaxInlineValueSize || size == 0) size = end;
+  });
+  const Record first{delta.key, delta.value.substr(0, size), Kind::steps};
+  delta.value.remove_prefix(size);
+  // Only a put that had no header in its own block is still too long.
+  return size > kMaxInlineValueSize ? Record{delta.key, first_step(first).bytes} : first;
+}
+
+// A key's steps may have come from several blocks, and be too long for one. A later block is a
+// newer one, so they go on in another round.
+TwigLogRun encode_in_rounds(DeltaSpan deltas, std::string_view prefix, Compression codec) {
+  TwigLogRun run(prefix, codec);
+  std::vector<Record> unfinished;
+  const auto add = [&](Record delta) {
+    run.add(take_first_steps(delta));
+    if (!delta.value.empty()) unfinished.push_back(delta);
+  };
+  for (std::size_t i = 0; i < deltas.size(); ++i) add(deltas[i]);
+  for (run.finish(); !unfinished.empty(); run.finish()) {
+    std::ranges::for_each(std::exchange(unfinished, {}), add);
+  }
   return run;
 }
 
@@ -83,7 +90,9 @@ Result<Installer::Segments> SegmentSplitter::make_segments(const Segment& segmen
   const Buffer buffer(Buffer::of_blocks(storage_.pool, storage_.pool.plan().transfer / kBlockSize));
   DELTALEAF_TRY(read_logged_deltas(storage_, segment.ref, segment.fences(), buffer.span(), logged));
   DeltaSorter sorter(storage_.pool);
-  DeltaSpan rest = sorter.sort(logged, logged.count(), Sequence::none, SIZE_MAX).newest;
+  SortedDeltas sorted = sorter.sort(logged, logged.count(), Sequence::none, SIZE_MAX);
+  update.released = std::move(sorted.replaced_large_values);
+  DeltaSpan rest = sorted.newest;
   update.added.reserve(parts.size());
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const Fences fences = Installer::fences_of(parts, i, segment.fences());
@@ -93,8 +102,8 @@ Result<Installer::Segments> SegmentSplitter::make_segments(const Segment& segmen
             : rest.take_below(
                   after(fences.upper, std::min(fences.upper.size(), segment.prefix().size())));
     if (own.empty()) continue;
-    Result<NodeRef> ref =
-        write_twig_with_run(storage_, parts[i], encode_in_pieces(own, segment.prefix()));
+    Result<NodeRef> ref = write_twig_with_run(
+        storage_, parts[i], encode_in_rounds(own, segment.prefix(), storage_.geometry.compression));
     DELTALEAF_TRY(ref);
     update.added.push_back(ref->run());
     ref->flushed = segment.flushed();

@@ -54,7 +54,7 @@ Status Settler::settle_key(const Record* base, const char* delta) {
   for_each_large_value({{}, stack_.steps(), Kind::steps}, [&](const LargeValueRef& old) {
     bool stays = false;
     for_each_large_value(settled,
-                         [&](const LargeValueRef& kept) { stays |= kept.address == old.address; });
+                         [&](const LargeValueRef& kept) { stays |= kept.place == old.place; });
     if (!stays) update_.released.push_back(old.run());
   });
   return {};

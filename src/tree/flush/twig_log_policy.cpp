@@ -19,13 +19,36 @@ static_assert((kMostSummaryBlocks + 1) * kBlockSize <= kMaxSummarySize);
 }  // namespace
 
 bool TwigLogPolicy::is_on() const {
-  return mode_ == TwigLogs::always ||
-         (mode_ == TwigLogs::automatic && tree_.page_bytes() / kBudgetsOfData > plan_.budget);
+  if (mode_ != TwigLogs::automatic) return mode_ == TwigLogs::always;
+  return geometry_.is_packed() ? packed_.is_on()
+                               : tree_.page_bytes() / kBudgetsOfData > plan_.budget;
 }
 
-bool TwigLogPolicy::is_thin(std::size_t bytes, std::size_t leaves) const {
-  return mode_ == TwigLogs::always ||
-         (leaves >= kLeastLeaves && bytes * kLeastFlushesPerLog <= room_for(leaves) * kBlockSize);
+bool TwigLogPolicy::is_thin(std::size_t bytes, std::span<const Entry<LeafRef>> leaves) const {
+  if (mode_ == TwigLogs::always) return true;
+  if (geometry_.is_packed()) return PackedLogPolicy::is_thin(bytes, leaves);
+  return leaves.size() >= kLeastLeaves &&
+         bytes * kLeastFlushesPerLog <= room_for(leaves.size()) * kBlockSize;
+}
+
+std::vector<std::span<const Entry<LeafRef>>> TwigLogPolicy::split_for_logs(
+    std::span<const Entry<LeafRef>> leaves) const {
+  auto nodes = split_into_nodes(leaves);
+  if (!geometry_.is_packed()) return nodes;
+  const std::size_t usual = packed_.leaves_per_twig();
+  std::vector<std::span<const Entry<LeafRef>>> parts;
+  for (std::span<const Entry<LeafRef>> rest : nodes) {
+    for (std::size_t left = std::max<std::size_t>((rest.size() + usual / 2) / usual, 1); left != 0;
+         --left) {
+      rest = rest.subspan(parts.emplace_back(rest.first(rest.size() / left)).size());
+    }
+  }
+  return parts;
+}
+
+bool TwigLogPolicy::is_small(std::span<const Entry<LeafRef>> leaves) const {
+  return node_size(leaves) < kInnerNodeCapacity / 4 &&
+         !(geometry_.is_packed() && is_on() && 3 * leaves.size() >= packed_.leaves_per_twig());
 }
 
 // With its twig it takes whole extents, so that either can have the other's place later.
@@ -37,7 +60,9 @@ std::size_t TwigLogPolicy::room_for(std::size_t leaves) const {
   return std::max(extents, divide_up(kLeastBlocks, extent)) * extent - 1;
 }
 
-TwigLogRef TwigLogPolicy::new_log(std::span<const Entry<LeafRef>> leaves) const {
+TwigLogRef TwigLogPolicy::new_log(std::span<const Entry<LeafRef>> leaves,
+                                  LogTraffic traffic) const {
+  if (geometry_.is_packed()) return packed_.new_log(leaves, traffic);
   // A remove may be all that keeps a large value's blocks from being freed.
   std::size_t removes = 0;
   if (std::ranges::none_of(leaves,
@@ -49,6 +74,7 @@ TwigLogRef TwigLogPolicy::new_log(std::span<const Entry<LeafRef>> leaves) const 
 }
 
 bool TwigLogPolicy::may_take(const TwigLogRef& log, std::size_t bytes) const {
+  if (log.is_packed()) return packed_.may_take(log, bytes) && is_on();
   const std::size_t flushes = mode_ == TwigLogs::always ? 1 : kLeastFlushesPerLog;
   return log.summary_blocks + log.delta_blocks < log.room &&
          bytes * flushes <= log.room * kBlockSize && is_on();
@@ -57,8 +83,11 @@ bool TwigLogPolicy::may_take(const TwigLogRef& log, std::size_t bytes) const {
 bool TwigLogPolicy::takes(const TwigLogRef& log, const TwigLogRun& run) const {
   const std::size_t summary_blocks = log.summary_blocks + run.new_summary_blocks(log);
   const std::size_t delta_blocks = log.delta_blocks + run.blocks();
+  const bool stays_light =
+      log.is_packed() ? log.large_blocks + run.large_blocks() <= log.room
+                      : run.large_blocks() == 0 && delta_blocks * kBlockSize <= plan_.twig_log;
   return run.removes() <= log.removes_left && summary_blocks <= kMostSummaryBlocks &&
-         summary_blocks + delta_blocks <= log.room && delta_blocks * kBlockSize <= plan_.twig_log;
+         summary_blocks + delta_blocks <= log.room && stays_light;
 }
 
 }  // namespace deltaleaf::internal

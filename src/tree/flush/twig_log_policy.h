@@ -3,6 +3,7 @@
 #include <span>
 
 #include "format/twig_log.h"
+#include "tree/flush/packed_log_policy.h"
 #include "tree/live/live_tree.h"
 
 namespace deltaleaf::internal {
@@ -19,14 +20,21 @@ class TwigLogPolicy {
         plan_(tree.storage().pool.plan()),
         geometry_(tree.storage().geometry),
         mode_(options.delta_buffer && geometry_.log_blocks != 0 ? options.twig_logs
-                                                                : TwigLogs::never) {}
+                                                                : TwigLogs::never),
+        packed_(tree) {}
 
   /// Whether the store as a whole has use for the logs now.
   [[nodiscard]] bool is_on() const;
   /// Whether a flush of so many bytes of deltas calls for a log, for the next ones.
-  [[nodiscard]] bool is_thin(std::size_t bytes, std::size_t leaves) const;
+  [[nodiscard]] bool is_thin(std::size_t bytes, std::span<const Entry<LeafRef>> leaves) const;
   /// An empty log for a twig of these leaves.
-  [[nodiscard]] TwigLogRef new_log(std::span<const Entry<LeafRef>> leaves) const;
+  [[nodiscard]] TwigLogRef new_log(std::span<const Entry<LeafRef>> leaves,
+                                   LogTraffic traffic) const;
+  /// As split_into_nodes(), for twigs that are to get logs.
+  [[nodiscard]] std::vector<std::span<const Entry<LeafRef>>> split_for_logs(
+      std::span<const Entry<LeafRef>> leaves) const;
+  /// Whether a twig of these leaves should join a neighbour.
+  [[nodiscard]] bool is_small(std::span<const Entry<LeafRef>> leaves) const;
   /// Whether it is worth encoding these bytes of deltas for the log, and then whether it takes
   /// them.
   [[nodiscard]] bool may_take(const TwigLogRef& log, std::size_t bytes) const;
@@ -39,6 +47,7 @@ class TwigLogPolicy {
   const BudgetPlan& plan_;
   const Geometry geometry_;
   const TwigLogs mode_;
+  const PackedLogPolicy packed_;
 };
 
 }  // namespace deltaleaf::internal

@@ -32,8 +32,8 @@ bool fit_a_log(DeltaSpan deltas, const Geometry& geometry) {
   return true;
 }
 
-TwigLogRun encode_run(DeltaSpan deltas, std::string_view prefix) {
-  TwigLogRun run(prefix);
+TwigLogRun encode_run(DeltaSpan deltas, std::string_view prefix, Compression codec) {
+  TwigLogRun run(prefix, codec);
   for (std::size_t i = 0; i < deltas.size(); ++i) run.add(deltas[i]);
   run.finish();
   return run;
@@ -82,7 +82,7 @@ Status TwigLogAppends::write() {
 Result<NodeRef> write_twig_with_room(const Storage& storage, std::span<const Entry<LeafRef>> leaves,
                                      const TwigLogRef& log) {
   const Result<Space::Extent> place =
-      storage.space.allocate_extents((log.room + 1U) / storage.geometry.extent_blocks());
+      storage.space.allocate_extents((log.room + 1U) / storage.geometry.extent_unit());
   DELTALEAF_TRY(place);
   return write_twig(storage, leaves, place->start, log, [](const NodeRef& ref) { return ref; });
 }
@@ -93,13 +93,15 @@ Result<NodeRef> write_twig_with_run(const Storage& storage, std::span<const Entr
   if (room > kMaxTwigLogRoom) return Error(ErrorCode::corruption, "a twig's log is too long");
   const Result<Address> start = storage.space.allocate(1 + room);
   DELTALEAF_TRY(start);
-  return write_twig(storage, leaves, *start, {.room = static_cast<std::uint8_t>(room)},
-                    [&](const NodeRef& ref) -> Result<NodeRef> {
-                      TwigLogAppends append(storage, {});
-                      append.add(ref, run);
-                      DELTALEAF_TRY(append.write());
-                      return append.twig(0);
-                    });
+  return write_twig(
+      storage, leaves, *start,
+      {.room = static_cast<std::uint8_t>(room), .compression = storage.geometry.compression},
+      [&](const NodeRef& ref) -> Result<NodeRef> {
+        TwigLogAppends append(storage, {});
+        append.add(ref, run);
+        DELTALEAF_TRY(append.write());
+        return append.twig(0);
+      });
 }
 
 }  // namespace deltaleaf::internal

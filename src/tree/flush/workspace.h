@@ -24,18 +24,20 @@ class Workspace {
   [[nodiscard]] std::span<char> memory() const { return buffer_.span(); }
 
   void start_wave() {
-    used_ = pages_used_ = 0;
+    used_ = pages_used_ = promised_ = 0;
     reads_.clear();
     writes_.clear();
     log_bytes_ = page_bytes_ = 0;
   }
   [[nodiscard]] bool has_room(std::size_t bytes) const {
-    return used_ + bytes + page_size_ <= buffer_.size();
+    return used_ + promised_ + bytes + page_size_ <= buffer_.size();
   }
   std::span<char> take(std::size_t bytes) {
     used_ += bytes;
     return buffer_.span().subspan(used_ - bytes, bytes);
   }
+  /// Leaves so much of the wave for pages, so that they can be written together.
+  void promise_to_pages(std::size_t bytes) { promised_ += bytes; }
   /// Memory for a page, from what the wave left over. It writes what is queued to get some.
   Result<std::span<char>> take_page() {
     if (used_ + pages_used_ + page_size_ > buffer_.size()) {
@@ -43,6 +45,11 @@ class Workspace {
     }
     pages_used_ += page_size_;
     return buffer_.span().subspan(used_ + pages_used_ - page_size_, page_size_);
+  }
+  /// Takes back all but the first blocks of the page that was taken last.
+  std::span<char> shorten_page(std::span<char> page, std::size_t blocks) {
+    pages_used_ -= page.size() - blocks * kBlockSize;
+    return page.first(blocks * kBlockSize);
   }
 
   void queue_read(Address address, std::span<char> buffer) {
@@ -83,6 +90,7 @@ class Workspace {
   std::size_t page_size_;
   std::size_t used_ = 0;
   std::size_t pages_used_ = 0;
+  std::size_t promised_ = 0;
   std::vector<ReadRequest> reads_;
   std::vector<WriteRequest> writes_;
   std::size_t log_bytes_ = 0;

@@ -2,6 +2,7 @@
 
 #include "base/errors.h"
 #include "tree/node/leaf_decoder.h"
+#include "tree/node/twig_log_reader.h"
 
 namespace deltaleaf::internal {
 namespace {
@@ -14,6 +15,8 @@ class CensusWalk {
   Status visit_node(const NodeRef& ref, unsigned level) {
     if (!ref.exists()) return {};
     DELTALEAF_TRY(count(ref.run()));
+    DELTALEAF_TRY(for_each_logged_large_value(
+        storage_, ref, [&](auto, const LargeValueRef& value) { return count(value.run()); }));
     const Result<Shared<const Node>> read = read_inner_node(storage_, ref, level);
     DELTALEAF_TRY(read);
     const Node& node = **read;

@@ -87,10 +87,9 @@ Error Folding::failure(std::string_view problem) const {
 Result<LargeValueRef> spill_value(const Storage& storage, std::string_view value,
                                   std::vector<Run>& added) {
   added.reserve(added.size() + 1);
-  const Result<Address> address = storage.space.allocate(blocks_for(value.size()));
-  DELTALEAF_TRY(address);
-  added.push_back({*address, blocks_for(value.size())});
-  return write_large_value_at(storage.disk, storage.pool, *address, value);
+  Result<LargeValueRef> ref = write_large_value(storage.for_large_values(), value);
+  if (ref) added.push_back(ref->run());
+  return ref;
 }
 
 Result<std::string> spill_steps(const Storage& source, const Storage& target,

@@ -6,8 +6,16 @@
 
 namespace deltaleaf::internal {
 
+Result<ExtentImage> LeafDecoder::open(std::string_view bytes, const ExtentPart& part) {
+  if (part.leaf.is_packed() && part.leaf.weight > unpacked_.size()) {
+    unpacked_ = {};
+    unpacked_ = Buffer(pool_, round_up(part.leaf.weight, 2 * kBlockSize));
+  }
+  return open_extent(bytes, part, unpacked_.span());
+}
+
 Result<Records> LeafDecoder::decode(std::string_view extent, const LeafRef& ref) {
-  const Result<ExtentImage> image = open_extent(extent, ExtentPart::whole(ref));
+  const Result<ExtentImage> image = open(extent, ExtentPart::whole(ref));
   DELTALEAF_TRY(image);
   return decode(*image, ref);
 }

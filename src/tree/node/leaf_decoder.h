@@ -12,6 +12,8 @@ class LeafDecoder {
  public:
   explicit LeafDecoder(Pool& pool) : pool_(pool), builder_(pool), deltas_(pool) {}
 
+  /// Checks a part of an extent. The image lasts as long as `bytes`, and until the next call.
+  Result<ExtentImage> open(std::string_view bytes, const ExtentPart& part);
   /// The records last until the next call, or the next use of builder().
   Result<Records> decode(const ExtentImage& image, const LeafRef& ref);
   /// Checks the extent's bytes first.
@@ -41,6 +43,7 @@ class LeafDecoder {
   Pool& pool_;
   RecordsBuilder builder_;
   PoolVector<LogDelta> deltas_;
+  Buffer unpacked_;
   Buffer keys_;
   Buffer order_;
   bool has_steps_ = false;

@@ -6,6 +6,7 @@
 #include "format/inner_node.h"
 #include "memory/node_cache.h"
 #include "space/disk.h"
+#include "space/large_value_writer.h"
 #include "space/space.h"
 
 namespace deltaleaf::internal {
@@ -19,6 +20,10 @@ struct Storage {
   Space& space;
   Reclaimer& reclaimer;
   NodeCache& cache;
+
+  [[nodiscard]] LargeValueTarget for_large_values() const {
+    return {disk, space, pool, geometry.compression};
+  }
 };
 
 /// The keys k with lower <= k < upper. An empty `upper` is no bound: no stored key is empty.

@@ -24,12 +24,17 @@ inline std::string_view summary_entries(const Node& summary) {
 /// Oldest first.
 std::vector<DeltaBlockRef> delta_blocks_of(const Node& summary, const NodeRef& twig);
 
-/// Gets a block's index, its checked records, and all of its bytes.
+/// Gets a block's index, its checked records, and its bytes as they are stored, with any padding.
 using DeltaBlockVisit = std::function<Status(std::size_t, std::string_view, std::string_view)>;
 /// Reads some of one log's blocks, oldest first, in as few requests as `buffer` allows.
-Status read_delta_blocks(Disk& disk, std::span<const DeltaBlockRef> blocks, std::span<char> buffer,
-                         const DeltaBlockVisit& visit);
-/// The same, with memory of its own, and a node for each block. With `at_once` it is one request.
+Status read_delta_blocks(const Storage& storage, std::span<const DeltaBlockRef> blocks,
+                         std::span<char> buffer, const DeltaBlockVisit& visit);
+/// Calls `visit` for each large value that the log owns, with the key that has it.
+Status for_each_logged_large_value(
+    const Storage& storage, const NodeRef& twig,
+    const std::function<Status(std::string_view, const LargeValueRef&)>& visit);
+/// As read_delta_blocks(), with memory of its own, and a node for each block. With `at_once` it is
+/// one request.
 Result<std::vector<Shared<const Node>>> load_delta_blocks(const Storage& storage,
                                                           std::span<const DeltaBlockRef> blocks,
                                                           bool at_once);

@@ -44,7 +44,7 @@ void KeySteps::note_place(const Descent::Place& place, const Node* at_hand) {
     const std::uint64_t hash = checksum64(key_);
     SummaryReader reader(summary_entries(*place.summary), *place.twig_ref);
     for (SummaryEntry entry; reader.next(entry);) {
-      if (entry.may_hold(hash)) logged_.push_back(entry.block);
+      if (entry.may_hold(key_, hash)) logged_.push_back(entry.block);
     }
   }
   leaf_ref_ = place.leaf;

@@ -8,14 +8,16 @@ LogMerge::LogMerge(ReadPath& path, const Descent::Place& place) : path_(path) {
   blocks_.reserve(place.twig_ref->log.delta_blocks);
   SummaryReader reader(summary_entries(*place.summary), *place.twig_ref);
   for (SummaryEntry entry; reader.next(entry);) {
+    if (!entry.overlaps(place.fences.lower, place.fences.upper)) continue;
     if (!blocks_.emplace_back(path.storage.cache.find(NodeId::of(entry.block)))) {
       unread_.push_back(entry.block);
+      blocks_read_ += entry.block.run().blocks;
     }
   }
   if (!unread_.empty()) guard_ = path.storage.reclaimer.protect_blocks();
 }
 
-// Every leaf of the twig needs all of the blocks, so they are cached at the first miss.
+// The leaves around this one need the same blocks, so they are cached at the first miss.
 Status LogMerge::start(std::string_view from, bool upward) {
   upward_ = upward;
   if (!unread_.empty()) {

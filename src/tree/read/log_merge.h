@@ -7,7 +7,8 @@
 
 namespace deltaleaf::internal {
 
-/// Walks a twig's log in key order, and gives the newest delta of each key.
+/// Walks a twig's log in key order, and gives the newest delta of each key. Past the keys of the
+/// leaf that it was made for, it may leave some out.
 class LogMerge {
  public:
   /// Under the descent's guard.
@@ -20,7 +21,7 @@ class LogMerge {
   [[nodiscard]] const Record& delta() const { return heap_.front().delta; }
   void next();
 
-  [[nodiscard]] std::size_t blocks_read() const { return unread_.size(); }
+  [[nodiscard]] std::size_t blocks_read() const { return blocks_read_; }
 
  private:
   struct Position {
@@ -40,6 +41,7 @@ class LogMerge {
   // Null for those in `unread_`, until they are read.
   std::vector<Shared<const Node>> blocks_;
   std::vector<DeltaBlockRef> unread_;
+  std::size_t blocks_read_ = 0;
   Epochs::Guard guard_;
   std::vector<Position> heap_;
 };

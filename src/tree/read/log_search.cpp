@@ -7,7 +7,7 @@ std::optional<Record> LogSearch::in_cache(const Descent::Place& place) {
   std::optional<Record> newest;
   SummaryReader reader(summary_entries(*place.summary), *place.twig_ref);
   for (SummaryEntry entry; reader.next(entry);) {
-    if (!entry.may_hold(hash)) continue;
+    if (!entry.may_hold(key_, hash)) continue;
     const Node* block = path_.storage.cache.find(NodeId::of(entry.block));
     if (block == nullptr) {
       unread_.push_back(entry.block);

@@ -34,9 +34,9 @@ Status ReadBuffer::read_parts() {
   return storage_.disk.read(requests_);
 }
 
-Result<ExtentImage> ReadBuffer::image(std::size_t index) const {
+Result<ExtentImage> ReadBuffer::image(std::size_t index) {
   const std::span<std::byte> bytes = requests_[index].buffer;
-  return open_extent({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, parts_[index]);
+  return decoder_.open({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, parts_[index]);
 }
 
 Result<std::optional<Record>> ReadBuffer::find(std::size_t index, std::string_view key) {

@@ -16,8 +16,8 @@ class ReadBuffer {
   /// Reads the leaves in one batch.
   Status read(std::span<const LeafRef> leaves);
   Status read(std::span<const ExtentPart> parts);
-  /// The checked bytes of the leaf with this index. They last until the next read().
-  [[nodiscard]] Result<ExtentImage> image(std::size_t index) const;
+  /// The checked bytes of the leaf with this index. They last until the next call.
+  Result<ExtentImage> image(std::size_t index);
   /// The record for `key` in that leaf, as find_in_extent() gives it. It lasts until the next call.
   Result<std::optional<Record>> find(std::size_t index, std::string_view key);
 

@@ -1,0 +1,91 @@
+#include "tree/flush/packed_log_policy.h"
+
+#include <algorithm>
+
+namespace deltaleaf::internal {
+namespace {
+
+// With less data, every flush brings its leaves enough to rebase them for.
+constexpr std::uint64_t kBudgetsOfPackedData = 2;
+// A rebase writes 1 ÷ this for each byte of the log, and the file is larger by this.
+constexpr double kLogToPages = 0.8;
+constexpr double kMostRuns = 64;
+// A log that is parted is encoded anew, and must still fit kMaxTwigLogRoom.
+constexpr double kMostRoom = 224;
+constexpr double kLeastRoom = 4;
+// Parting a log on a full device has only the headroom to work in.
+constexpr double kTreePerLog = 32;
+constexpr std::size_t kMostLogWeight = 4 * kMiB;
+// A twig's first log is for so many flushes, and each later one may be so many times as long.
+constexpr double kFirstFlushes = 16;
+constexpr double kGrowth = 4;
+constexpr std::size_t kFewestLeavesPerTwig = 24;
+
+struct LeafTotals {
+  double weight = 0;
+  double page_bytes = 0;
+  double page_blocks = 0;
+  double large_bytes = 0;
+  double records = 0;
+
+  explicit LeafTotals(std::span<const Entry<LeafRef>> leaves) {
+    for (const auto& [separator, leaf] : leaves) {
+      weight += leaf.weight;
+      page_bytes += leaf.page_bytes;
+      page_blocks += leaf.page_blocks;
+      large_bytes += leaf.large_bytes;
+      records += leaf.page_records;
+    }
+  }
+};
+
+}  // namespace
+
+LogTraffic LogTraffic::of(std::span<const Entry<LeafRef>> leaves, std::size_t delta_bytes,
+                          const TwigLogRef& last) {
+  const LeafTotals totals(leaves);
+  return {static_cast<double>(delta_bytes) / std::max(totals.page_bytes, 1.0),
+          last.delta_blocks / std::max(totals.page_blocks, 1.0)};
+}
+
+bool PackedLogPolicy::is_on() const {
+  return tree_.page_bytes() / kBudgetsOfPackedData > plan_.budget;
+}
+
+bool PackedLogPolicy::is_thin(std::size_t bytes, std::span<const Entry<LeafRef>> leaves) {
+  constexpr std::size_t kFewestLeaves = 4;
+  return leaves.size() >= kFewestLeaves &&
+         4 * static_cast<double>(bytes) <= LeafTotals(leaves).page_bytes;
+}
+
+TwigLogRef PackedLogPolicy::new_log(std::span<const Entry<LeafRef>> leaves,
+                                    LogTraffic traffic) const {
+  const LeafTotals totals(leaves);
+  const double flush_blocks = std::max(traffic.flush * totals.page_blocks + 0.5, 1.0);
+  const double room = std::min(
+      {kLogToPages * totals.page_blocks, (kMostRuns + 4) * flush_blocks,
+       kFirstFlushes * flush_blocks + kGrowth * traffic.last_log * totals.page_blocks, kMostRoom,
+       std::max(static_cast<double>(tree_.storage().space.tree_blocks()) / kTreePerLog,
+                kFirstFlushes)});
+  // A remove may be all that keeps a large value's blocks from being freed.
+  const double removes = totals.large_bytes > totals.weight ? 0 : totals.records / 4;
+  return {.removes_left = static_cast<std::uint16_t>(std::min<double>(removes, UINT16_MAX)),
+          .room = static_cast<std::uint8_t>(std::max(room, kLeastRoom)),
+          .compression = tree_.storage().geometry.compression};
+}
+
+// Few deltas are compressed in vain, since those in the log tell what the next ones will take.
+bool PackedLogPolicy::may_take(const TwigLogRef& log, std::size_t bytes) const {
+  const std::size_t weight = log.weight_kib * kKiB;
+  const std::size_t blocks = log.empty() ? 1 : divide_up(bytes * log.delta_blocks, weight + kKiB);
+  return log.runs < kMostRuns && weight + bytes <= std::min(plan_.budget / 2, kMostLogWeight) &&
+         log.summary_blocks + log.delta_blocks + blocks <= log.room;
+}
+
+// A flush then brings a twig more than a page, so the blocks that it does not fill cost little. A
+// larger twig would only have a longer summary for lookups to read.
+std::size_t PackedLogPolicy::leaves_per_twig() const {
+  return std::max<std::size_t>(tree_.page_bytes() / plan_.budget, kFewestLeavesPerTwig);
+}
+
+}  // namespace deltaleaf::internal
