@@ -115,7 +115,8 @@ std::uint64_t CheckpointPolicy::garbage_limit(const StoreGauges& store) const {
   if (use_wal_ || store.in_overhaul) return usual;
   // Without a WAL a checkpoint flushes every buffer half full, at an I/O or two for each leaf. So
   // let the buffers fill in between, and spread those I/Os over many changes.
-  const std::uint64_t leaves = store.tree / geometry_.usual_extent_blocks();
+  // In a packed store it is one flush for each twig.
+  const std::uint64_t leaves = geometry_.is_packed() ? 0 : store.tree / geometry_.extent_blocks();
   const bool earned =
       store.new_user_bytes >= 2 * plan_.budget && store.new_changes >= kChangesPerLeaf * leaves;
   return std::max({usual, earned ? 0 : store.tree / 4, blocks_for(2 * store.pending)});
@@ -143,7 +144,9 @@ std::optional<CheckpointDepth> CheckpointPolicy::due(const StoreGauges& store) c
 }
 
 bool CheckpointPolicy::overdue(const StoreGauges& store) const {
-  return store.large_values > 2 * large_value_limit(store) ||
+  // Garbage makes a packed store's file longer for good.
+  const bool outgrows = geometry_.is_packed() && !store.full && store.garbage > 2 * garbage_limit(store);
+  return outgrows || store.large_values > 2 * large_value_limit(store) ||
          store.nodes > store.nodes_before + plan_.node_growth_limit;
 }
 

@@ -33,9 +33,14 @@ void TailCutter::after_checkpoint() {
   if (!worked) stage_ = Stage::idle;
 }
 
-Status TailCutter::before_closing() {
+void TailCutter::before_closing() {
   stage_ = Stage::idle;
-  if (!may_work() || writer_.checkpoints() == 0) return {};
+  if (!may_work() || writer_.checkpoints() == 0) return;
+  static_cast<void>(catch_bad_alloc([&] { return shorten_at_once(); }));
+  stage_ = Stage::idle;
+}
+
+Status TailCutter::shorten_at_once() {
   // A store without keys has none to remove, and gets a new reserve with its next write.
   if (writer_.superblock().root.leaves == 0 && !parts_.reserve.run().empty()) {
     parts_.reserve.release();
@@ -67,6 +72,7 @@ void TailCutter::consider_moving(std::uint64_t used, std::uint64_t waste) {
   limit_ = Address{used + used / 16};
   next_key_.clear();
   used_when_moved_ = used;
+  end_when_moved_ = end;
   stage_ = Stage::moving_twigs;
 }
 

@@ -16,11 +16,12 @@ class TailCutter {
 
   /// Whether it needs another checkpoint.
   [[nodiscard]] bool has_work() const { return stage_ != Stage::idle; }
-  /// A failure only leaves the file longer.
+
+  // A failure of these two only leaves the file longer.
   void after_checkpoint();
   /// For a store that is closing, after its last checkpoint. It asks for less waste, and takes
   /// checkpoints of its own.
-  Status before_closing();
+  void before_closing();
 
  private:
   enum class Stage : std::uint8_t { idle, moving_twigs, moving_metadata, settling };
@@ -28,6 +29,7 @@ class TailCutter {
   [[nodiscard]] bool may_work() const;
   /// Starts moving if the file has more than `waste` blocks that are free.
   void consider_moving(std::uint64_t used, std::uint64_t waste);
+  Status shorten_at_once();
   Status step();
   Status move_some_twigs();
   Status cut_free_end();

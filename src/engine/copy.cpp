@@ -156,12 +156,16 @@ Status copy_records(Engine& engine, const Moment& moment, const Storage& target,
     std::uint64_t large_bytes = 0;
     for_each_large_value(record, [&](const LargeValueRef& large) { large_bytes += large.size; });
     if (large_bytes != 0 || record.kind == Kind::steps) {
-      // A rebase may fold the operands meanwhile, and free what is large among them.
+      // A rebase may fold the operands meanwhile, and free what is large among them. In a packed
+      // store it may also move a large value.
       StepStack stack;
       KeySteps steps(engine.reader().path(), moment, record.key, stack);
-      Status sound =
-          record.kind == Kind::steps && large_bytes != 0 ? steps.gather().status() : Status{};
-      if (stack.deltas() != 0) record.value = stack.steps();
+      const bool has_steps = record.kind == Kind::steps;
+      const bool looks_again = large_bytes != 0 && (has_steps || source.geometry.is_packed());
+      Status sound = looks_again ? steps.gather().status() : Status{};
+      if (stack.deltas() != 0) {
+        record.value = has_steps ? stack.steps() : first_step({{}, stack.steps(), Kind::steps}).bytes;
+      }
       if (sound && losses != nullptr) sound = check_large_values(source, record);
       if (!sound) {
         if (losses == nullptr || failed_with(sound, ErrorCode::out_of_memory)) return sound;

@@ -114,8 +114,7 @@ Status Engine::write_last_checkpoint() {
   // An open bulk load is undone by leaving the checkpoint that it began with.
   if (state().in_overhaul()) return state().check_device_writable();
   DELTALEAF_TRY(checkpointer_.checkpoint(lock, CheckpointDepth::final));
-  // All is durable by now, and a failure of this leaves only a longer file.
-  static_cast<void>(catch_bad_alloc([&] { return checkpointer_.tail(lock).before_closing(); }));
+  checkpointer_.tail(lock).before_closing();
   DELTALEAF_TRY(space_.truncate(checkpointer_.writer(lock).superblock().device_blocks));
   // Closing should not take long. What is left costs only flash, until it is reused.
   space_.clear_stale_blocks(Space::Stale::all, 16 * Space::kStalePiecesAtOnce);

@@ -13,6 +13,9 @@ constexpr double kReadWeight = 1.5;
 // A cache that hardly hits is worth keeping only for its inner nodes.
 constexpr double kPoorHitRate = 0.1;
 constexpr double kPoorCacheShare = 0.3;
+// And not even for those, if all the budget could not hold them.
+constexpr std::uint64_t kPageBytesPerTwigByte = 256;
+constexpr double kUselessCacheShare = 0.03;
 constexpr std::size_t kWarmUpSteps = 256;
 
 double fade(double& count, std::uint64_t total, std::uint64_t& seen) {
@@ -31,7 +34,8 @@ void BudgetSplit::observe(const Traffic& totals, std::size_t cached_bytes) {
   const double reads = hits + fade(misses_, totals.misses, seen_.misses);
   double share = std::min(kMaxCacheShare, kReadWeight * reads / (reads + writes + 1));
   if (hits < kPoorHitRate * reads && writes > kPoorHitRate * reads) {
-    share = std::min(share, kPoorCacheShare);
+    const bool twigs_fit = totals.page_bytes / kPageBytesPerTwigByte <= plan_.budget;
+    share = std::min(share, twigs_fit ? kPoorCacheShare : kUselessCacheShare);
   }
   const std::size_t step = plan_.cache_share_step;
   held_back_ -= held_back_ / kWarmUpSteps;

@@ -17,6 +17,8 @@ class BudgetSplit {
     std::uint64_t writes = 0;
     std::uint64_t hits = 0;
     std::uint64_t misses = 0;
+    /// Of the store's pages, as it is now.
+    std::uint64_t page_bytes = 0;
   };
 
   explicit BudgetSplit(const BudgetPlan& plan)

@@ -205,7 +205,7 @@ Status Pacer::catch_up() {
 }
 
 void Pacer::rebalance() {
-  split_.observe({parts_.committer.changes(), reads_.hits.total(), reads_.misses()},
+  split_.observe({parts_.committer.changes(), reads_.hits.total(), reads_.misses(), parts_.tree.page_bytes()},
                  storage_.cache.bytes());
   if (2 * split_.cache_allowance() < storage_.pool.plan().cache_share_step)
     reads_.loader.drop_unused_buffers();

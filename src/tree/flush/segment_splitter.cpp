@@ -26,8 +26,8 @@ Record take_first_steps(Record& delta) {
 
 // A key's steps may have come from several blocks, and be too long for one. A later block is a
 // newer one, so they go on in another round.
-TwigLogRun encode_in_rounds(DeltaSpan deltas, std::string_view prefix, Compression codec) {
-  TwigLogRun run(prefix, codec);
+TwigLogRun encode_in_rounds(DeltaSpan deltas, std::string_view prefix) {
+ TwigLogRun run(prefix);
   std::vector<Record> unfinished;
   const auto add = [&](Record delta) {
     run.add(take_first_steps(delta));
@@ -37,6 +37,24 @@ TwigLogRun encode_in_rounds(DeltaSpan deltas, std::string_view prefix, Compressi
   for (run.finish(); !unfinished.empty(); run.finish()) {
     std::ranges::for_each(std::exchange(unfinished, {}), add);
   }
+  return run;
+}
+
+// The runs of a packed log stay apart, since merged they might compress far worse.
+TwigLogRun encode_runs(const DeltaBuffer& logged, std::string_view prefix, Fences part,
+                       Compression codec) {
+  const auto without_prefix = [&](std::string_view key) {
+    return key.starts_with(prefix) ? after(key, prefix.size()) : std::string_view();
+  };
+  const Fences own{without_prefix(part.lower), without_prefix(part.upper)};
+  TwigLogRun run(prefix, codec);
+  std::string_view last;
+  DeltaBuffer::Reader reader(logged);
+  for (DeltaBuffer::Delta delta; reader.peek(delta); reader.advance(delta)) {
+    if (delta.record.key <= std::exchange(last, delta.record.key)) run.finish();
+    if (own.contains(delta.record.key)) run.add(delta.record);
+  }
+  run.finish();
   return run;
 }
 
@@ -90,9 +108,8 @@ Result<Installer::Segments> SegmentSplitter::make_segments(const Segment& segmen
   const Buffer buffer(Buffer::of_blocks(storage_.pool, storage_.pool.plan().transfer / kBlockSize));
   DELTALEAF_TRY(read_logged_deltas(storage_, segment.ref, segment.fences(), buffer.span(), logged));
   DeltaSorter sorter(storage_.pool);
-  SortedDeltas sorted = sorter.sort(logged, logged.count(), Sequence::none, SIZE_MAX);
-  update.released = std::move(sorted.replaced_large_values);
-  DeltaSpan rest = sorted.newest;
+  DeltaSpan rest = sorter.sort(logged, logged.count(), Sequence::none, SIZE_MAX).newest;
+  const Compression codec = storage_.geometry.compression;
   update.added.reserve(parts.size());
   for (std::size_t i = 0; i < parts.size(); ++i) {
     const Fences fences = Installer::fences_of(parts, i, segment.fences());
@@ -102,8 +119,7 @@ Result<Installer::Segments> SegmentSplitter::make_segments(const Segment& segmen
             : rest.take_below(
                   after(fences.upper, std::min(fences.upper.size(), segment.prefix().size())));
     if (own.empty()) continue;
-    Result<NodeRef> ref = write_twig_with_run(
-        storage_, parts[i], encode_in_rounds(own, segment.prefix(), storage_.geometry.compression));
+    Result<NodeRef> ref = write_twig_with_run(storage_, parts[i], codec == Compression::none ? encode_in_rounds(own, segment.prefix()) : encode_runs(logged, segment.prefix(), fences, codec));
     DELTALEAF_TRY(ref);
     update.added.push_back(ref->run());
     ref->flushed = segment.flushed();

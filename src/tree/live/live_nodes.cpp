@@ -64,6 +64,25 @@ const Node* Segment::twig_written(const NodeRef& stored) {
   return unwritten_twig_.exchange(nullptr);
 }
 
+// Where twigs have logs, there are many segments with few deltas each. An index would take as much
+// memory as they do, to save a sliver of the reads that follow.
+std::optional<Record> Segment::find(Pool& pool, std::string_view key, Sequence sequence) const {
+  constexpr std::size_t kMostUnindexed = 256;
+  if (index_.load(std::memory_order_relaxed) != nullptr || unwritten_twig() != nullptr ||
+      ref.log.room == 0 || ranges != 0) {
+    return index(pool).find(key, sequence);
+  }
+  std::optional<Record> newest;
+  std::size_t count = 0;
+  DeltaBuffer::Reader reader(deltas);
+  for (DeltaBuffer::Delta delta; reader.peek(delta) && delta.sequence <= sequence;
+       reader.advance(delta)) {
+    if (++count > kMostUnindexed) return index(pool).find(key, sequence);
+    if (delta.record.key == key) newest = delta.record;
+  }
+  return newest;
+}
+
 DeltaIndex& Segment::index(Pool& pool) const {
   DeltaIndex* index = index_.load(std::memory_order_acquire);
   if (index != nullptr) return *index;

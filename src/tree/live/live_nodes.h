@@ -51,6 +51,8 @@ class Segment : public LiveNode, public RefCounted {
   const Node* twig_written(const NodeRef& stored);
 
   DeltaIndex& index(Pool& pool) const;
+  /// As DeltaIndex::find(), but it may do without an index.
+  std::optional<Record> find(Pool& pool, std::string_view key, Sequence sequence) const;
 
   /// Takes a delta whose key lacks the prefix. Returns the memory that this newly took.
   std::size_t append(Pool& pool, Sequence sequence, const Record& delta) {

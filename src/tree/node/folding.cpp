@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t kSpilledPiece = kMaxValueSize / 4;
 
 Error malformed_spill(const Step& step) {
-  return damage("list of merge operands", step.large().address, "is malformed");
+  return damage("list of merge operands", step.large().address(), "is malformed");
 }
 
 bool are_flat(std::string_view steps) {

@@ -72,7 +72,7 @@ inline Result<Reader::Found> Reader::look_up(const Moment& moment, std::string_v
     const Segment& segment = *place.segment;
     if (segment.deltas.empty()) return false;
     const std::optional<Record> delta =
-        segment.index(storage_.pool).find(after(key, segment.prefix().size()), moment.sequence);
+        segment.find(storage_.pool, after(key, segment.prefix().size()), moment.sequence);
     if (delta) take(delta, true);
     return delta.has_value();
   };
@@ -280,7 +280,8 @@ Result<std::vector<std::optional<std::string>>> Reader::multi_get(
 Status Reader::read_value(const Moment& moment, const Record& record, std::string& value) {
   const Epochs::Guard blocks = storage_.reclaimer.protect_blocks();
   if (storage_.state.refuses_reads()) return storage_.state.why_closed();
-  if (record.kind == Kind::put_large) {
+  // A packed store moves large values while readers are open, so it looks again, below.
+  if (record.kind == Kind::put_large && !storage_.geometry.is_packed()) {
     return read_large_value(storage_.disk, storage_.pool, LargeValueRef::decode(record.value),
                             value);
   }
