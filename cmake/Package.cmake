@@ -60,7 +60,7 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
   # The static libraries link against these.
-  set(CPACK_DEBIAN_PACKAGE_DEPENDS "liburing-dev, libxxhash-dev, libzstd-dev, zlib1g-dev")
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS "liburing-dev, libxxhash-dev, libzstd-dev, liblz4-dev, zlib1g-dev")
   set(CPACK_DEBIAN_PACKAGE_RECOMMENDS fuse3)
   include(CPack)
 endif()

@@ -42,6 +42,9 @@ void StoreArguments::declare(const program::Command& command, Access access) {
   if (access != Access::create) return;
 
   const std::string heading = "For a new store";
+  declare_compression(command, compression_, "zstd suits a drive that does not compress")
+      .shown_default("none")
+      .group(heading);
   const auto set_page_size = [this](const std::string& text) -> Status {
     const Result<std::uint64_t> size = program::parse_size(text);
     if (!size || *size < 4 << 10 || *size > 32 << 10 || !std::has_single_bit(*size)) {
@@ -74,6 +77,7 @@ Options StoreArguments::options() const {
   options.page_size = page_size_;
   options.log_blocks = static_cast<unsigned>(log_blocks_);
   options.max_key_size = max_key_size_;
+  options.compression = compression_.value_or(Compression::none);
   options.read_only = access_ == Access::read;
   options.create_if_missing = access_ == Access::create;
   options.file_mode = file_mode_;
@@ -93,10 +97,16 @@ Db StoreArguments::open(const MergeOperator& for_default_tree) const {
     db = Db::open(path_, wanted);
   }
   check_opened(db.status());
-  if (const Stats stats = db->stats(); stats.format_version != stats.format_version_at_open) {
+  const Stats stats = db->stats();
+  if (stats.format_version != stats.format_version_at_open) {
     complain("upgraded " + path_ + " from format version " +
              std::to_string(stats.format_version_at_open) + " to " +
              std::to_string(stats.format_version) + ", which older releases cannot open");
+  }
+  if (compression_ && stats.compression != *compression_) {
+    warn(path_ + " exists, and keeps its compression, " +
+         std::string(to_string(stats.compression)) +
+         ". 'deltaleaf backup --compression' converts it");
   }
   return std::move(*db);
 }
@@ -182,6 +192,18 @@ void declare_table_format(const program::Command& command, std::optional<TableFo
     return Status{};
   };
   command.option("--format", set_format, help).one_of({"csv", "tsv", "jsonl"});
+}
+
+program::Option declare_compression(const program::Command& command,
+                                    std::optional<Compression>& compression,
+                                    const std::string& help) {
+  const auto set_compression = [&compression](const std::string& name) {
+    for (const Compression one : {Compression::none, Compression::zstd, Compression::lz4}) {
+      if (name == to_string(one)) compression = one;
+    }
+    return Status{};
+  };
+  return command.option("--compression", set_compression, help).one_of({"none", "zstd", "lz4"});
 }
 
 Progress shown_on(program::ProgressLine& line) {

@@ -39,6 +39,7 @@ class StoreArguments {
   std::uint64_t log_blocks_ = Options{}.log_blocks;
   std::uint64_t max_key_size_ = kMaxKeySize;
   std::uint32_t file_mode_ = Options{}.file_mode;
+  std::optional<Compression> compression_;
   bool erase_ = false;
   bool keep_format_ = false;
 };
@@ -78,6 +79,11 @@ class TreeArgument {
 /// --format.
 void declare_table_format(const program::Command& command, std::optional<TableFormat>& format,
                           const std::string& help);
+
+/// --compression.
+program::Option declare_compression(const program::Command& command,
+                                    std::optional<Compression>& compression,
+                                    const std::string& help);
 
 /// Feeds the library's progress to `line`, which must outlive it.
 Progress shown_on(program::ProgressLine& line);

@@ -118,6 +118,17 @@ class Upkeep(ToolTest):
         self.assertIn(b"lost 0 key ranges", self.output("salvage", "s", "salvaged"))
         self.assertEqual((self.folder / "s").read_bytes(), before)
 
+    def test_a_backup_converts_between_the_layouts(self):
+        self.output("put", "s", "key", "x" * 2000, "--compression", "lz4")
+        self.assertRegex(self.output("stat", "s"), rb"compression +lz4")
+        for source, copy, layout in (("s", "a", "none"), ("a", "b", "zstd")):
+            self.output("backup", source, copy, "--compression", layout)
+            self.assertEqual(json.loads(self.output("stat", copy, "--json"))["compression"], layout)
+            self.assertEqual(self.output("get", copy, "key"), self.output("get", "s", "key"))
+        self.output("backup", "b", "c")
+        self.assertRegex(self.output("stat", "c"), rb"compression +zstd")
+        self.refused("put", "new", "key", "value", "--compression", "gzip", naming="zstd")
+
     def test_compact_leaves_no_log(self):
         self.load(section(numbered(100)))
         self.output("put", "s", "key", "value")

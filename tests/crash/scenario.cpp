@@ -27,6 +27,9 @@ Scenario Scenario::from_seed(std::uint64_t seed) {
     options.memory_budget = kMiB;
   }
   if (random.one_in(3)) options.compression = random.pick({Compression::zstd, Compression::lz4});
+  if (options.compression != Compression::none && options.page_size > 8 * kKiB) {
+    options.memory_budget = kMiB;
+  }
   return scenario;
 }
 

@@ -56,6 +56,7 @@ std::vector<Variant> variants() {
     for (const unsigned log_blocks : {0U, 2U, 8U, 8U}) {
       add(page_size, log_blocks, all.size() % 11 != 0);
       all.back().options.compression = all.size() % 2 == 0 ? Compression::zstd : Compression::lz4;
+      if (page_size == 32 * kKiB) all.back().options.memory_budget = kMiB;
     }
   }
   return all;

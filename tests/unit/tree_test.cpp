@@ -8,6 +8,7 @@
 #include "memory/node.h"
 #include "tree/delta/delta_index.h"
 #include "tree/flush/rebase_policy.h"
+#include "tree/live/live_nodes.h"
 
 namespace deltaleaf::internal {
 namespace {
@@ -152,6 +153,41 @@ TEST(BudgetSplit, FollowsTheTraffic) {
     split.observe(totals, kBudget);
   }
   EXPECT_LT(split.cache_allowance(), kBudget / 100);
+}
+
+TEST(BudgetSplit, LeavesTheDeltasWhatTheCacheCannotUse) {
+  constexpr std::size_t kBudget = 4 * kMiB;
+  const BudgetPlan plan(kBudget);
+  const auto share_with = [&](std::uint64_t page_bytes) {
+    BudgetSplit split(plan);
+    BudgetSplit::Traffic totals{.page_bytes = page_bytes};
+    for (int step = 0; step < 1000; ++step) {
+      totals.misses += 1000;
+      totals.writes += 1000;
+      split.observe(totals, kBudget);
+    }
+    return split.cache_allowance();
+  };
+  EXPECT_GT(share_with(32 * kBudget), kBudget / 4);
+  EXPECT_LT(share_with(500 * kBudget), kBudget / 20);
+}
+
+TEST(Segment, WithATwigLogFindsItsFewDeltasWithoutMemory) {
+  Pool pool(kMiB);
+  const Shared<Segment> segment = Segment::create(pool, {}, {.log = {.room = 15}});
+  const auto append = [&](std::uint64_t first, std::uint64_t end) {
+    for (std::uint64_t i = first; i < end; ++i) {
+      segment->deltas.append(pool, Sequence{i}, {std::to_string(i % 40), std::to_string(i)});
+    }
+  };
+  append(1, 100);
+  const std::size_t used = pool.used();
+  EXPECT_EQ(segment->find(pool, "7", Sequence::newest)->value, "87");
+  EXPECT_EQ(segment->find(pool, "7", Sequence{86})->value, "47");
+  EXPECT_FALSE(segment->find(pool, "7", Sequence{6}));
+  EXPECT_EQ(pool.used(), used);
+  append(100, 1000);
+  EXPECT_EQ(segment->find(pool, "7", Sequence::newest)->value, "967");
 }
 
 TEST(RangeSet, JoinsRangesAndLeavesTheGaps) {

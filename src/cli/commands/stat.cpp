@@ -43,7 +43,9 @@ std::string as_json(const Description& description) {
   json["page_size"] = stats.page_size;
   json["log_blocks"] = stats.log_blocks;
   json["max_key_size"] = stats.max_key_size;
+  json["compression"] = to_string(stats.compression);
   json["io_path"] = stats.io_path;
+  json["file_system_note"] = stats.file_system_note;
   json["trees"] = description.trees;
   json["records"] = nullptr;
   if (description.records) json["records"] = *description.records;
@@ -67,14 +69,18 @@ std::string as_text(const Description& description) {
   };
   row("format version", std::to_string(stats.format_version));
   row("extent", format_size(stats.page_size) + " page, " + counted(stats.log_blocks, "log block"));
+  row("compression", std::string(to_string(stats.compression)));
   if (stats.max_key_size != kMaxKeySize) row("longest key", format_size(stats.max_key_size));
   row("I/O path", stats.io_path);
+  if (!stats.file_system_note.empty()) row("file system", stats.file_system_note);
   row("named trees", std::to_string(description.trees.size()));
   for (const std::string& name : description.trees) text += "  " + name + "\n";
   row("records", description.records ? std::to_string(*description.records) : "(use --count)");
   const std::uint64_t room = std::max<std::uint64_t>(stats.leaves * stats.page_size, 1);
-  row("leaves", std::to_string(stats.leaves) + ", with pages " +
-                    std::to_string(100 * stats.page_bytes / room) + "% full");
+  const std::string fill = stats.compression == Compression::none
+                               ? "pages " + std::to_string(100 * stats.page_bytes / room) + "% full"
+                               : format_size(stats.page_bytes) + " before compression";
+  row("leaves", std::to_string(stats.leaves) + ", with " + fill);
   row("logical space", format_size(stats.space.total));
   row("  live", format_size(stats.space.live));
   row("  WAL", format_size(stats.space.wal));

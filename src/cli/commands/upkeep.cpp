@@ -47,15 +47,19 @@ struct CopyCommand {
 };
 
 struct Backup : CopyCommand {
+  std::optional<Compression> compression;
+
   void declare(const Command& command) {
     declare_copy(command);
-    command.examples({"deltaleaf backup orders.dl orders-monday.dl"});
+    declare_compression(command, compression, "The copy's layout, if not the store's own");
+    command.examples({"deltaleaf backup orders.dl orders-monday.dl",
+                      "deltaleaf backup orders.dl small.dl --compression zstd"});
   }
 
   [[nodiscard]] int run() const {
     const Db db = store.open();
     ProgressLine progress("copying");
-    check(db.backup(copy, shown_on(progress)));
+    check(db.backup_as(compression.value_or(db.stats().compression), copy, shown_on(progress)));
     return kExitSuccess;
   }
 };

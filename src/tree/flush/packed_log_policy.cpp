@@ -8,7 +8,7 @@ namespace {
 // With less data, every flush brings its leaves enough to rebase them for.
 constexpr std::uint64_t kBudgetsOfPackedData = 2;
 // A rebase writes 1 ÷ this for each byte of the log, and the file is larger by this.
-constexpr double kLogToPages = 0.8;
+constexpr double kLogToPages = 0.9;
 constexpr double kMostRuns = 64;
 // A log that is parted is encoded anew, and must still fit kMaxTwigLogRoom.
 constexpr double kMostRoom = 224;
@@ -38,6 +38,16 @@ struct LeafTotals {
     }
   }
 };
+
+// Twigs that drained together would all hold old and new pages at once, and lengthen the file. So
+// their first logs differ widely, and later ones a little.
+double stagger(std::span<const Entry<LeafRef>> leaves, LogTraffic traffic) {
+  constexpr std::uint64_t kSteps = 1024;
+  const LeafRef& leaf = leaves.front().ref;
+  const double chance =
+      static_cast<double>(scatter(number(leaf.extent) + leaf.page_checksum) % kSteps) / kSteps;
+  return 1 - chance * (traffic.last_log == 0 ? 0.8 : 0.25);
+}
 
 }  // namespace
 
@@ -70,7 +80,7 @@ TwigLogRef PackedLogPolicy::new_log(std::span<const Entry<LeafRef>> leaves,
   // A remove may be all that keeps a large value's blocks from being freed.
   const double removes = totals.large_bytes > totals.weight ? 0 : totals.records / 4;
   return {.removes_left = static_cast<std::uint16_t>(std::min<double>(removes, UINT16_MAX)),
-          .room = static_cast<std::uint8_t>(std::max(room, kLeastRoom)),
+          .room = static_cast<std::uint8_t>(std::max(room * stagger(leaves, traffic), kLeastRoom)),
           .compression = tree_.storage().geometry.compression};
 }
 
