@@ -101,7 +101,7 @@ struct LeafRef {
 };
 
 /// A twig's own log. It has the `room` blocks after the twig: its summary grows from their start,
-/// and its blocks of deltas from their end.
+/// and its blocks of deltas from their end. Those of a packed log lie wherever its summary says.
 struct TwigLogRef {
   /// Of the open summary block. Each vouches for the one before it, and for the blocks it lists.
   std::uint32_t open_checksum = 0;
@@ -113,8 +113,9 @@ struct TwigLogRef {
   std::uint8_t delta_blocks = 0;
   Compression compression = Compression::none;
   // Only a packed log counts these.
-  /// Its sorted runs. A scan has to look into each.
-  std::uint8_t runs = 0;
+  /// It takes only so many more sorted runs, since a scan has to look into each, and blocks.
+  std::uint8_t runs_left = 0;
+  std::uint8_t blocks_left = 0;
   /// What its deltas would take in memory.
   std::uint16_t weight_kib = 0;
   /// Of the large values that it owns.

@@ -20,7 +20,7 @@ constexpr unsigned kContinuedBlocksShift = 13;
 // No node is this long, so the bit says that the twig has a log.
 constexpr std::uint32_t kTwigLogFlag = 2 * kBlockSize;
 constexpr std::size_t kTwigLogRefSize = 11;
-constexpr std::size_t kPackedLogCountsSize = 5;
+constexpr std::size_t kPackedLogCountsSize = 6;
 
 // These are above any length too. What they announce follows the reference's first checksum.
 constexpr std::uint32_t kCountsFlag = 4 * kBlockSize;
@@ -162,7 +162,9 @@ char* store_ref(char* to, const NodeRef& ref, Detail detail) {
   if (log.room == 0) return to;
   to = store(store(store(to, log.room), log.summary_blocks), log.delta_blocks);
   to = store(store(store(to, log.removes_left), log.open_bytes), log.open_checksum);
-  return log.is_packed() ? store(store(store(to, log.runs), log.weight_kib), log.large_blocks) : to;
+  if (!log.is_packed()) return to;
+  to = store(store(to, log.runs_left), log.blocks_left);
+  return store(store(to, log.weight_kib), log.large_blocks);
 }
 
 void read_ref(ByteReader& in, const Geometry& geometry, NodeRef& ref) {
@@ -185,11 +187,13 @@ void read_ref(ByteReader& in, const Geometry& geometry, NodeRef& ref) {
   log.open_checksum = in.fixed<std::uint32_t>();
   log.compression = geometry.compression;
   if (log.is_packed()) {
-    log.runs = in.fixed<std::uint8_t>();
+    log.runs_left = in.fixed<std::uint8_t>();
+    log.blocks_left = in.fixed<std::uint8_t>();
     log.weight_kib = in.fixed<std::uint16_t>();
     log.large_blocks = in.fixed<std::uint16_t>();
   }
-  if (!ref.exists() || log.room == 0 || log.summary_blocks + log.delta_blocks > log.room ||
+  if (!ref.exists() || log.room == 0 ||
+      log.summary_blocks + (log.is_packed() ? 0 : log.delta_blocks) > log.room ||
       (log.summary_blocks == 0) != log.empty() || log.open_bytes > kBlockSize) {
     in.fail();
   }

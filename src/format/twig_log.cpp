@@ -68,18 +68,21 @@ bool SummaryReader::next(SummaryEntry& entry) {
 void SummaryReader::place_piece(SummaryEntry& entry) {
   entry.lower = upper_;
   entry.upper = upper_ = in_.bytes(in_.varint_up_to(kMaxStoredKeySize));
+  entry.starts = {};
   if (entry.lower.empty()) {
     const std::size_t blocks = in_.fixed<std::uint8_t>();
+    entry.starts = run_ = {in_.fixed<Address>(), blocks};
+    if (run_.start == Address::none || number(run_.start) >= kMaxBlocks) in_.fail();
     blocks_ += blocks;
-    run_bytes_ = blocks * kBlockSize;
     offset_ = 0;
   }
   DeltaBlockRef& piece = entry.block;
-  piece.address = twig_.delta_block(blocks_ - 1) + offset_ / kBlockSize;
+  piece.address = run_.start + offset_ / kBlockSize;
   piece.offset = static_cast<std::uint16_t>(offset_ % kBlockSize);
   piece.compression = twig_.log.compression;
   offset_ += piece.bytes;
-  if (offset_ > run_bytes_ || piece.bytes > kPieceHeaderSize + kMaxDeltaBlockWeight) in_.fail();
+  if (offset_ > run_.blocks * kBlockSize || piece.bytes > kPieceHeaderSize + kMaxDeltaBlockWeight)
+    in_.fail();
 }
 
 Result<std::string> open_summary(std::string_view blocks, const NodeRef& twig) {
@@ -171,14 +174,22 @@ void TwigLogRun::finish() {
   end_block({});
   const std::size_t blocks = blocks_for(stretches_.back().size());
   blocks_ += blocks;
-  if (run_entry_) entries_[*run_entry_] += static_cast<char>(blocks);
-  run_entry_.reset();
+  if (std::exchange(is_in_run_, false)) {
+    entries_[run_entries_.back()]
+        .append(1, static_cast<char>(blocks))
+        .append(sizeof(Address), '\0');
+  }
+}
+
+void TwigLogRun::place(std::size_t run, Address address) {
+  std::string& entry = entries_[run_entries_[run]];
+  store(&entry[entry.size() - sizeof address], address);
 }
 
 void TwigLogRun::end_block(std::string_view upper) {
   const bool is_packed = codec_ != Compression::none;
-  if (!run_entry_) stretches_.emplace_back();
-  if (is_packed && !run_entry_) run_entry_ = entries_.size();
+  if (!is_in_run_) stretches_.emplace_back();
+  if (is_packed && !std::exchange(is_in_run_, true)) run_entries_.push_back(entries_.size());
   std::string& stretch = stretches_.back();
   const std::size_t start = stretch.size();
   if (is_packed) {
@@ -227,12 +238,15 @@ std::size_t TwigLogRun::new_summary_blocks(const TwigLogRef& log) const {
   return count;
 }
 
-void TwigLogRun::store_deltas(std::span<char> blocks) const {
+std::vector<std::span<char>> TwigLogRun::store_deltas(std::span<char> blocks) const {
+  std::vector<std::span<char>> runs;
   for (const std::string& stretch : stretches_) {
     const std::span<char> own = blocks.last(round_up(stretch.size(), kBlockSize));
     std::fill(copy_bytes(own.data(), stretch), own.data() + own.size(), 0);
     blocks = blocks.first(blocks.size() - own.size());
+    if (codec_ != Compression::none) runs.push_back(own);
   }
+  return runs;
 }
 
 TwigLogRef TwigLogRun::store_summary(TwigLogRef log, std::span<char> blocks) const {
@@ -254,7 +268,11 @@ TwigLogRef TwigLogRun::store_summary(TwigLogRef log, std::span<char> blocks) con
     const auto add = [](std::uint16_t& count, std::size_t more) {
       count = static_cast<std::uint16_t>(std::min<std::size_t>(count + more, UINT16_MAX));
     };
-    log.runs += static_cast<std::uint8_t>(stretches_.size());
+    const auto use = [](std::uint8_t& left, std::size_t used) {
+      left -= static_cast<std::uint8_t>(std::min<std::size_t>(left, used));
+    };
+    use(log.runs_left, stretches_.size());
+    use(log.blocks_left, blocks_);
     add(log.weight_kib, divide_up(total_weight_, kKiB));
     add(log.large_blocks, large_blocks_);
   }

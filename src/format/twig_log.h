@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,13 +13,15 @@
 // checksum and a Bloom filter of each. It holds no large values.
 //
 // In a packed log a "block" of deltas is one piece. Those of a flush form a sorted run without
-// gaps, which takes whole device blocks. It may hold large values, and then owns them.
+// gaps, in device blocks of its own. The log owns those, and the large values that it names.
 
 namespace deltaleaf::internal {
 
 inline constexpr std::size_t kMaxTwigLogRoom = 255;
 /// A summary's entries fit one node in memory.
 inline constexpr std::size_t kMaxSummarySize = 60 * kKiB;
+inline constexpr std::size_t kMostSummaryBlocks = 12;
+static_assert((kMostSummaryBlocks + 1) * kBlockSize <= kMaxSummarySize);
 
 /// Long keys that share most of their bytes take far more in memory than on the device.
 inline constexpr std::size_t kMaxDeltaBlockWeight = 4 * kBlockSize;
@@ -43,6 +44,8 @@ struct SummaryEntry {
   /// Its keys are from `lower` on, and below `upper` unless that is empty.
   std::string_view lower;
   std::string_view upper;
+  /// The blocks of the packed run that it starts, if it does.
+  Run starts;
 
   /// `hash` is checksum64() of the stored key.
   [[nodiscard]] bool may_hold(std::string_view key, std::uint64_t hash) const;
@@ -71,10 +74,10 @@ class SummaryReader {
   const NodeRef& twig_;
   // The log's blocks so far, with all of the run that it is in.
   std::size_t blocks_ = 0;
-  // In that run: where the last piece ended, as a place and as a key, and where the run does.
+  // That run, and where its last piece ended, as a place and as a key.
+  Run run_;
   std::size_t offset_ = 0;
   std::string_view upper_;
-  std::size_t run_bytes_ = 0;
 };
 
 /// The checked entries of a summary, which `blocks` start with.
@@ -110,8 +113,11 @@ class TwigLogRun {
   /// The summary blocks that it adds to the log's.
   [[nodiscard]] std::size_t new_summary_blocks(const TwigLogRef& log) const;
 
-  /// Fills blocks() blocks, in the order that they have on the device.
-  void store_deltas(std::span<char> blocks) const;
+  /// Fills blocks() blocks, in the order that they have on the device. It returns those of each
+  /// packed run.
+  std::vector<std::span<char>> store_deltas(std::span<char> blocks) const;
+  /// Tells the summary where the packed run with this index lies.
+  void place(std::size_t run, Address address);
   /// Fills the summary's blocks, and returns the new reference. If it continues the summary, the
   /// first of `blocks` is the open one, whose referenced bytes stay as they are (I1).
   [[nodiscard]] TwigLogRef store_summary(TwigLogRef log, std::span<char> blocks) const;
@@ -128,8 +134,9 @@ class TwigLogRun {
   std::vector<std::uint64_t> hashes_;
   // Each starts on a block of the device: one block of deltas, or all of a packed run.
   std::vector<std::string> stretches_;
-  // The entry of the first piece, while a packed run is open.
-  std::optional<std::size_t> run_entry_;
+  // The entry of each packed run's first piece.
+  std::vector<std::size_t> run_entries_;
+  bool is_in_run_ = false;
   std::size_t blocks_ = 0;
   std::size_t total_weight_ = 0;
   std::size_t large_blocks_ = 0;

@@ -17,13 +17,18 @@ class NeededLeaves final : public InnerWalk::Visitor {
 
   std::vector<LeafRef> leaves;
   std::vector<NodeRef> logged_twigs;
+  /// Twigs of whose logs only that is read.
+  std::vector<NodeRef> summaries;
 
  private:
   void segment(const Segment&) override {}
 
   bool enters(const NodeRef& node, unsigned, Fences fences) override {
-    if (!node.log.empty() && (node.log.large_blocks != 0 || !range_.covers(fences))) {
+    if (node.log.empty()) return true;
+    if (node.log.large_blocks != 0 || !range_.covers(fences)) {
       logged_twigs.push_back(node);
+    } else if (node.log.is_packed()) {
+      summaries.push_back(node);
     }
     return true;
   }
@@ -174,6 +179,9 @@ Status RangeRemoval::check_sound(Fences range) {
   ReadPath& path = reader_.path();
   const Epochs::Guard blocks = path.storage.reclaimer.protect_blocks();
   DELTALEAF_TRY(InnerWalk(path, range, needed).run());
+  for (const NodeRef& twig : needed.summaries) {
+    DELTALEAF_TRY(read_logged_twig(path.storage, twig));
+  }
   for (const NodeRef& twig : needed.logged_twigs) {
     const Result<LoggedTwig> read = read_logged_twig(path.storage, twig);
     DELTALEAF_TRY(read);

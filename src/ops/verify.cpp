@@ -160,6 +160,7 @@ class Verifier {
   Status check_filters(const NodeRef& ref, std::span<char> buffer) {
     const Result<LoggedTwig> twig = read_logged_twig(storage_, ref);
     DELTALEAF_TRY(twig);
+    for (const Run& run : packed_runs_of(*twig->summary, ref)) mark(run, "twig log");
     SummaryReader summary(summary_entries(*twig->summary), ref);
     const auto check = [&](std::size_t, std::string_view records, std::string_view) -> Status {
       SummaryEntry entry;

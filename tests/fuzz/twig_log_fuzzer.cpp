@@ -21,8 +21,10 @@ void open_as_summary(std::string_view input, Compression codec) {
   if (!entries) return;
   SummaryReader reader(*entries, twig);
   for (SummaryEntry entry; reader.next(entry);) {
-    require(entry.block.address > twig.address && entry.block.run().end() <= twig.run().end(),
-            "a block lies in its log");
+    require(codec == Compression::none
+                ? entry.block.address > twig.address && entry.block.address < twig.run().end()
+                : number(entry.block.address) < 2 * kMaxBlocks,
+            "a block lies in its log, or a piece where a device may reach");
     std::ignore = entry.may_hold(input, scatter(input.size()));
   }
   require(reader.is_complete(), "a summary that opens lists every block");
@@ -44,6 +46,7 @@ void open_as_deltas(std::string_view input, Compression codec) {
   for (const auto& [key, delta] : deltas) run.add({key, delta.value, delta.kind});
   run.finish();
   require(run.blocks() == 1 || ref.is_packed(), "it still fits a block");
+  if (ref.is_packed()) run.place(0, Address{100});
   std::string summary(kBlockSize, '\0');
   const NodeRef twig{.address = Address{1},
                      .log = run.store_summary({.room = 8, .compression = codec}, summary)};

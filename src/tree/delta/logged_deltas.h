@@ -14,6 +14,9 @@ class LogSlices {
   LogSlices(LoggedTwig read, const NodeRef& twig, Fences fences, std::size_t weight);
 
   [[nodiscard]] const Shared<const Node>& twig() const { return read_.twig; }
+  [[nodiscard]] std::vector<Run> packed_runs() const {
+    return packed_runs_of(*read_.summary, ref_);
+  }
   [[nodiscard]] std::size_t count() const { return count_; }
   /// It also tells where the last slice ends.
   [[nodiscard]] std::size_t first_leaf(std::size_t slice) const {

@@ -143,7 +143,7 @@ Status Flusher::run(Job& job) {
                          rewrite.move_below || storage_.state.is_full() ||
                          tree_.unwritten_twig_bytes() > storage_.pool.plan().unwritten_twigs;
   Installer::Twigs twigs{.are_written = write_now, .are_cached = twig->was_in_memory && !splits};
-  if (get_logs) twigs.traffic = LogTraffic::of(leaves, job.bytes, segment.ref.log);
+  if (get_logs) twigs.logs = NewLog::next;
   const Result<Installer::Segments> fresh =
       installer_.make_segments(parts, segment.fences(), through, twigs, update);
   DELTALEAF_TRY(fresh);
@@ -167,12 +167,9 @@ bool Flusher::should_start_log(const Job& job, Leaves leaves, const SortedDeltas
 // The deltas stay pending. False if the device has no room for the logs.
 Result<bool> Flusher::start_logs(Job& job, Leaves leaves, bool was_in_memory) {
   const Segment& segment = *job.segment;
-  const Result<Installer::Segments> fresh =
-      installer_.make_segments(logs_.split_for_logs(leaves), segment.fences(), segment.flushed(),
-                               {.are_written = true,
-                                .are_cached = was_in_memory,
-                                .traffic = LogTraffic::of(leaves, job.bytes, {})},
-                               job.update);
+  const Result<Installer::Segments> fresh = installer_.make_segments(
+      logs_.split_for_logs(leaves), segment.fences(), segment.flushed(),
+      {.are_written = true, .are_cached = was_in_memory, .logs = NewLog::first}, job.update);
   DELTALEAF_TRY(fresh);
   if (std::ranges::all_of(*fresh, [](const auto& part) { return part->ref.log.room != 0; })) {
     return installer_.install({&job.segment, 1}, *fresh, job.update);
@@ -205,14 +202,15 @@ std::size_t Flusher::enough(const FlushOrder& order) const {
 Result<Installer::Twig> Flusher::try_read_twig(Job& job) {
   const Segment& segment = *job.segment;
   const std::optional<Fences>& erase = job.order.rewrite.erase;
-  // The blocks of a large value can be freed only by someone who has seen its reference.
-  if (segment.ref.log.empty() ||
-      (segment.ref.log.large_blocks == 0 &&
-       ((erase && erase->covers(segment.fences())) || is_all_removed(job)))) {
-    return installer_.twig_of(segment);
-  }
+  const TwigLogRef& log = segment.ref.log;
+  if (log.empty()) return installer_.twig_of(segment);
+  const bool drops_log = (erase && erase->covers(segment.fences())) || is_all_removed(job);
+  if (drops_log && !log.is_packed()) return installer_.twig_of(segment);
+  // Blocks outside a log's room can be freed only by someone who has seen where they are.
   Result<LoggedTwig> read = read_logged_twig(storage_, segment.ref);
   DELTALEAF_TRY(read);
+  job.update.released = packed_runs_of(*read->summary, segment.ref);
+  if (drops_log && log.large_blocks == 0) return Installer::Twig{std::move(read->twig)};
   // Each slice sorts the pending deltas again. And whether a twig is dropped for its damage must be
   // known before any of its leaves is written.
   const std::size_t slice_weight =
@@ -245,6 +243,7 @@ Result<Installer::Twig> Flusher::read_twig(Job& job) {
     job.twig_is_damaged = true;
     return twig;
   }
+
   job.update.lost_track_of_blocks = true;
   return Installer::Twig{};
 }

@@ -26,10 +26,9 @@ Fences Installer::fences_of(const Parts& parts, std::size_t index, Fences whole)
 }
 
 // A device that has no run of extents left for a log may still have a block for the twig.
-Result<NodeRef> Installer::write_twig(std::span<const Entry<LeafRef>> leaves,
-                                      const std::optional<LogTraffic>& traffic) {
-  if (traffic) {
-    Result<NodeRef> ref = write_twig_with_room(storage_, leaves, logs_.new_log(leaves, *traffic));
+Result<NodeRef> Installer::write_twig(std::span<const Entry<LeafRef>> leaves, NewLog log) {
+  if (log != NewLog::none) {
+    Result<NodeRef> ref = write_twig_with_room(storage_, leaves, logs_.new_log(leaves, log));
     if (!failed_with(ref.status(), ErrorCode::no_space)) return ref;
   }
   return write_inner_node(storage_, 0, leaves);
@@ -43,7 +42,7 @@ Result<Installer::Segments> Installer::make_segments(const Parts& parts, Fences 
     NodeRef ref;
     Shared<const Node> unwritten;
     if (!parts[i].empty() && twigs.are_written) {
-      const Result<NodeRef> written = write_twig(parts[i], twigs.traffic);
+      const Result<NodeRef> written = write_twig(parts[i], twigs.logs);
       DELTALEAF_TRY(written);
       ref = *written;
       update.added.push_back(ref.run());

@@ -23,8 +23,7 @@ class Installer {
   struct Twigs {
     bool are_written = false;
     bool are_cached = false;
-    /// If they get logs.
-    std::optional<LogTraffic> traffic{};
+    NewLog logs = NewLog::none;
   };
   using Parts = std::vector<std::span<const Entry<LeafRef>>>;
   using Segments = std::vector<Shared<Segment>>;
@@ -44,8 +43,7 @@ class Installer {
   static Fences fences_of(const Parts& parts, std::size_t index, Fences whole);
 
  private:
-  Result<NodeRef> write_twig(std::span<const Entry<LeafRef>> leaves,
-                             const std::optional<LogTraffic>& traffic);
+  Result<NodeRef> write_twig(std::span<const Entry<LeafRef>> leaves, NewLog log);
 
   LiveTree& tree_;
   const Storage& storage_;

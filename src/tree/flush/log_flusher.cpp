@@ -26,7 +26,13 @@ Status LogFlusher::flush(std::span<OrderedFlush> flushes, std::span<char> memory
     return storage.disk.is_local_damage(written, storage.pool) ? Status{} : written;
   }
   for (std::size_t i = 0; i < appended.size(); ++i) {
-    install(*appended[i].first, appends.twig(i), appended[i].second);
+    OrderedFlush& flush = *appended[i].first;
+    LeafUpdate& update = appended[i].second;
+    update.added = std::exchange(appends.claimed(i), {});
+    const Status installed =
+        catch_bad_alloc([&] { return install(flush, appends.twig(i), update), Status{}; });
+    if (flush.segment) appends.claimed(i) = std::move(update.added);
+    DELTALEAF_TRY(installed);
   }
   counters_.twig_log_appends += appended.size();
   return {};

@@ -7,16 +7,8 @@
 
 namespace deltaleaf::internal {
 
-/// What a twig's next log has to reckon with.
-struct LogTraffic {
-  /// A flush's deltas, as a share of the weight of the twig's leaves.
-  double flush = 0;
-  /// The blocks that its last log filled, as a share of those of the leaves' pages.
-  double last_log = 0;
-
-  static LogTraffic of(std::span<const Entry<LeafRef>> leaves, std::size_t delta_bytes,
-                       const TwigLogRef& last);
-};
+/// Whether a twig gets a log, and whether it had one before.
+enum class NewLog : std::uint8_t { none, first, next };
 
 /// The cost model of twigs' logs in a packed store. There a leaf cannot take a few deltas for less
 /// than a block, so the log gathers nearly a page's worth for each, and a drain rebases them all.
@@ -27,8 +19,7 @@ class PackedLogPolicy {
   // These are as in TwigLogPolicy.
   [[nodiscard]] bool is_on() const;
   [[nodiscard]] static bool is_thin(std::size_t bytes, std::span<const Entry<LeafRef>> leaves);
-  [[nodiscard]] TwigLogRef new_log(std::span<const Entry<LeafRef>> leaves,
-                                   LogTraffic traffic) const;
+  [[nodiscard]] TwigLogRef new_log(std::span<const Entry<LeafRef>> leaves, NewLog kind) const;
   [[nodiscard]] bool may_take(const TwigLogRef& log, std::size_t bytes) const;
 
   /// About how many leaves a twig with a log should have.

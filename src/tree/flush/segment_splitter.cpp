@@ -27,7 +27,7 @@ Record take_first_steps(Record& delta) {
 // A key's steps may have come from several blocks, and be too long for one. A later block is a
 // newer one, so they go on in another round.
 TwigLogRun encode_in_rounds(DeltaSpan deltas, std::string_view prefix) {
- TwigLogRun run(prefix);
+  TwigLogRun run(prefix);
   std::vector<Record> unfinished;
   const auto add = [&](Record delta) {
     run.add(take_first_steps(delta));
@@ -106,7 +106,11 @@ Result<Installer::Segments> SegmentSplitter::make_segments(const Segment& segmen
   if (!made || segment.ref.log.empty()) return made;
   DeltaBuffer logged;
   const Buffer buffer(Buffer::of_blocks(storage_.pool, storage_.pool.plan().transfer / kBlockSize));
-  DELTALEAF_TRY(read_logged_deltas(storage_, segment.ref, segment.fences(), buffer.span(), logged));
+  Result<LoggedTwig> read = read_logged_twig(storage_, segment.ref);
+  DELTALEAF_TRY(read);
+  const LogSlices log(std::move(*read), segment.ref, segment.fences(), SIZE_MAX);
+  DELTALEAF_TRY(log.read(storage_, 0, buffer.span(), logged));
+  update.released = log.packed_runs();
   DeltaSorter sorter(storage_.pool);
   DeltaSpan rest = sorter.sort(logged, logged.count(), Sequence::none, SIZE_MAX).newest;
   const Compression codec = storage_.geometry.compression;
@@ -119,7 +123,11 @@ Result<Installer::Segments> SegmentSplitter::make_segments(const Segment& segmen
             : rest.take_below(
                   after(fences.upper, std::min(fences.upper.size(), segment.prefix().size())));
     if (own.empty()) continue;
-    Result<NodeRef> ref = write_twig_with_run(storage_, parts[i], codec == Compression::none ? encode_in_rounds(own, segment.prefix()) : encode_runs(logged, segment.prefix(), fences, codec));
+    Result<NodeRef> ref = write_twig_with_run(
+        storage_, parts[i],
+        codec == Compression::none ? encode_in_rounds(own, segment.prefix())
+                                   : encode_runs(logged, segment.prefix(), fences, codec),
+        update.added);
     DELTALEAF_TRY(ref);
     update.added.push_back(ref->run());
     ref->flushed = segment.flushed();

@@ -9,12 +9,9 @@ namespace {
 constexpr std::uint64_t kBudgetsOfData = 48;
 constexpr std::size_t kLeastLeaves = 8;
 constexpr std::size_t kLeastBlocks = 4;
-constexpr std::size_t kMostSummaryBlocks = 12;
 // A log has an eighth of its leaves' pages, and a flush that would fill a quarter of it goes on.
 constexpr std::size_t kPagesPerLog = 8;
 constexpr std::size_t kLeastFlushesPerLog = 4;
-
-static_assert((kMostSummaryBlocks + 1) * kBlockSize <= kMaxSummarySize);
 
 }  // namespace
 
@@ -60,9 +57,8 @@ std::size_t TwigLogPolicy::room_for(std::size_t leaves) const {
   return std::max(extents, divide_up(kLeastBlocks, extent)) * extent - 1;
 }
 
-TwigLogRef TwigLogPolicy::new_log(std::span<const Entry<LeafRef>> leaves,
-                                  LogTraffic traffic) const {
-  if (geometry_.is_packed()) return packed_.new_log(leaves, traffic);
+TwigLogRef TwigLogPolicy::new_log(std::span<const Entry<LeafRef>> leaves, NewLog kind) const {
+  if (geometry_.is_packed()) return packed_.new_log(leaves, kind);
   // A remove may be all that keeps a large value's blocks from being freed.
   std::size_t removes = 0;
   if (std::ranges::none_of(leaves,
@@ -83,11 +79,12 @@ bool TwigLogPolicy::may_take(const TwigLogRef& log, std::size_t bytes) const {
 bool TwigLogPolicy::takes(const TwigLogRef& log, const TwigLogRun& run) const {
   const std::size_t summary_blocks = log.summary_blocks + run.new_summary_blocks(log);
   const std::size_t delta_blocks = log.delta_blocks + run.blocks();
-  const bool stays_light =
-      log.is_packed() ? log.large_blocks + run.large_blocks() <= log.room
-                      : run.large_blocks() == 0 && delta_blocks * kBlockSize <= plan_.twig_log;
-  return run.removes() <= log.removes_left && summary_blocks <= kMostSummaryBlocks &&
-         summary_blocks + delta_blocks <= log.room && stays_light;
+  if (run.removes() > log.removes_left || summary_blocks > kMostSummaryBlocks) return false;
+  if (log.is_packed()) {
+    return summary_blocks <= log.room && run.blocks() <= log.blocks_left &&
+           log.large_blocks + run.large_blocks() <= std::size_t{log.delta_blocks} + log.blocks_left;
+  }
+  return summary_blocks + delta_blocks <= log.room && delta_blocks * kBlockSize <= plan_.twig_log;
 }
 
 }  // namespace deltaleaf::internal

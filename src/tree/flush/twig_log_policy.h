@@ -28,8 +28,7 @@ class TwigLogPolicy {
   /// Whether a flush of so many bytes of deltas calls for a log, for the next ones.
   [[nodiscard]] bool is_thin(std::size_t bytes, std::span<const Entry<LeafRef>> leaves) const;
   /// An empty log for a twig of these leaves.
-  [[nodiscard]] TwigLogRef new_log(std::span<const Entry<LeafRef>> leaves,
-                                   LogTraffic traffic) const;
+  [[nodiscard]] TwigLogRef new_log(std::span<const Entry<LeafRef>> leaves, NewLog kind) const;
   /// As split_into_nodes(), for twigs that are to get logs.
   [[nodiscard]] std::vector<std::span<const Entry<LeafRef>>> split_for_logs(
       std::span<const Entry<LeafRef>> leaves) const;

@@ -23,6 +23,11 @@ Result<NodeRef> write_twig(const Storage& storage, std::span<const Entry<LeafRef
   return written;
 }
 
+// Draining a packed log rebases its leaves, which a few expired deltas are not worth.
+bool is_worth_sweeping(const TwigLogRef& log) {
+  return !log.is_packed() || log.large_blocks != 0 || 4 * log.delta_blocks >= log.blocks_left;
+}
+
 }  // namespace
 
 bool fit_a_log(DeltaSpan deltas, const Geometry& geometry) {
@@ -58,19 +63,45 @@ bool TwigLogAppends::add(const NodeRef& twig, TwigLogRun run) {
   return true;
 }
 
+TwigLogAppends::~TwigLogAppends() {
+  for (const Append& append : appends_) {
+    // If it fails, it has halted the store.
+    static_cast<void>(
+        catch_bad_alloc([&] { return storage_.space.discard(append.claimed), Status{}; }));
+  }
+}
+
+Status TwigLogAppends::place_runs(Append& append, std::vector<WriteRequest>& writes) {
+  const std::vector<std::span<char>> runs = append.run.store_deltas(append.deltas);
+  append.claimed.reserve(runs.size());
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const Result<Address> start = storage_.space.allocate(runs[i].size() / kBlockSize);
+    DELTALEAF_TRY(start);
+    append.claimed.push_back({*start, runs[i].size() / kBlockSize});
+    append.run.place(i, *start);
+    writes.push_back(write_of(*start, runs[i]));
+  }
+  return {};
+}
+
 Status TwigLogAppends::write() {
   DELTALEAF_TRY(storage_.disk.read(reads_));
   std::vector<WriteRequest> writes;
   std::size_t bytes = 0;
-  for (auto& [twig, run, summary_start, summary, deltas] : appends_) {
+  for (Append& append : appends_) {
+    auto& [twig, run, summary_start, summary, deltas, claimed] = append;
     if (run.continues_summary(twig.log)) {
       DELTALEAF_TRY(check_open_summary(view_of(summary), twig));
     }
+    DELTALEAF_TRY(place_runs(append, writes));
     twig.log = run.store_summary(twig.log, summary);
-    twig.digest.sweep_at = std::min(twig.digest.sweep_at, run.sweep_at());
-    run.store_deltas(deltas);
+    if (is_worth_sweeping(twig.log)) {
+      twig.digest.sweep_at = std::min(twig.digest.sweep_at, run.sweep_at());
+    }
     writes.push_back(write_of(summary_start, summary));
-    writes.push_back(write_of(twig.delta_block(twig.log.delta_blocks - 1U), deltas));
+    if (!twig.log.is_packed()) {
+      writes.push_back(write_of(twig.delta_block(twig.log.delta_blocks - 1U), deltas));
+    }
     bytes += summary.size() + deltas.size();
   }
   DELTALEAF_TRY(storage_.disk.write(writes));
@@ -88,9 +119,11 @@ Result<NodeRef> write_twig_with_room(const Storage& storage, std::span<const Ent
 }
 
 Result<NodeRef> write_twig_with_run(const Storage& storage, std::span<const Entry<LeafRef>> leaves,
-                                    const TwigLogRun& run) {
-  const std::size_t room = run.new_summary_blocks({}) + run.blocks();
-  if (room > kMaxTwigLogRoom) return Error(ErrorCode::corruption, "a twig's log is too long");
+                                    const TwigLogRun& run, std::vector<Run>& added) {
+  const std::size_t room =
+      run.new_summary_blocks({}) + (storage.geometry.is_packed() ? 0 : run.blocks());
+  if (std::max(room, run.blocks()) > kMaxTwigLogRoom)
+    return Error(ErrorCode::corruption, "a twig's log is too long");
   const Result<Address> start = storage.space.allocate(1 + room);
   DELTALEAF_TRY(start);
   return write_twig(
@@ -100,6 +133,11 @@ Result<NodeRef> write_twig_with_run(const Storage& storage, std::span<const Entr
         TwigLogAppends append(storage, {});
         append.add(ref, run);
         DELTALEAF_TRY(append.write());
+        std::vector<Run>& claimed = append.claimed(0);
+        // With room for the caller to add the twig.
+        added.reserve(added.size() + claimed.size() + 1);
+        added.insert(added.end(), claimed.begin(), claimed.end());
+        claimed.clear();
         return append.twig(0);
       });
 }

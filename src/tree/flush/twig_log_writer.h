@@ -22,12 +22,17 @@ class TwigLogAppends {
   /// `memory` is whole blocks that it may use.
   TwigLogAppends(const Storage& storage, std::span<char> memory)
       : storage_(storage), memory_(memory) {}
+  TwigLogAppends(const TwigLogAppends&) = delete;
+  TwigLogAppends& operator=(const TwigLogAppends&) = delete;
+  ~TwigLogAppends();
 
   /// The run fits the log. False if the memory has no room for it, which it has for the first.
   bool add(const NodeRef& twig, TwigLogRun run);
   Status write();
   /// After write(): the new reference to the twig that was added at this turn.
   [[nodiscard]] const NodeRef& twig(std::size_t turn) const { return appends_[turn].twig; }
+  /// The blocks that it claimed for a packed log. They are free again afterwards, if left there.
+  std::vector<Run>& claimed(std::size_t turn) { return appends_[turn].claimed; }
 
  private:
   struct Append {
@@ -36,7 +41,10 @@ class TwigLogAppends {
     Address summary_start;
     std::span<char> summary;
     std::span<char> deltas;
+    std::vector<Run> claimed{};
   };
+
+  Status place_runs(Append& append, std::vector<WriteRequest>& writes);
 
   const Storage& storage_;
   std::span<char> memory_;
@@ -49,7 +57,8 @@ class TwigLogAppends {
 Result<NodeRef> write_twig_with_room(const Storage& storage, std::span<const Entry<LeafRef>> leaves,
                                      const TwigLogRef& log);
 /// Writes a twig to newly claimed blocks, with a log that holds this run and has no room to spare.
+/// `added` gets the blocks that the log has besides its room.
 Result<NodeRef> write_twig_with_run(const Storage& storage, std::span<const Entry<LeafRef>> leaves,
-                                    const TwigLogRun& run);
+                                    const TwigLogRun& run, std::vector<Run>& added);
 
 }  // namespace deltaleaf::internal

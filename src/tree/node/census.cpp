@@ -15,8 +15,9 @@ class CensusWalk {
   Status visit_node(const NodeRef& ref, unsigned level) {
     if (!ref.exists()) return {};
     DELTALEAF_TRY(count(ref.run()));
-    DELTALEAF_TRY(for_each_logged_large_value(
-        storage_, ref, [&](auto, const LargeValueRef& value) { return count(value.run()); }));
+    if (ref.log.is_packed() && !ref.log.empty()) {
+      DELTALEAF_TRY(visit_packed_log(ref));
+    }
     const Result<Shared<const Node>> read = read_inner_node(storage_, ref, level);
     DELTALEAF_TRY(read);
     const Node& node = **read;
@@ -28,6 +29,16 @@ class CensusWalk {
   }
 
  private:
+  Status visit_packed_log(const NodeRef& twig) {
+    const Result<LoggedTwig> read = read_logged_twig(storage_, twig);
+    DELTALEAF_TRY(read);
+    for (const Run& run : packed_runs_of(*read->summary, twig)) {
+      DELTALEAF_TRY(count(run));
+    }
+    return for_each_logged_large_value(
+        storage_, twig, [&](auto, const LargeValueRef& value) { return count(value.run()); });
+  }
+
   Status visit_leaf(const LeafRef& leaf) {
     DELTALEAF_TRY(count(leaf.run(storage_.geometry)));
     ++census_.leaves;

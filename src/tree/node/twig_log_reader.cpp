@@ -23,9 +23,8 @@ class PieceBatch {
 
   /// False if the buffer has no room for it.
   bool add(Run piece) {
-    const bool shares_a_block = !runs_.empty() && runs_.back().overlaps(piece);
-    const std::uint64_t more =
-        shares_a_block ? number(piece.end()) - number(runs_.back().end()) : piece.blocks;
+    const bool shares_a_block = !runs_.empty() && piece.start + 1 == runs_.back().end();
+    const std::uint64_t more = piece.blocks - (shares_a_block ? 1 : 0);
     if ((blocks_ + more) * kBlockSize > buffer_.size()) return false;
     blocks_ += more;
     if (shares_a_block) {
@@ -130,6 +129,15 @@ std::vector<DeltaBlockRef> delta_blocks_of(const Node& summary, const NodeRef& t
   SummaryReader reader(summary_entries(summary), twig);
   for (SummaryEntry entry; reader.next(entry);) blocks.push_back(entry.block);
   return blocks;
+}
+
+std::vector<Run> packed_runs_of(const Node& summary, const NodeRef& twig) {
+  std::vector<Run> runs;
+  SummaryReader reader(summary_entries(summary), twig);
+  for (SummaryEntry entry; reader.next(entry);) {
+    if (!entry.starts.empty()) runs.push_back(entry.starts);
+  }
+  return runs;
 }
 
 Status read_delta_blocks(const Storage& storage, std::span<const DeltaBlockRef> blocks,

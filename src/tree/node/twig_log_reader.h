@@ -23,6 +23,8 @@ inline std::string_view summary_entries(const Node& summary) {
 }
 /// Oldest first.
 std::vector<DeltaBlockRef> delta_blocks_of(const Node& summary, const NodeRef& twig);
+/// What a packed log takes besides its room.
+std::vector<Run> packed_runs_of(const Node& summary, const NodeRef& twig);
 
 /// Gets a block's index, its checked records, and its bytes as they are stored, with any padding.
 using DeltaBlockVisit = std::function<Status(std::size_t, std::string_view, std::string_view)>;
