@@ -6,8 +6,8 @@ usage() {
 Usage: scripts/compare.sh [--full] [--device PATH [--erase]] [FLAGS OF deltaleaf-bench run...]
 
 Installs what is missing, builds the bench, and says which engine wears a compressing drive least,
-and which an ordinary one: deltaleaf, RocksDB (plain, compressed, tuned, universal) or WiredTiger.
-By default it overwrites 48 MiB of 32 B records on the emulated drive.
+and which an ordinary one: deltaleaf (plain, zstd, LZ4), RocksDB (plain, compressed, tuned,
+universal) or WiredTiger. By default it overwrites 48 MiB of 32 B records on the emulated drive.
 
   --full            records of 128, 32 and 16 B, every engine and ablation, 256 MiB of data
   --values FILE     draw the values from a sample of your own data
@@ -107,9 +107,10 @@ add_full_defaults() {
 # A job file's own choices stand, since a flag would override them.
 add_defaults() {
   ! given --engine && ! $job_file || return 0
-  job_flags+=(--engine "deltaleaf,rocksdb,rocksdb-zstd,rocksdb-tuned,rocksdb-universal,wiredtiger")
+  local peers=rocksdb,rocksdb-zstd,rocksdb-tuned,rocksdb-universal,wiredtiger
+  job_flags+=(--engine "deltaleaf,deltaleaf-zstd,deltaleaf-lz4,$peers")
   add_both_stores
-  # Seven runs of this size take under three minutes on two cores.
+  # Runs of this size average under half a minute on two cores.
   given --size --records --trace || job_flags+=(--size 48M)
 }
 

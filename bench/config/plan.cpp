@@ -144,7 +144,7 @@ void add_section(Plan& plan, const Section& section, const Choices& choices,
       draft.job.name = section.name;
       draft.files = files;
       Job job = with_context(section.origin, [&] { return resolve(draft); });
-      if (family_of(job.engine.name).open == nullptr) {
+      if (!is_in_this_build(job.engine.name)) {
         if (seen.insert(job.engine.name).second) plan.skipped.push_back(job.engine.name);
       } else if (seen.insert(job_id(job)).second) {
         jobs.push_back(std::move(job));

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "drive/text.h"
+#include "engines/layouts.h"
 #include "util/text.h"
 
 namespace deltaleaf::bench::drive {
@@ -50,7 +51,7 @@ bool same_work(const Json& ours, const Json& theirs) {
 }
 
 std::string name_pair(const Json& ours, const Json& theirs) {
-  std::string name = "deltaleaf / " + text_of(member(theirs, "engine"));
+  std::string name = text_of(member(ours, "engine")) + " / " + text_of(member(theirs, "engine"));
   const Json sweep = member(ours, "sweep");
   for (const auto& item : sweep.items()) {
     name += " " + printable(item.key()) + "=" + text_of(item.value());
@@ -70,14 +71,21 @@ std::string compare(const std::optional<Wear>& ours, const std::optional<Wear>& 
   return least <= 1 && most >= 1 ? text + ", inconclusive: the error covers 1" : text;
 }
 
+// The default layout is set against every other engine, and one with compression against the peers.
+bool are_rivals(const Json& ours, const Json& theirs) {
+  const std::string engine = ours.value("engine", "");
+  const std::string other = theirs.value("engine", "");
+  if (engine == "deltaleaf") return other != engine;
+  return layout_of(engine) != Compression::none && !other.starts_with("deltaleaf");
+}
+
 }  // namespace
 
 std::vector<std::string> wear_ratios(const std::vector<const Json*>& jobs) {
   std::vector<std::string> lines;
   for (const Json* ours : jobs) {
-    if (member(*ours, "engine") != "deltaleaf") continue;
     for (const Json* theirs : jobs) {
-      if (member(*theirs, "engine") == "deltaleaf" || !same_work(*ours, *theirs)) continue;
+      if (!are_rivals(*ours, *theirs) || !same_work(*ours, *theirs)) continue;
       if (!counted_media(*ours) && !counted_media(*theirs)) continue;
       lines.push_back("Wear by the drive's counters, " + name_pair(*ours, *theirs) + ": " +
                       compare(wear_of(*ours), wear_of(*theirs)));

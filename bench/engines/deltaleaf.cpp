@@ -2,6 +2,7 @@
 
 #include "deltaleaf/db.h"
 #include "engines/deltaleaf_hook.h"
+#include "engines/layouts.h"
 #include "engines/registry.h"
 #include "util/check.h"
 #include "util/text.h"
@@ -26,6 +27,7 @@ void set_option(Options& options, const std::string& name, const std::string& va
 Options options_for(const EngineConfig& config) {
   Options options;
   options.memory_budget = config.load_memory.value_or(config.memory);
+  options.compression = layout_of(config.name);
   options.wal = config.wal != Wal::off;
   options.direct_io = config.direct_io;
   options.erase_device = config.erase_device;
@@ -165,6 +167,9 @@ class DeltaleafEngine final : public Engine {
                    {"delta_buffer", options_.delta_buffer},
                    {"flush_threads", std::uint64_t{options_.flush_threads}},
                    {"io_path", now.io_path}};
+    if (now.compression != Compression::none) {
+      facts.emplace_back("compression", std::string(to_string(now.compression)));
+    }
     const auto if_changed = [&](const char* name, auto Options::* member) {
       if (options_.*member != Options{}.*member) facts.emplace_back(name, options_.*member);
     };

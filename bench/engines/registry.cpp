@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "deltaleaf/options.h"
+#include "engines/layouts.h"
 #include "util/text.h"
 
 namespace deltaleaf::bench {
@@ -12,7 +13,8 @@ const std::vector<EngineFamily>& engine_families() {
   static const std::vector<EngineFamily> kFamilies = {
       {
           .name = "deltaleaf",
-          .engines = {"deltaleaf", "deltaleaf-nolog", "deltaleaf-nobuffer", "deltaleaf-plain"},
+          .engines = {"deltaleaf", "deltaleaf-zstd", "deltaleaf-lz4", "deltaleaf-nolog",
+                      "deltaleaf-nobuffer", "deltaleaf-plain"},
           .needs_file_system = false,
           .min_memory = kMinMemoryBudget,
           .max_key_size = kMaxKeySize,
@@ -65,6 +67,10 @@ const EngineFamily& family_of(std::string_view engine) {
     if (std::ranges::find(family.engines, engine) != family.engines.end()) return family;
   }
   throw std::invalid_argument("there is no engine " + quote(engine));
+}
+
+bool is_in_this_build(std::string_view engine) {
+  return family_of(engine).open != nullptr && is_available(layout_of(engine));
 }
 
 }  // namespace deltaleaf::bench

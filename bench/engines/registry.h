@@ -31,6 +31,8 @@ const std::vector<EngineFamily>& engine_families();
 std::vector<std::string> engine_names();
 /// Requires one of engine_names().
 const EngineFamily& family_of(std::string_view engine);
+/// False if the engine's library is missing, or its codec.
+bool is_in_this_build(std::string_view engine);
 
 // Each library's adapter.
 std::unique_ptr<Engine> open_deltaleaf(const EngineConfig& config, Meter& meter);

@@ -246,8 +246,8 @@ void print_tables(std::ostream& out, const Json& document, bool with_drive_life)
     out << '\n';
   }
   out << "WA is bytes written per byte of keys and values, and space is a mean per live byte.\n"
-         "Physical figures, and so deltaleaf's gain, need a drive that compresses each block.\n"
-         "On any other drive the wear is the host WA.\n";
+         "Physical figures, and so the default layout's gain, need a drive that compresses each\n"
+         "block. On any other drive the wear is the host WA, and deltaleaf-zstd is made for it.\n";
   if (over_budget) out << "A ! marks an engine that passed its budget of memory.\n";
   if (with_flash) out << "Flash WA is the physical WA with the drive's garbage collection.\n";
   if (emulated && !with_flash) out << "Garbage collection is left out: --flash-size adds it.\n";

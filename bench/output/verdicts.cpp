@@ -4,6 +4,7 @@
 #include <optional>
 #include <utility>
 
+#include "engines/layouts.h"
 #include "output/contests.h"
 #include "output/format.h"
 #include "util/text.h"
@@ -21,11 +22,13 @@ struct Yardstick {
   /// Such as "host", for the field wa_host.
   std::string wear;
   std::string space;
+  /// The engine whose layout is made for this kind of drive. Empty if the kind is not known.
+  std::string engine{};
 };
 
 std::vector<Yardstick> yardsticks_for(const Contest& contest) {
-  Yardstick compressing{"compressing", "Compressing drive", "physical", "physical"};
-  Yardstick ordinary{"ordinary", "Ordinary drive", "host", "logical"};
+  Yardstick compressing{"compressing", "Compressing drive", "physical", "physical", "deltaleaf"};
+  Yardstick ordinary{"ordinary", "Ordinary drive", "host", "logical", "deltaleaf-zstd"};
   const Json& options = contest.entrants.front().job->at("options");
   if (field(options, "/codec") == "none") {
     if (options.contains("flash_size")) ordinary.wear = "flash";
@@ -48,11 +51,33 @@ bool is_ours(const Entrant& entrant) {
 
 bool fits(const Entrant& entrant) { return field(*entrant.job, "/fits") != false; }
 
+bool has_wrong_layout(const Entrant& entrant, const Yardstick& yardstick) {
+  const auto compresses = [](const std::string& engine) {
+    return layout_of(engine) != Compression::none;
+  };
+  return is_ours(entrant) && !yardstick.engine.empty() &&
+         compresses(text_of(entrant.job->at("engine"))) != compresses(yardstick.engine);
+}
+
+// Against the peers, deltaleaf enters with the layout that a user would pick for the drive, even
+// where the other did better. The other stands in only if that one was not run.
+Contest with_layout_for(const Yardstick& yardstick, Contest contest) {
+  const auto wrong = [&](const Entrant& entrant) { return has_wrong_layout(entrant, yardstick); };
+  const auto right = [&](const Entrant& entrant) { return is_ours(entrant) && !wrong(entrant); };
+  const bool has_peer = !std::ranges::all_of(contest.entrants, is_ours);
+  if (has_peer && std::ranges::any_of(contest.entrants, right)) {
+    std::erase_if(contest.entrants, wrong);
+  }
+  return contest;
+}
+
 class Judge {
  public:
   Judge(const Contest& contest, Yardstick yardstick)
-      : contest_(contest), yardstick_(std::move(yardstick)), metric_("wa_" + yardstick_.wear) {
-    for (const Entrant& entrant : contest.entrants) {
+      : contest_(with_layout_for(yardstick, contest)),
+        yardstick_(std::move(yardstick)),
+        metric_("wa_" + yardstick_.wear) {
+    for (const Entrant& entrant : contest_.entrants) {
       if (number_at(*entrant.job, "/" + metric_) > 0) ranked_.push_back(&entrant);
     }
     // The peers' stores are files, so a raw device stands for deltaleaf only where it matters.
@@ -69,6 +94,9 @@ class Judge {
       say("no verdict, since some engines stopped when the compressing flash was full.");
     } else if (ours != ranked_.end() && peer != ranked_.end()) {
       compare(**ours, **peer);
+      if (has_wrong_layout(**ours, yardstick_)) {
+        say("The engine " + yardstick_.engine + " has the layout for such a drive, and was not run.");
+      }
     } else if (!ranked_.empty()) {
       judge_one_side();
     } else {
@@ -182,7 +210,7 @@ class Judge {
     }
   }
 
-  const Contest& contest_;
+  Contest contest_;
   Yardstick yardstick_;
   std::string metric_;
   /// Those with a figure, from the least wear up.

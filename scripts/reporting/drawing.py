@@ -12,9 +12,12 @@ from .results import printable
 
 WIDTH = 10.5
 PUBLISHED_COLOUR = "#999999"
-# Okabe and Ito's palette, which colour-blind readers can tell apart, and tints of its blue.
+# Okabe and Ito's palette, which colour-blind readers can tell apart, with tints of its blue and
+# two violets for the layouts with compression.
 _COLOURS = {
     "deltaleaf": "#0072b2",
+    "deltaleaf-zstd": "#5e2ca5",
+    "deltaleaf-lz4": "#a98bd9",
     "deltaleaf-nolog": "#56b4e9",
     "deltaleaf-nobuffer": "#3b4a8c",
     "deltaleaf-plain": "#9db8cc",

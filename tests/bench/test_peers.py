@@ -61,6 +61,13 @@ class Peers(BenchTest):
         self.assertEqual(options["block_based_table_factory.cache_index_and_filter_blocks"], "true")
         self.assertNotIn("block_based_table_factory.block_size", plain["engine_options"])
 
+    def test_each_layout_of_deltaleaf_has_its_codec_and_a_smaller_file(self) -> None:
+        plain, *others = self.jobs(*BRIEF, "--engine=deltaleaf,deltaleaf-zstd,deltaleaf-lz4")
+        self.assertNotIn("compression", plain["engine_options"])
+        for job, codec in zip(others, ("zstd", "lz4"), strict=True):
+            self.assertEqual(job["engine_options"]["compression"], codec)
+            self.assertLess(job["space_logical"], plain["space_logical"])
+
     def test_the_tuned_engine_has_the_settings_that_the_search_chose(self) -> None:
         for search in json.loads(SEARCH.read_text(encoding="utf-8"))["searches"]:
             (best,) = (trial for trial in search["trials"] if trial.get("chosen"))

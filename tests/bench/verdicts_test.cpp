@@ -45,6 +45,31 @@ TEST(Verdicts, EachKindOfDriveHasItsOwnWinnerAndCosts) {
   EXPECT_EQ(verdicts[1].at("space_ratio"), 0.25);
 }
 
+TEST(Verdicts, EachKindOfDriveGetsItsOwnLayoutEvenWhereTheOtherWearsLess) {
+  const Json verdicts = judged({job("deltaleaf", 2, 1), job("deltaleaf-zstd", 1, 2),
+                                job("deltaleaf-lz4", 1, 2.5), job("rocksdb-zstd", 4, 4)});
+  EXPECT_EQ(verdicts[0].at("winner"), "deltaleaf");
+  EXPECT_EQ(verdicts[1].at("winner"), "deltaleaf-zstd");
+  for (const Json& verdict : verdicts) {
+    EXPECT_EQ(verdict.at("wear_ratio"), 0.5);
+    EXPECT_FALSE(says(verdict, "was not run") || says(verdict, "no figure")) << verdict;
+  }
+}
+
+TEST(Verdicts, TheOtherLayoutStandsInAndTheMissingOneIsNamed) {
+  const Json plain = judged({job("deltaleaf", 2, 6), job("rocksdb-zstd", 3, 3)});
+  EXPECT_TRUE(says(plain[1], "deltaleaf-zstd has the layout for such a drive")) << plain[1];
+  const Json lz4 = judged({job("deltaleaf-lz4", 2, 2), job("rocksdb-zstd", 3, 3)});
+  EXPECT_TRUE(says(lz4[0], "deltaleaf has the layout for such a drive")) << lz4[0];
+  EXPECT_EQ(lz4[1].at("outcome"), "wins");
+}
+
+TEST(Verdicts, WithoutAPeerTheLayoutsAreComparedWithEachOther) {
+  const Json verdicts = judged({job("deltaleaf", 1, 6), job("deltaleaf-zstd", 2, 2)});
+  EXPECT_EQ(verdicts[0].at("rival"), "deltaleaf-zstd");
+  EXPECT_EQ(verdicts[1].at("rival"), "deltaleaf");
+}
+
 TEST(Verdicts, ALeadWithinTheNoiseOrTheSpreadIsATie) {
   const Json spread = {{"spread", {{"wa_host", {{"min", 1.9}, {"max", 3.5}}}}}};
   for (const Json& verdict : judged({job("deltaleaf", 1.6, 2), job("rocksdb", 1.7, 3, spread)})) {

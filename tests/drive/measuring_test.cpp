@@ -93,6 +93,21 @@ TEST(Measuring, EachRatioHasItsErrorOrIsInconclusive) {
   EXPECT_TRUE(says(lines[2], "inconclusive, since one has no figure"));
 }
 
+TEST(Ratios, ALayoutWithCompressionIsSetAgainstThePeersAlone) {
+  const auto job = [](const char* engine, double wear) {
+    return nlohmann::ordered_json{
+        {"engine", engine},
+        {"sweep", nlohmann::ordered_json::object()},
+        {"drive", {{"source", "ocp"}, {"wa_physical", wear}, {"wa_physical_error", 0}}}};
+  };
+  const auto ours = job("deltaleaf-zstd", 1);
+  const auto ablation = job("deltaleaf-nolog", 8);
+  const auto peer = job("rocksdb", 2);
+  const std::vector<std::string> lines = wear_ratios({&ours, &ablation, &peer});
+  ASSERT_EQ(lines.size(), 1);
+  EXPECT_TRUE(says(lines[0], "deltaleaf-zstd / rocksdb: 0.500")) << lines[0];
+}
+
 /// Counters whose lateness is counted in readings, so that no test depends on the clock.
 class LateCounters : public testing::Test {
  protected:

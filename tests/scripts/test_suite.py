@@ -54,6 +54,7 @@ class Suite(InFolder):
 
         default = engines("--size", "8M")
         self.assertLessEqual({"rocksdb", "rocksdb-zstd", "rocksdb-tuned"}, set(default))
+        self.assertLessEqual({"deltaleaf-zstd", "deltaleaf-lz4"}, set(default))
         self.assertEqual(default.count("deltaleaf"), 2, "in a file, and on a raw device")
         (self.folder / "my.job").write_text("engine = deltaleaf-nolog")
         self.assertEqual(engines("--size=8M", self.folder / "my.job"), ["deltaleaf-nolog"])
