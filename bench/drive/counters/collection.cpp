@@ -15,9 +15,7 @@ constexpr std::size_t kLeastSlices = 4;
 constexpr std::size_t kMostSlices = 24;
 constexpr std::size_t kComparedSlices = 3;
 constexpr double kTolerance = 0.05;
-/// A media counter has stalled if it stands still for this many settling times.
-constexpr double kSettlesToWait = 20;
-/// An exact one has, if it stands still while the host writes this many slices.
+/// An exact media counter has stalled if it stands still while the host writes this many slices.
 constexpr std::uint64_t kStalledSlices = 2;
 
 bool media_moved(const Reading& before, const Reading& after) {
@@ -34,7 +32,7 @@ CollectionWatch::CollectionWatch(CounterSource source, std::uint64_t free_flash)
       last_move_(slice_start_) {}
 
 void CollectionWatch::poll() {
-  if (seconds_since(polled_at_) < std::min(source_.settle_seconds / 5, 1.0)) return;
+  if (seconds_since(polled_at_) < source_.poll_seconds()) return;
   const Reading now = source_.read();
   polled_at_ = Clock::now();
   if (media_moved(last_move_, now)) {
@@ -46,7 +44,7 @@ void CollectionWatch::poll() {
   const bool went_backwards = !slice.host;
   stalled_ = went_backwards ||
              (exact ? now.host.bytes - last_move_.host.bytes > kStalledSlices * slice_bytes_
-                    : seconds_since(moved_at_) > kSettlesToWait * source_.settle_seconds);
+                    : seconds_since(moved_at_) > source_.patience_seconds());
   if (!slice.host || !slice.media || slice.host->bytes == 0) return;
   if (slice.media->bytes < slice_bytes_ || !(exact || moved_enough(slice_start_, now))) return;
   slices_.push_back({slice.host->bytes, slice.media->bytes});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -41,6 +42,11 @@ struct CounterSource {
   /// How long its readings must stand still to be believed. 0 for one that is exact at once.
   double settle_seconds = 0;
   std::function<Reading()> read;
+
+  /// How long to wait for counters that lag, stand still or never rest, before giving up on them.
+  [[nodiscard]] double patience_seconds() const { return 20 * settle_seconds; }
+  /// The least time between two readings.
+  [[nodiscard]] double poll_seconds() const { return std::min(settle_seconds / 5, 1.0); }
 };
 
 /// The same counters, with garbage collection in the media bytes as on a real drive.

@@ -10,8 +10,6 @@
 namespace deltaleaf::bench::drive {
 namespace {
 
-/// How many settling times to wait for a counter that lags or never rests.
-constexpr double kPatience = 20;
 constexpr int kLeastPolls = 20;
 /// The kernel also counts commands that carry no data, such as Write Zeroes.
 constexpr double kCaughtUpShare = 0.95;
@@ -52,11 +50,11 @@ Window::Window(CounterSource source, const Reading& earlier)
       enough_(!first_.counts_media() || source_.settle_seconds == 0 || !problem_.empty()) {}
 
 bool Window::long_enough() {
-  if (enough_ || seconds_since(polled_at_) < poll_interval()) return enough_;
+  if (enough_ || seconds_since(polled_at_) < source_.poll_seconds()) return enough_;
   const Reading reading = source_.read();
   watch_media(reading);
   polled_at_ = Clock::now();
-  enough_ = moved_enough(first_, reading) || seconds_since(changed_at_) > patience();
+  enough_ = moved_enough(first_, reading) || seconds_since(changed_at_) > source_.patience_seconds();
   return enough_;
 }
 
@@ -91,7 +89,7 @@ Reading Window::settle(const Reading& earlier) {
   const Clock::time_point start = Clock::now();
   Clock::time_point anchored_at = start;
   for (int polls = 0;;) {
-    std::this_thread::sleep_for(std::chrono::duration<double>(poll_interval()));
+    std::this_thread::sleep_for(std::chrono::duration<double>(source_.poll_seconds()));
     const double waited = seconds_since(start);
     const double rested = seconds_since(anchored_at);
     const Reading now = source_.read();
@@ -104,7 +102,7 @@ Reading Window::settle(const Reading& earlier) {
       return now;
     }
     // Counting polls too keeps a process that was suspended from giving up as it wakes.
-    if (++polls < kLeastPolls || waited < patience()) continue;
+    if (++polls < kLeastPolls || waited < source_.patience_seconds()) continue;
     problem_ = "after " + format_duration(waited) + " the counters " +
                (behind > 0 ? "were still " + program::format_size(behind) +
                                  " behind the kernel's count: raise --settle, or check their unit"
@@ -112,9 +110,5 @@ Reading Window::settle(const Reading& earlier) {
     return now;
   }
 }
-
-double Window::patience() const { return kPatience * source_.settle_seconds; }
-
-double Window::poll_interval() const { return std::min(source_.settle_seconds / 5, 1.0); }
 
 }  // namespace deltaleaf::bench::drive

@@ -27,8 +27,6 @@ class Window {
  private:
   Reading settle(const Reading& earlier);
   void watch_media(const Reading& reading);
-  [[nodiscard]] double patience() const;
-  [[nodiscard]] double poll_interval() const;
 
   CounterSource source_;
   std::string problem_;
