@@ -53,7 +53,7 @@ void add_probe_command(const program::Command& root) {
   const auto arguments = std::make_shared<Arguments>();
   drive::ProbeSettings& settings = arguments->settings;
   const program::Command command =
-      root.subcommand("probe", "Find what a zero-padded block costs on a drive");
+      root.subcommand("probe", "Find whether a drive compresses, and the options to use on it");
   add_shared_options(command, *arguments);
   command.flag("--erase", settings.drive.erase, "Overwrite a block device that is not blank");
   command.size("--size", settings.bytes_per_row,

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "drive/output.h"
+#include "drive/probe/advice.h"
 
 namespace deltaleaf::bench::drive {
 namespace {
@@ -44,6 +45,11 @@ std::string to_json(const ProbeResult& result) {
   }
   json["mapping_unit_bytes"] = result.mapping.bytes ? Json(*result.mapping.bytes) : Json();
   json["verdict"] = result.verdict;
+  const Advice advice = advise(result.compresses);
+  json["advice"] = {{"compression", advice.compression},
+                    {"option", advice.option},
+                    {"flag", advice.flag ? Json(*advice.flag) : Json()},
+                    {"reason", advice.reason}};
   return dump(json);
 }
 

@@ -3,6 +3,7 @@
 #include <sstream>
 
 #include "drive/output.h"
+#include "drive/probe/advice.h"
 #include "drive/text.h"
 #include "program/sizes.h"
 
@@ -52,6 +53,11 @@ std::string to_text(const ProbeResult& result) {
     text << "The emulator comes closest, typically within " << format_fixed(result.fit->misfit, 0)
          << " B, with:\n  " << to_flags(result.fit->packing) << '\n';
   }
+  const Advice advice = advise(result.compresses);
+  text << '\n'
+       << advice.reason << " Create stores with:\n"
+       << "  in C++:         " << advice.option << ";\n"
+       << "  with deltaleaf: " << advice.flag.value_or("no flag") << '\n';
   return text.str();
 }
 

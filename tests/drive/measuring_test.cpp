@@ -6,6 +6,7 @@
 #include "drive/counters/collection.h"
 #include "drive/counters/window.h"
 #include "drive/failure.h"
+#include "drive/output.h"
 #include "drive/probe/probe.h"
 #include "drive/ratios.h"
 #include "drive/verdict.h"
@@ -175,6 +176,28 @@ TEST(Probe, SaysSoIfTheDriveDoesNotCompress) {
   const ProbeResult result = probe({.bytes_per_row = kMiB, .packing = {.codec = Codec::none}});
   EXPECT_TRUE(says(result.verdict, "does not compress"));
   EXPECT_EQ(result.fit.value().packing.codec, Codec::none);
+}
+
+TEST(Probe, EndsWithTheOptionsToUseAndAdvisesZstdWhenInDoubt) {
+  struct Case {
+    std::optional<bool> compresses;
+    std::string reason;
+    std::string compression;
+    std::string flag;
+  };
+  for (const Case& each : {Case{true, "drive compresses, so", "none", "no flag"},
+                           Case{false, "does not compress", "zstd", "--compression zstd"},
+                           Case{std::nullopt, "cannot tell", "zstd", "--compression zstd"}}) {
+    const ProbeResult result{.compresses = each.compresses};
+    const std::string option = "options.compression = deltaleaf::Compression::" + each.compression;
+    const std::string text = to_text(result);
+    EXPECT_TRUE(says(text, each.reason) && says(text, option)) << text;
+    EXPECT_TRUE(text.ends_with(each.flag + "\n")) << text;
+    const auto advice = nlohmann::json::parse(to_json(result)).at("advice");
+    EXPECT_EQ(advice.at("compression"), each.compression);
+    EXPECT_EQ(advice.at("option"), option);
+    EXPECT_EQ(advice.at("flag").is_null() ? "no flag" : advice.at("flag"), each.flag);
+  }
 }
 
 TEST(Probe, FindsAMappingUnitThatSequentialWritesHide) {
