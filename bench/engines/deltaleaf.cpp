@@ -170,6 +170,7 @@ class DeltaleafEngine final : public Engine {
     if (now.compression != Compression::none) {
       facts.emplace_back("compression", std::string(to_string(now.compression)));
     }
+    if (!now.file_system_note.empty()) facts.emplace_back("file_system_note", now.file_system_note);
     const auto if_changed = [&](const char* name, auto Options::* member) {
       if (options_.*member != Options{}.*member) facts.emplace_back(name, options_.*member);
     };

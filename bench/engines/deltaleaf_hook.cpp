@@ -100,6 +100,10 @@ class MeteredDevice final : public Device {
     return emulated_ ? "emulator" : device_->io_path();
   }
 
+  [[nodiscard]] std::string file_system_note() const override {
+    return emulated_ ? "" : device_->file_system_note();
+  }
+
  private:
   std::shared_ptr<Device> device_;
   std::shared_ptr<FileMeter> meter_;

@@ -11,6 +11,7 @@
 #include "base/fork_guard.h"
 #include "io/blocking_io.h"
 #include "io/file_space.h"
+#include "io/file_system.h"
 #include "io/locked_file.h"
 #include "io/ring_pool.h"
 #include "io/transfer.h"
@@ -117,6 +118,8 @@ class FileDevice final : public Device {
            (blocking_.direct() ? ", O_DIRECT" : ", buffered");
   }
 
+  [[nodiscard]] std::string file_system_note() const override { return file_system_note_; }
+
  private:
   template <class Request>
   Status run(Direction direction, std::span<const Request> requests) {
@@ -194,6 +197,7 @@ class FileDevice final : public Device {
   const ForkGuard fork_;
   std::atomic<bool> unused_ = false;
   const bool read_only_;
+  const std::string file_system_note_ = describe_small_writes(file_);
   std::atomic<std::uint64_t> blocks_;
   std::atomic<bool> can_trim_ = true;
   std::mutex resize_mutex_;
@@ -206,6 +210,7 @@ class FileDevice final : public Device {
 Result<std::shared_ptr<Device>> make_file_device(LockedFile file, const FileOptions& options) {
   const Result<std::uint64_t> length = file.length();
   DELTALEAF_TRY(length);
+  if (*length == 0 && !options.read_only) turn_off_copy_on_write(file);
   // A file's partial last block can be completed by writing it. A block device's cannot.
   const std::uint64_t padding = file.is_block_device() ? 0 : kBlockSize - 1;
   return std::make_shared<FileDevice>(std::move(file), (*length + padding) / kBlockSize, options);

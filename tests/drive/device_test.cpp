@@ -188,7 +188,7 @@ TEST_F(OnLoopDevice, PreconditionFillsAndAgesOnceAndSurvivesEachJob) {
 }
 
 TEST_F(OnLoopDevice, MountedIsRefusedEvenWithEraseButCanBeInspected) {
-  const io_test::MountedExt4 mount(loop_);
+  const io_test::MountedFileSystem mount(loop_);
   if (!mount) GTEST_SKIP() << io_test::kNeedsMount;
   const DriveSettings erase{.device = loop_.path(), .erase = true};
   EXPECT_TRUE(throws([&] { open_drive(erase); }, "mounted or in use"));
@@ -198,7 +198,7 @@ TEST_F(OnLoopDevice, MountedIsRefusedEvenWithEraseButCanBeInspected) {
 }
 
 TEST_F(OnLoopDevice, PreconditionInADirectoryFollowsASweepAndGivesItsSpaceBack) {
-  const io_test::MountedExt4 mount(loop_);
+  const io_test::MountedFileSystem mount(loop_);
   if (!mount) GTEST_SKIP() << io_test::kNeedsMount;
   std::map<unsigned, std::unique_ptr<Drive>> sweep;
   for (const unsigned percent : {40, 0, 20, 40}) {

@@ -141,7 +141,7 @@ TEST_P(EveryIoPath, BlockDevicesWorkWithEitherSectorSize) {
 
 TEST_P(EveryIoPath, FullDiskIsNoSpaceUntilSpaceReturns) {
   const LoopDevice loop(16 << 20);
-  const MountedExt4 mount(loop);
+  const MountedFileSystem mount(loop);
   if (!mount) GTEST_SKIP() << kNeedsMount;
   const auto device = must_open(mount.path() / "store", options(), 600);
   EXPECT_TRUE(fails(device->resize(100'000), ErrorCode::no_space, "No space left"));
@@ -214,7 +214,7 @@ TEST_F(FileDevice, BadRequestsAreRefusedBeforeAnyIsRun) {
 
 TEST_F(FileDevice, BufferedOpenDropsCachedPages) {
   const LoopDevice loop(16 << 20);
-  const MountedExt4 mount(loop);
+  const MountedFileSystem mount(loop);
   if (!mount) GTEST_SKIP() << kNeedsMount;
   const fs::path path = mount.path() / "store";
   write_file(path, std::string(kBlockSize, 'x'));

@@ -131,7 +131,7 @@ TEST_F(Opening, BlockDeviceIsExclusiveAndFreeAgainAtOnce) {
 
 TEST_F(Opening, MountedBlockDeviceIsRefused) {
   const LoopDevice loop(16 << 20);
-  const MountedExt4 mount(loop);
+  const MountedFileSystem mount(loop);
   if (!mount) GTEST_SKIP() << kNeedsMount;
   EXPECT_TRUE(fails(try_open(loop.path()), ErrorCode::locked, "mounted"));
   EXPECT_TRUE(fails(try_open(loop.path(), {.read_only = true}), ErrorCode::locked, "mounted"));

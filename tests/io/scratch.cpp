@@ -8,20 +8,23 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
 #include <system_error>
+#include <vector>
 
 namespace deltaleaf::io_test {
 namespace {
 
 namespace fs = std::filesystem;
 
-bool make_ext4(const std::string& device) {
-  std::array<const char*, 7> words{"mkfs.ext4", "-q", "-b", "4096", "-m0", device.c_str(), nullptr};
+bool make_file_system(const std::string& type, const std::string& device) {
+  const std::string program = "mkfs." + type;
+  std::vector<const char*> words{program.c_str(), "-q"};
+  if (type == "ext4") words.insert(words.end(), {"-b", "4096", "-m0"});
+  words.insert(words.end(), {device.c_str(), nullptr});
   pid_t child = 0;
   int status = 0;
   return ::posix_spawnp(&child, words[0], nullptr, nullptr, const_cast<char**>(words.data()),
@@ -70,11 +73,11 @@ LoopDevice::~LoopDevice() {
   if (fd_ >= 0) ::close(fd_);
 }
 
-MountedExt4::MountedExt4(const LoopDevice& device)
-    : mounted_(device && make_ext4(device.path()) &&
-               ::mount(device.path().c_str(), path().c_str(), "ext4", 0, nullptr) == 0) {}
+MountedFileSystem::MountedFileSystem(const LoopDevice& device, const std::string& type)
+    : mounted_(device && make_file_system(type, device.path()) &&
+               ::mount(device.path().c_str(), path().c_str(), type.c_str(), 0, nullptr) == 0) {}
 
-MountedExt4::~MountedExt4() {
+MountedFileSystem::~MountedFileSystem() {
   if (mounted_) ::umount2(path().c_str(), MNT_DETACH);
 }
 

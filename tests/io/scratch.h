@@ -42,13 +42,13 @@ class LoopDevice {
 
 inline constexpr const char* kNeedsLoopDevice = "needs root and a free loop device";
 
-/// Makes ext4 on a loop device, and mounts it on a scratch directory.
-class MountedExt4 {
+/// Makes ext4 or btrfs on a loop device, and mounts it on a scratch directory.
+class MountedFileSystem {
  public:
-  explicit MountedExt4(const LoopDevice& device);
-  MountedExt4(const MountedExt4&) = delete;
-  MountedExt4& operator=(const MountedExt4&) = delete;
-  ~MountedExt4();
+  explicit MountedFileSystem(const LoopDevice& device, const std::string& type = "ext4");
+  MountedFileSystem(const MountedFileSystem&) = delete;
+  MountedFileSystem& operator=(const MountedFileSystem&) = delete;
+  ~MountedFileSystem();
 
   explicit operator bool() const { return mounted_; }
   [[nodiscard]] const std::filesystem::path& path() const { return directory_.path(); }
@@ -58,7 +58,7 @@ class MountedExt4 {
   bool mounted_ = false;
 };
 
-inline constexpr const char* kNeedsMount = "needs root, a free loop device and mkfs.ext4";
+inline constexpr const char* kNeedsMount = "needs root, a free loop device, and that mkfs";
 
 std::string read_file(const std::filesystem::path& path);
 /// Creates the directories above it too.
