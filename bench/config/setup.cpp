@@ -56,6 +56,7 @@ void describe_engine(Facts& facts, const EngineConfig& engine) {
                              {"wal", name_of(engine.wal, {"off", "async", "sync"})},
                              {"direct_io", engine.direct_io},
                              {"compact", engine.compact_after_load}});
+  if (engine.shrink_at_end) facts.emplace_back("shrink", true);
   if (engine.page_size) facts.emplace_back("page_size", *engine.page_size);
   if (engine.log_blocks) facts.emplace_back("log_blocks", std::uint64_t{*engine.log_blocks});
   if (engine.options_file) {

@@ -151,6 +151,10 @@ class DeltaleafEngine final : public Engine {
     if (options_.flush_threads == 0) check(db_.sync());
   }
   void checkpoint() override { check(db_.checkpoint()); }
+  void shrink() override {
+    check(db_.compact());
+    check(db_.shrink());
+  }
   [[nodiscard]] std::uint64_t checkpoints() const override { return db_.stats().checkpoints; }
   void close() override {
     if (compact_at_close_) check(db_.compact());

@@ -96,7 +96,7 @@ inline std::string dotted_version(int major, int minor, int patch) {
   return std::to_string(major) + "." + std::to_string(minor) + "." + std::to_string(patch);
 }
 
-/// An open store. All but close() and sync_commits() may be called while sessions work.
+/// An open store. All but close(), shrink() and sync_commits() may be called while sessions work.
 class Engine {
  public:
   Engine() = default;
@@ -115,7 +115,9 @@ class Engine {
   virtual void checkpoint() = 0;
   /// A checkpoint, and then all other deferred work.
   virtual void settle() { checkpoint(); }
-  /// Those asked for, and the engine's own.
+  /// Makes the files as small as the engine can. Only the engines that take `shrink` have it.
+  virtual void shrink() {}
+  /// Checkpoints that were asked for, and the engine's own.
   [[nodiscard]] virtual std::uint64_t checkpoints() const = 0;
   /// After a load, this leaves the store in its best shape.
   virtual void close() = 0;

@@ -32,6 +32,7 @@ struct EngineConfig {
   Wal wal = Wal::off;
   bool direct_io = true;
   bool compact_after_load = true;
+  bool shrink_at_end = false;
   std::optional<std::uint64_t> page_size;
   std::optional<unsigned> log_blocks;
   StoreKind store = StoreKind::file;

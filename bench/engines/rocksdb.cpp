@@ -136,13 +136,17 @@ class RocksEngine final : public Engine {
   }
   [[nodiscard]] std::uint64_t checkpoints() const override { return counter_->flushes; }
 
-  void close() override {
-    if (compact_at_close_) {
-      rocksdb::CompactRangeOptions all;
-      // Otherwise a file of the load's size could move down whole.
-      all.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
-      require(db_->CompactRange(all, nullptr, nullptr));
+  void shrink() override {
+    rocksdb::CompactRangeOptions all;
+    // Otherwise a file could move down whole, such as one of the load's size.
+    all.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
+    for (rocksdb::ColumnFamilyHandle* family : store_->families()) {
+      require(db_->CompactRange(all, family, nullptr, nullptr));
     }
+  }
+
+  void close() override {
+    if (compact_at_close_) shrink();
     store_->close();
   }
 

@@ -161,6 +161,8 @@ class ResultWriter {
         ratio(only_if(compressed_, io.physical_bytes_written), real(m_.work.commits));
     out_["device_reads"] = or_null(seen(io.reads));
     out_["device_writes"] = or_null(seen(io.writes));
+    out_["device_writes_per_mib"] =
+        ratio(seen(m_.settled.io.writes - m_.start.io.writes), real(user_bytes_) / real(kMiB));
     out_["device_flushes"] = or_null(seen(io.flushes));
     out_["device_bytes_read"] = or_null(seen(io.bytes_read));
     out_["iops"] = ratio(seen(io.reads + io.writes), seconds_);
@@ -180,6 +182,8 @@ class ResultWriter {
     out_["space_logical_mean"] = m_.mean_space.logical;
     out_["space_allocated_mean"] = m_.mean_space.allocated;
     out_["space_physical_mean"] = or_null(mean_physical);
+    out_["space_closed"] = or_null(m_.closed_size);
+    out_["space_shrunk"] = or_null(m_.shrunk_size);
     out_["space_amp_logical"] = ratio(m_.mean_space.logical, real(m_.live_bytes));
     out_["space_amp_physical"] =
         ratio(mean_physical ? mean_physical : physical, real(m_.live_bytes));

@@ -51,6 +51,14 @@ std::string flash_wear(const Json& job) {
   return field(job, "/fits") == false ? "no room" : formatted(job, "/wa_flash", three_digits);
 }
 
+// Only for the jobs that are about it, since the table is wide enough.
+Column file_size(const char* when, const std::string& path) {
+  return {{"size", when}, [path](const Json& job) {
+            const bool wanted = job.at("workload") == "index" || job.at("options").contains("shrink");
+            return wanted ? formatted(job, path, as_bytes) : "";
+          }};
+}
+
 std::string memory_used(const Json& job) {
   const std::string used = formatted(job, "/engine_peak_memory", as_bytes);
   return used.empty() ? used : used + (field(job, "/over_budget") == true ? " !" : "  ");
@@ -79,6 +87,9 @@ std::vector<Column> columns_for(const Jobs& jobs, bool with_drive_life) {
                   figure("", "erases", "/flash_erases", as_count),
                   figure("physical", "space", "/space_amp_physical", as_times),
                   figure("logical", "space", "/space_amp_logical", as_times),
+                  file_size("open", "/space_logical"),
+                  file_size("closed", "/space_closed"),
+                  file_size("shrunk", "/space_shrunk"),
                   figure("reads per", "lookup", "/read_amp", three_digits),
                   figure("", "ops/s", "/ops_per_sec", as_count),
                   {{"over", "the runs"}, speed_range},

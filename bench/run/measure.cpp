@@ -39,6 +39,19 @@ void measure_memory(const Rig& rig, Measurement& result) {
   result.engine_peak_memory = after.peak - std::min(after.peak, not_engine);
 }
 
+void measure_closed_files(Rig& rig, const OpenEngine& open, Measurement& result) {
+  const EngineConfig& config = rig.job().engine;
+  if (!std::filesystem::is_directory(config.place)) return;
+  result.closed_size = rig.meter().space(config.place).logical;
+  if (!config.shrink_at_end) return;
+  rig.reopen(open);
+  rig.engine().shrink();
+  // A store that lost records would be smaller still.
+  rig.verify(result.work);
+  rig.close();
+  result.shrunk_size = rig.meter().space(config.place).logical;
+}
+
 }  // namespace
 
 Measurement measure(const Job& job, const OpenEngine& open, Drive& drive,
@@ -68,6 +81,7 @@ Measurement measure(const Job& job, const OpenEngine& open, Drive& drive,
   }
   result.live_bytes = rig.verify(result.work);
   rig.close();
+  measure_closed_files(rig, open, result);
   return result;
 }
 

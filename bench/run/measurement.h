@@ -35,6 +35,9 @@ struct Measurement {
 
   std::uint64_t live_bytes = 0;
   Space mean_space;
+  /// The size of the closed files, and the same after `shrink`. A block device has neither.
+  std::optional<std::uint64_t> closed_size;
+  std::optional<std::uint64_t> shrunk_size;
   /// Whether a real drive or a mount told the physical space all through the window.
   bool drive_gave_space = false;
   std::uint64_t baseline_rss = 0;

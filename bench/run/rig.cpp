@@ -132,4 +132,9 @@ void Rig::close() {
   engine_->close();
 }
 
+void Rig::reopen(const OpenEngine& open) {
+  engine_.reset();
+  engine_ = open(job_.engine, meter_);
+}
+
 }  // namespace deltaleaf::bench

@@ -53,6 +53,8 @@ class Rig {
   /// Throws WrongData, or returns the size of the live keys and values.
   std::uint64_t verify(const WorkTotals& window);
   void close();
+  /// Opens the closed store again, with no workers on it.
+  void reopen(const OpenEngine& open);
 
  private:
   const Job& job_;

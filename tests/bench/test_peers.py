@@ -68,6 +68,16 @@ class Peers(BenchTest):
             self.assertEqual(job["engine_options"]["compression"], codec)
             self.assertLess(job["space_logical"], plain["space_logical"])
 
+    def test_shrinking_leaves_less_than_closing_and_writes_are_counted_for_each_mib(self) -> None:
+        work = [*SMALL, "--warmup=none", "--passes=1", f"--device={self.folder}", "--counters=off"]
+        for job in self.jobs(*work, "--engine=deltaleaf,rocksdb", "--shrink=on"):
+            self.assertLess(job["live_bytes"], job["space_shrunk"], job["engine"])
+            self.assertLess(job["space_shrunk"], job["space_closed"], job["engine"])
+            writes = round(job["device_writes_per_mib"] * job["user_bytes"] / 2**20)
+            self.assertGreater(writes, job["device_writes"], "the closing settle writes too")
+            self.assertLessEqual(writes, job["host_bytes_written"] / 4096)
+        self.assertIsNone(self.jobs(*BRIEF, "--engine=deltaleaf")[0]["space_shrunk"])
+
     def test_the_tuned_engine_has_the_settings_that_the_search_chose(self) -> None:
         for search in json.loads(SEARCH.read_text(encoding="utf-8"))["searches"]:
             (best,) = (trial for trial in search["trials"] if trial.get("chosen"))
