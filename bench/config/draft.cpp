@@ -93,6 +93,12 @@ void resolve_values(const Draft& draft, DataSpec& data) {
   if (data.sample || data.printable) data.compressibility = 0;
 }
 
+// A document of `index` brings its postings. The counters are few, and are left out.
+double bytes_per_record(const Job& job) {
+  const double postings = job.access.pattern == Pattern::index ? kWordsPerDocument : 0;
+  return job.sizes.record() + postings * (kLettersPerWord + job.sizes.key);
+}
+
 void resolve_sizes(const Draft& draft, Job& job) {
   DataSpec& data = job.data;
   resolve_keys(draft, data);
@@ -100,12 +106,12 @@ void resolve_sizes(const Draft& draft, Job& job) {
   job.sizes = mean_sizes(data);
   const bool has_log = job.access.pattern == Pattern::expiry;
   if (!draft.records && !data.trace) {
-    const double records = real(draft.size) / job.sizes.record() / (has_log ? 2 : 1);
+    const double records = real(draft.size) / bytes_per_record(job) / (has_log ? 2 : 1);
     data.records = std::max<std::uint64_t>(1, whole(records));
     job.sizes = mean_sizes(data);
   }
   const std::uint64_t logged = has_log ? job.log_periods() * kAppendsPerDrop : 0;
-  job.engine.data_bytes = whole(std::round(real(data.records + logged) * job.sizes.record()));
+  job.engine.data_bytes = whole(std::round(real(data.records + logged) * bytes_per_record(job)));
 }
 
 void resolve_pattern(const Draft& draft, Job& job) {
@@ -122,10 +128,14 @@ void resolve_pattern(const Draft& draft, Job& job) {
     // Counters start at 0.
     data.compressibility = 1;
     data.fields = 1;
-    job.engine.merges = true;
+    job.engine.counter_tree = TreeId::records;
+  }
+  if (pattern == Pattern::index) {
+    job.engine.trees = {TreeId::records, TreeId::postings, TreeId::counters};
+    job.engine.counter_tree = TreeId::counters;
   }
   if (pattern == Pattern::expiry) {
-    job.engine.trees = 2;
+    job.engine.trees = {TreeId::records, TreeId::log};
     if (draft.expire_by_ttl) job.engine.ttl_periods = job.log_periods();
   }
   const bool vanishing = job.access.hot_ops == 0 || job.access.hot_ops == 1;
@@ -134,22 +144,24 @@ void resolve_pattern(const Draft& draft, Job& job) {
 }
 
 void check_keys(const Job& job, const EngineFamily& family) {
-  const std::string limit =
-      family.name + " takes keys of up to " + std::to_string(family.max_key_size) + " B";
+  // A posting's key is a word, and then its document's key.
+  const bool indexed = job.access.pattern == Pattern::index;
+  const std::uint64_t longest = family.max_key_size - (indexed ? kLettersPerWord : 0);
+  const std::string limit = family.name + " takes keys of up to " + std::to_string(longest) + " B";
   if (const auto& trace = job.data.trace) {
-    require(trace->longest_key <= family.max_key_size,
+    require(trace->longest_key <= longest,
             trace->file + ":" + std::to_string(trace->line_of_longest_key) + ": the key has " +
                 std::to_string(trace->longest_key) + " B, and " + limit);
   }
   if (job.data.has_text_keys()) {
     const TextKeys& keys = job.data.text_keys;
-    require(keys.prefix.size() + std::max<std::uint64_t>(keys.digits, 19) <= family.max_key_size,
+    require(keys.prefix.size() + std::max<std::uint64_t>(keys.digits, 19) <= longest,
             "key-prefix and key-digits: " + limit);
   }
   const Range& size = job.data.key_size;
-  require(size.max <= family.max_key_size, "key-size: " + limit);
+  require(size.max <= longest, "key-size: " + limit);
   if (size.min >= 8) return;
-  const bool grows = job.access.has(OpKind::insert) && !job.access.fill;
+  const bool grows = job.access.has(OpKind::insert) && (!job.access.fill || indexed);
   require(job.data.key_format == KeyFormat::number && !grows,
           "key-size must be at least 8 for inserts and for random keys");
   require((job.data.records - 1) >> (8 * size.min) == 0,

@@ -1,5 +1,6 @@
 #include "config/workloads.h"
 
+#include "deltaleaf/options.h"
 #include "util/text.h"
 
 namespace deltaleaf::bench {
@@ -41,6 +42,7 @@ const std::vector<Workload>& workloads() {
        1},
       {"expiry", {.mix = {{0, 0.5, 0.5}}, .pattern = Pattern::expiry}},
       {"counters", {.mix = {{0, 1}}, .pattern = Pattern::counters}},
+      {"index", {.mix = {{0, 0, 1}}, .distribution = sequential, .fill = true, .pattern = Pattern::index}},
       // YCSB's own defaults, which its workload files build on.
       {"ycsb", {.mix = {{0.95, 0.05}}, .scan_length = {1, 1000}}},
   };
@@ -80,6 +82,12 @@ void apply_workload(Draft& draft, std::string_view name) {
   } else if (workload.name == "counters") {
     job.data.value_size = {8, 8};
     draft.record_size.reset();
+  } else if (workload.name == "index") {
+    // It stands for a program that sets no options.
+    job.engine.wal = Wal::async;
+    job.engine.memory = Options{}.memory_budget;
+    draft.memory_factor = 0;
+    draft.record_size = Range{512, 512};
   }
 }
 

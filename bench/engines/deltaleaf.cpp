@@ -1,4 +1,5 @@
 #include <atomic>
+#include <map>
 
 #include "deltaleaf/db.h"
 #include "engines/deltaleaf_hook.h"
@@ -31,7 +32,11 @@ Options options_for(const EngineConfig& config) {
   options.wal = config.wal != Wal::off;
   options.direct_io = config.direct_io;
   options.erase_device = config.erase_device;
-  if (config.merges) options.merge_operator = MergeOperator::add();
+  if (config.counter_tree == TreeId::records) {
+    options.merge_operator = MergeOperator::add();
+  } else if (config.counter_tree) {
+    options.trees[tree_name(*config.counter_tree)].merge_operator = MergeOperator::add();
+  }
   if (config.name == "deltaleaf-nobuffer" || config.name == "deltaleaf-plain") {
     options.page_size = 8 * kKiB;
     options.log_blocks = 1;
@@ -50,7 +55,7 @@ using Periods = std::atomic<std::int64_t>;
 
 Options with_ttl(Options options, const EngineConfig& config, const Periods& periods) {
   if (!config.ttl_periods) return options;
-  options.trees[kLogTreeName].ttl = std::chrono::seconds(*config.ttl_periods + 1);
+  options.trees[tree_name(TreeId::log)].ttl = std::chrono::seconds(*config.ttl_periods + 1);
   options.clock = [&periods] {
     return std::chrono::system_clock::time_point(std::chrono::seconds(1 + periods));
   };
@@ -64,10 +69,20 @@ Db open_db(const EngineConfig& config, const Options& options, Meter& meter) {
   return checked(Db::open(open_metered_device(path, file, meter, config.store), options));
 }
 
+using Trees = std::map<TreeId, Tree>;
+
+Trees open_trees(Db& db, const EngineConfig& config) {
+  Trees trees;
+  for (const TreeId id : config.trees) {
+    trees[id] = id == TreeId::records ? Tree{} : checked(db.create_tree(tree_name(id)));
+  }
+  return trees;
+}
+
 class DeltaleafSession final : public Session {
  public:
-  DeltaleafSession(Db& db, Tree tree, const WriteOptions& commit, Periods* periods)
-      : db_(db), tree_(tree), commit_(commit), periods_(periods) {}
+  DeltaleafSession(Db& db, const Trees& trees, TreeId tree, const WriteOptions& commit, Periods* periods)
+      : db_(db), trees_(trees), tree_(trees.at(tree)), commit_(commit), periods_(periods) {}
 
   bool get(std::string_view key, Tally& tally) override {
     const Result<bool> found = db_.get_into(tree_, key, value_);
@@ -101,10 +116,11 @@ class DeltaleafSession final : public Session {
   void write(std::span<const Change> changes) override {
     batch_.clear();
     for (const Change& change : changes) {
-      if (change.remove) {
-        batch_.remove(tree_, change.key);
-      } else {
-        batch_.put(tree_, change.key, change.value);
+      const Tree tree = trees_.at(change.tree);
+      switch (change.kind) {
+        case Change::Kind::put: batch_.put(tree, change.key, change.value); break;
+        case Change::Kind::remove: batch_.remove(tree, change.key); break;
+        case Change::Kind::add: batch_.merge(tree, change.key, change.value); break;
       }
     }
     check(db_.write(batch_, commit_));
@@ -126,6 +142,7 @@ class DeltaleafSession final : public Session {
 
  private:
   Db& db_;
+  const Trees& trees_;
   Tree tree_;
   const WriteOptions& commit_;
   Periods* periods_;
@@ -138,11 +155,11 @@ class DeltaleafEngine final : public Engine {
   DeltaleafEngine(const EngineConfig& config, Meter& meter)
       : options_(with_ttl(options_for(config), config, periods_)),
         compact_at_close_(config.load_memory && config.compact_after_load && config.reads),
-        db_(open_db(config, options_, meter)) {}
+        db_(open_db(config, options_, meter)),
+        trees_(open_trees(db_, config)) {}
 
   std::unique_ptr<Session> session_on(TreeId id) override {
-    const Tree tree = id == TreeId::log ? checked(db_.create_tree(kLogTreeName)) : Tree{};
-    return std::make_unique<DeltaleafSession>(db_, tree, commit_,
+    return std::make_unique<DeltaleafSession>(db_, trees_, id, commit_,
                                               *options_.clock ? &periods_ : nullptr);
   }
   void sync_commits(bool on) override { commit_.sync = on; }
@@ -211,6 +228,7 @@ class DeltaleafEngine final : public Engine {
   Options options_;
   bool compact_at_close_;
   Db db_;
+  Trees trees_;
   WriteOptions commit_{.sync = false};
   Stats start_;
 };

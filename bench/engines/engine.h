@@ -41,9 +41,13 @@ struct Tally {
 };
 
 struct Change {
+  /// `add` adds the counter in `value` to the key's, which starts at 0.
+  enum class Kind { put, remove, add };
+
   std::string key;
   std::string value;
-  bool remove = false;
+  Kind kind = Kind::put;
+  TreeId tree = TreeId::records;
 };
 
 /// A counter is an 8-byte little-endian integer.
@@ -60,10 +64,6 @@ inline std::uint64_t decode_counter(std::string_view bytes) {
   std::memcpy(&little, bytes.data(), sizeof(little));
   return le64toh(little);
 }
-
-/// A key space of the store. There is a log only if EngineConfig::trees is 2.
-enum class TreeId { records, log };
-inline constexpr const char* kLogTreeName = "log";
 
 /// Works on one tree. One thread uses a session at a time. It must end before its engine closes.
 class Session {
@@ -84,6 +84,7 @@ class Session {
   // Each of these is one commit.
   virtual void put(std::string_view key, std::string_view value) = 0;
   virtual void remove(std::string_view key) = 0;
+  /// Each change goes to the tree that it names, which need not be the session's.
   virtual void write(std::span<const Change> changes) = 0;
   /// Adds to a counter that exists, atomically, in the engine's best way.
   virtual void add(std::string_view key, std::uint64_t amount) = 0;
@@ -104,6 +105,7 @@ class Engine {
   Engine& operator=(const Engine&) = delete;
   virtual ~Engine() = default;
 
+  /// Requires one of EngineConfig::trees.
   virtual std::unique_ptr<Session> session_on(TreeId tree) = 0;
   std::unique_ptr<Session> session() { return session_on(TreeId::records); }
   /// Whether a commit is durable on return. At first it is not. It needs the WAL.

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "util/numbers.h"
 
@@ -16,6 +18,14 @@ enum class Wal { off, async, sync };
 /// What the emulated drive holds deltaleaf's store as. In a file, only the trims that punch a hole
 /// reach the drive.
 enum class StoreKind { file, raw };
+
+/// A key space of the store. `records` is the engine's default one.
+enum class TreeId { records, log, postings, counters };
+
+inline const char* tree_name(TreeId tree) {
+  constexpr std::array kNames = {"records", "log", "postings", "counters"};
+  return kNames.at(static_cast<std::size_t>(tree));
+}
 
 /// A user's RocksDB OPTIONS file.
 struct OptionsFile {
@@ -47,10 +57,10 @@ struct EngineConfig {
   /// Whether reads may ask for keys that are missing.
   bool reads_miss = false;
   bool writes = true;
-  /// The trees that the job uses. Tree 0 is the engine's default one.
-  unsigned trees = 1;
-  /// Whether the job adds to counters.
-  bool merges = false;
+  /// The trees that the job uses. The first is always `records`.
+  std::vector<TreeId> trees = {TreeId::records};
+  /// The tree in which the job adds to counters, if it does.
+  std::optional<TreeId> counter_tree;
   /// If set, the log's records have a time to live of this many calls of Session::expire().
   std::optional<std::uint64_t> ttl_periods;
   /// Set while the records are first loaded: the engine may use this much memory instead.

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <map>
 #include <stdexcept>
 
 #include "engines/registry.h"
@@ -37,11 +38,13 @@ Txn begin(MDB_env* env, unsigned flags) {
   return {transaction, mdb_txn_abort};
 }
 
+using Tables = std::map<TreeId, MDB_dbi>;
+
 // One read-only transaction and one cursor are renewed for each read, as LMDB advises.
 class LmdbSession final : public Session {
  public:
-  LmdbSession(MDB_env* env, MDB_dbi table)
-      : env_(env), table_(table), reader_(begin(env, MDB_RDONLY)) {
+  LmdbSession(MDB_env* env, const Tables& tables, TreeId tree)
+      : env_(env), tables_(tables), table_(tables.at(tree)), reader_(begin(env, MDB_RDONLY)) {
     require(mdb_cursor_open(reader_.get(), table_, &cursor_));
     mdb_txn_reset(reader_.get());
   }
@@ -73,37 +76,35 @@ class LmdbSession final : public Session {
   void first(std::string_view /*floor*/, Tally& tally) override { scan({}, 1, tally); }
 
   void put(std::string_view key, std::string_view value) override {
-    commit([&](MDB_txn* writer) { insert(writer, key, value); });
+    commit([&](MDB_txn* writer) { insert(writer, table_, key, value); });
   }
 
   void remove(std::string_view key) override {
-    commit([&](MDB_txn* writer) { erase(writer, key); });
+    commit([&](MDB_txn* writer) { erase(writer, table_, key); });
   }
 
   void write(std::span<const Change> changes) override {
     commit([&](MDB_txn* writer) {
       for (const Change& change : changes) {
-        change.remove ? erase(writer, change.key) : insert(writer, change.key, change.value);
+        const MDB_dbi table = tables_.at(change.tree);
+        switch (change.kind) {
+          case Change::Kind::put: insert(writer, table, change.key, change.value); break;
+          case Change::Kind::remove: erase(writer, table, change.key); break;
+          case Change::Kind::add:
+            increase(writer, table, change.key, decode_counter(change.value));
+            break;
+        }
       }
     });
   }
 
-  // LMDB has one writer at a time, so nothing comes between the read and the write.
   void add(std::string_view key, std::uint64_t amount) override {
-    commit([&](MDB_txn* writer) {
-      MDB_cursor* const cursor = cursor_of(writer);
-      MDB_val wanted = item(key);
-      MDB_val value{};
-      require(mdb_cursor_get(cursor, &wanted, &value, MDB_SET));
-      const std::string sum = encode_counter(decode_counter(view(value)) + amount);
-      value = item(sum);
-      require(mdb_cursor_put(cursor, &wanted, &value, MDB_CURRENT));
-    });
+    commit([&](MDB_txn* writer) { increase(writer, table_, key, amount); });
   }
 
   void expire(std::string_view begin, std::string_view end) override {
     commit([&](MDB_txn* writer) {
-      MDB_cursor* const cursor = cursor_of(writer);
+      MDB_cursor* const cursor = cursor_of(writer, table_);
       MDB_val key = item(begin);
       MDB_val value{};
       int result = mdb_cursor_get(cursor, &key, &value, MDB_SET_RANGE);
@@ -117,9 +118,9 @@ class LmdbSession final : public Session {
 
  private:
   // A writer's cursors close with it.
-  MDB_cursor* cursor_of(MDB_txn* writer) const {
+  static MDB_cursor* cursor_of(MDB_txn* writer, MDB_dbi table) {
     MDB_cursor* cursor = nullptr;
-    require(mdb_cursor_open(writer, table_, &cursor));
+    require(mdb_cursor_open(writer, table, &cursor));
     return cursor;
   }
 
@@ -135,19 +136,32 @@ class LmdbSession final : public Session {
     require(mdb_txn_commit(writer.release()));
   }
 
-  void insert(MDB_txn* writer, std::string_view key, std::string_view value) const {
+  static void insert(MDB_txn* writer, MDB_dbi table, std::string_view key, std::string_view value) {
     MDB_val key_item = item(key);
     MDB_val value_item = item(value);
-    require(mdb_put(writer, table_, &key_item, &value_item, 0));
+    require(mdb_put(writer, table, &key_item, &value_item, 0));
   }
 
-  void erase(MDB_txn* writer, std::string_view key) const {
+  static void erase(MDB_txn* writer, MDB_dbi table, std::string_view key) {
     MDB_val key_item = item(key);
-    const int result = mdb_del(writer, table_, &key_item, nullptr);
+    const int result = mdb_del(writer, table, &key_item, nullptr);
     if (result != MDB_NOTFOUND) require(result);
   }
 
+  // LMDB has one writer at a time, so nothing comes between the read and the write.
+  static void increase(MDB_txn* writer, MDB_dbi table, std::string_view key, std::uint64_t amount) {
+    MDB_cursor* const cursor = cursor_of(writer, table);
+    MDB_val wanted = item(key);
+    MDB_val value{};
+    const int result = mdb_cursor_get(cursor, &wanted, &value, MDB_SET);
+    if (result != MDB_NOTFOUND) require(result);
+    const std::string sum = encode_counter(amount + (result == 0 ? decode_counter(view(value)) : 0));
+    value = item(sum);
+    require(mdb_cursor_put(cursor, &wanted, &value, result == 0 ? MDB_CURRENT : 0));
+  }
+
   MDB_env* env_;
+  const Tables& tables_;
   MDB_dbi table_;
   Txn reader_;
   MDB_cursor* cursor_ = nullptr;
@@ -162,18 +176,19 @@ class LmdbEngine final : public Engine {
     env_.reset(env);
     require(mdb_env_set_mapsize(env, map_size_));
     require(mdb_env_set_maxreaders(env, config.threads + 32));
-    require(mdb_env_set_maxdbs(env, config.trees));
+    require(mdb_env_set_maxdbs(env, static_cast<MDB_dbi>(config.trees.size())));
     require(mdb_env_open(env, config.place.c_str(), MDB_NOTLS | MDB_NOSYNC | own_flags_, 0644));
     Txn first = begin(env, 0);
-    // The unnamed database lists the named ones, so beside a log the records need a name too.
-    const bool named = config.trees > 1;
-    require(mdb_dbi_open(first.get(), named ? "records" : nullptr, MDB_CREATE, &table_));
-    if (named) require(mdb_dbi_open(first.get(), kLogTreeName, MDB_CREATE, &log_));
+    // The unnamed database lists the named ones, so beside them the records need a name too.
+    const bool named = config.trees.size() > 1;
+    for (const TreeId tree : config.trees) {
+      require(mdb_dbi_open(first.get(), named ? tree_name(tree) : nullptr, MDB_CREATE, &tables_[tree]));
+    }
     require(mdb_txn_commit(first.release()));
   }
 
   std::unique_ptr<Session> session_on(TreeId tree) override {
-    return std::make_unique<LmdbSession>(env_.get(), tree == TreeId::log ? log_ : table_);
+    return std::make_unique<LmdbSession>(env_.get(), tables_, tree);
   }
   void sync_commits(bool on) override {
     require(mdb_env_set_flags(env_.get(), MDB_NOSYNC, on ? 0 : 1));
@@ -213,8 +228,7 @@ class LmdbEngine final : public Engine {
   std::uint64_t map_size_;
   unsigned own_flags_ = 0;
   std::unique_ptr<MDB_env, decltype(&mdb_env_close)> env_{nullptr, mdb_env_close};
-  MDB_dbi table_ = 0;
-  MDB_dbi log_ = 0;
+  Tables tables_;
   bool synced_ = false;
   std::atomic<std::uint64_t> checkpoints_ = 0;
 };

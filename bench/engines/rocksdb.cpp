@@ -78,8 +78,12 @@ class RocksSession final : public Session {
   void write(std::span<const Change> changes) override {
     batch_.Clear();
     for (const Change& change : changes) {
-      require(change.remove ? batch_.Delete(family_, change.key)
-                            : batch_.Put(family_, change.key, change.value));
+      rocksdb::ColumnFamilyHandle* const family = store_.family(change.tree);
+      switch (change.kind) {
+        case Change::Kind::put: require(batch_.Put(family, change.key, change.value)); break;
+        case Change::Kind::remove: require(batch_.Delete(family, change.key)); break;
+        case Change::Kind::add: require(batch_.Merge(family, change.key, change.value)); break;
+      }
     }
     require(db_.Write(commit_, &batch_));
   }

@@ -105,7 +105,7 @@ std::uint64_t memtable_size(const EngineConfig& config) {
     return options.write_buffer_size;
   }
   // A job that never writes leaves its memtables empty, and this only sizes its files.
-  return (config.memory - (config.writes ? cache_size(config) : 0)) / 2 / config.trees;
+  return (config.memory - (config.writes ? cache_size(config) : 0)) / 2 / config.trees.size();
 }
 
 rocksdb::Options fitted_to_budget(const EngineConfig& config) {

@@ -2,6 +2,7 @@
 
 #include <rocksdb/db.h>
 
+#include <algorithm>
 #include <memory>
 #include <stdexcept>
 #include <vector>
@@ -28,7 +29,7 @@ class RocksStore {
     return families_;
   }
   [[nodiscard]] rocksdb::ColumnFamilyHandle* family(TreeId tree) const {
-    return families_.at(static_cast<std::size_t>(tree));
+    return families_.at(static_cast<std::size_t>(std::ranges::find(trees_, tree) - trees_.begin()));
   }
 
   [[nodiscard]] bool has_ttl() const { return clock_ != nullptr; }
@@ -44,6 +45,8 @@ class RocksStore {
 
   std::unique_ptr<PeriodClock> clock_;
   std::unique_ptr<rocksdb::DB> db_;
+  /// These two are in the same order.
+  std::vector<TreeId> trees_;
   std::vector<rocksdb::ColumnFamilyHandle*> families_;
 };
 

@@ -1,6 +1,8 @@
 #include <wiredtiger.h>
 
+#include <algorithm>
 #include <atomic>
+#include <map>
 #include <stdexcept>
 #include <thread>
 
@@ -11,9 +13,7 @@
 namespace deltaleaf::bench {
 namespace {
 
-const char* table_of(TreeId tree) {
-  return tree == TreeId::log ? "file:log.wt" : "file:records.wt";
-}
+std::string table_of(TreeId tree) { return std::string("file:") + tree_name(tree) + ".wt"; }
 
 void require(int result) {
   if (result == 0) return;
@@ -54,21 +54,67 @@ SessionHandle open_session(WT_CONNECTION& connection) {
   return SessionHandle(session);
 }
 
+void set_key(WT_CURSOR* cursor, std::string_view key) {
+  // An empty key is refused, and none sorts before this one.
+  const WT_ITEM bytes = item(key.empty() ? std::string_view("\0", 1) : key);
+  cursor->set_key(cursor, &bytes);
+}
+
+std::string_view value_at(WT_CURSOR* cursor) {
+  WT_ITEM bytes{};
+  require(cursor->get_value(cursor, &bytes));
+  return view(bytes);
+}
+
+int insert(WT_CURSOR* cursor, std::string_view key, std::string_view value) {
+  const WT_ITEM bytes = item(value);
+  set_key(cursor, key);
+  cursor->set_value(cursor, &bytes);
+  return cursor->insert(cursor);
+}
+
+int erase(WT_CURSOR* cursor, std::string_view key) {
+  set_key(cursor, key);
+  const int result = cursor->remove(cursor);
+  return result == WT_NOTFOUND ? 0 : result;
+}
+
+// Only under snapshot isolation do two additions to one counter conflict.
+constexpr const char* kIsolationForAdding = "isolation=snapshot";
+
+int increase(WT_CURSOR* cursor, std::string_view key, std::uint64_t amount) {
+  set_key(cursor, key);
+  const int result = cursor->search(cursor);
+  if (result == WT_NOTFOUND) return insert(cursor, key, encode_counter(amount));
+  if (result != 0) return result;
+  const std::string sum = encode_counter(decode_counter(value_at(cursor)) + amount);
+  const WT_ITEM bytes = item(sum);
+  cursor->set_value(cursor, &bytes);
+  return cursor->update(cursor);
+}
+
+int apply_change(WT_CURSOR* cursor, const Change& change) {
+  switch (change.kind) {
+    case Change::Kind::remove: return erase(cursor, change.key);
+    case Change::Kind::add: return increase(cursor, change.key, decode_counter(change.value));
+    case Change::Kind::put: break;
+  }
+  return insert(cursor, change.key, change.value);
+}
+
 class TigerSession final : public Session {
  public:
   TigerSession(WT_CONNECTION& connection, TreeId tree, const bool& sync)
-      : session_(open_session(connection)), sync_(sync) {
-    require(session_->open_cursor(session_.get(), table_of(tree), nullptr, nullptr, &cursor_));
-  }
+      : session_(open_session(connection)), cursor_(cursor_on(tree)), sync_(sync) {}
 
   bool get(std::string_view key, Tally& tally) override {
     const int result = retry([&] {
-      set_key(key);
+      set_key(cursor_, key);
       return cursor_->search(cursor_);
     });
     if (result == WT_NOTFOUND) return false;
     require(result);
-    tally.add(key, value());
+    tally.add(key, value_at(cursor_));
     require(cursor_->reset(cursor_));
     return true;
   }
@@ -78,7 +124,7 @@ class TigerSession final : public Session {
     for (; result == 0; result = cursor_->next(cursor_)) {
       WT_ITEM key{};
       require(cursor_->get_key(cursor_, &key));
-      tally.add(view(key), value());
+      tally.add(view(key), value_at(cursor_));
       if (--limit == 0) break;
     }
     if (result != WT_NOTFOUND) require(result);
@@ -89,41 +135,33 @@ class TigerSession final : public Session {
   void first(std::string_view floor, Tally& tally) override { scan(floor, 1, tally); }
 
   void put(std::string_view key, std::string_view value) override {
-    commit(sync_, [&] { return insert(key, value); });
+    commit(sync_, [&] { return insert(cursor_, key, value); });
   }
 
   void remove(std::string_view key) override {
-    commit(sync_, [&] { return erase(key); });
+    commit(sync_, [&] { return erase(cursor_, key); });
   }
 
   void write(std::span<const Change> changes) override {
-    commit(true, [&] {
+    const auto apply_all = [&] {
       for (const Change& change : changes) {
-        const int result = change.remove ? erase(change.key) : insert(change.key, change.value);
+        const int result = apply_change(cursor_on(change.tree), change);
         if (result != 0) return result;
       }
       return 0;
-    });
+    };
+    const bool adds = std::ranges::count(changes, Change::Kind::add, &Change::kind) > 0;
+    commit(true, apply_all, adds ? kIsolationForAdding : nullptr);
   }
 
   void add(std::string_view key, std::uint64_t amount) override {
-    const auto read_and_write = [&] {
-      set_key(key);
-      const int result = cursor_->search(cursor_);
-      if (result != 0) return result;
-      const std::string sum = encode_counter(decode_counter(value()) + amount);
-      const WT_ITEM bytes = item(sum);
-      cursor_->set_value(cursor_, &bytes);
-      return cursor_->update(cursor_);
-    };
-    // Only under snapshot isolation do two additions to one counter conflict.
-    commit(true, read_and_write, "isolation=snapshot");
+    commit(true, [&] { return increase(cursor_, key, amount); }, kIsolationForAdding);
   }
 
   // Truncating drops the pages inside the range unread. With no start, it begins at the first key.
   void expire(std::string_view /*begin*/, std::string_view end) override {
     commit(true, [&] {
-      set_key(end);
+      set_key(cursor_, end);
       int side = 0;
       int result = cursor_->search_near(cursor_, &side);
       if (result == 0 && side >= 0) result = cursor_->prev(cursor_);
@@ -147,40 +185,24 @@ class TigerSession final : public Session {
     }));
   }
 
-  void set_key(std::string_view key) {
-    // An empty key is refused, and none sorts before this one.
-    const WT_ITEM bytes = item(key.empty() ? std::string_view("\0", 1) : key);
-    cursor_->set_key(cursor_, &bytes);
-  }
-
-  std::string_view value() {
-    WT_ITEM bytes{};
-    require(cursor_->get_value(cursor_, &bytes));
-    return view(bytes);
+  WT_CURSOR* cursor_on(TreeId tree) {
+    WT_CURSOR*& cursor = cursors_[tree];
+    if (cursor != nullptr) return cursor;
+    require(session_->open_cursor(session_.get(), table_of(tree).c_str(), nullptr, nullptr, &cursor));
+    return cursor;
   }
 
   int seek(std::string_view key) {
-    set_key(key);
+    set_key(cursor_, key);
     int side = 0;
     const int result = cursor_->search_near(cursor_, &side);
     return result == 0 && side < 0 ? cursor_->next(cursor_) : result;
   }
 
-  int insert(std::string_view key, std::string_view value) {
-    const WT_ITEM bytes = item(value);
-    set_key(key);
-    cursor_->set_value(cursor_, &bytes);
-    return cursor_->insert(cursor_);
-  }
-
-  int erase(std::string_view key) {
-    set_key(key);
-    const int result = cursor_->remove(cursor_);
-    return result == WT_NOTFOUND ? 0 : result;
-  }
-
   SessionHandle session_;
-  WT_CURSOR* cursor_ = nullptr;
+  std::map<TreeId, WT_CURSOR*> cursors_;
+  /// The one on the session's own tree.
+  WT_CURSOR* cursor_;
   const bool& sync_;
 };
 
@@ -192,8 +214,8 @@ class TigerEngine final : public Engine {
     require(files_.open(config.place.c_str(), nullptr, options_.connection, &opened));
     connection_.reset(opened);
     const SessionHandle session = open_session(*connection_);
-    for (unsigned tree = 0; tree < config.trees; ++tree) {
-      require(session->create(session.get(), table_of(TreeId(tree)), options_.table.c_str()));
+    for (const TreeId tree : config.trees) {
+      require(session->create(session.get(), table_of(tree).c_str(), options_.table.c_str()));
     }
   }
 

@@ -102,11 +102,15 @@ inline constexpr std::array kDistributionNames = {"uniform",  "zipf",       "zip
 
 /// Where the operations come from. Only `mix` draws them by their shares; for the others, the
 /// shares describe what they do.
-enum class Pattern { mix, queue, expiry, counters, trace };
+enum class Pattern { mix, queue, expiry, counters, index, trace };
 
 /// In `expiry`, the appends between two drops of the log's old end. They are half of the
 /// operations.
 inline constexpr std::uint64_t kAppendsPerDrop = 10'000;
+
+/// In `index`, each document is listed under this many words, of this many letters.
+inline constexpr std::size_t kWordsPerDocument = 32;
+inline constexpr std::size_t kLettersPerWord = 8;
 
 /// What is done to the records.
 struct AccessSpec {
@@ -130,6 +134,7 @@ struct AccessSpec {
   [[nodiscard]] bool has(OpKind kind) const { return mix[kind] > 0; }
   /// Whether the store may end with more records than it began with.
   [[nodiscard]] bool grows() const {
+    if (pattern == Pattern::index) return true;
     return pattern == Pattern::mix ? has(OpKind::insert) : pattern == Pattern::trace && writes();
   }
   [[nodiscard]] double overwrite_share() const {

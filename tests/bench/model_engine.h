@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <mutex>
 #include <thread>
@@ -17,11 +18,14 @@ struct Model {
   std::mutex mutex;
   Tree records;
   Tree log;
+  Tree postings;
+  Tree counters;
   /// The synced puts, which are those of the window under `wal = sync`.
   std::vector<std::string> synced_puts;
   bool sync = false;
   bool loses_puts = false;
   bool loses_removes = false;
+  std::optional<TreeId> loses_a_batched_change_in;
   /// Counts down to an addition that is lost.
   std::uint64_t additions_until_loss = UINT64_MAX;
   std::uint64_t firsts = 0;
@@ -29,12 +33,16 @@ struct Model {
   std::chrono::milliseconds first_put_takes{0};
   std::atomic<std::uint64_t> checkpoints = 0;
   std::atomic<std::uint64_t> wal_syncs = 0;
+
+  Tree& tree(TreeId id) {
+    return *std::array{&records, &log, &postings, &counters}.at(static_cast<std::size_t>(id));
+  }
 };
 
 class ModelEngine final : public Engine, public Session {
  public:
   explicit ModelEngine(Model& model, TreeId tree = TreeId::records)
-      : model_(model), tree_(tree == TreeId::log ? model.log : model.records) {}
+      : model_(model), tree_(model.tree(tree)) {}
 
   bool get(std::string_view key, Tally& tally) override {
     const std::scoped_lock lock(model_.mutex);
@@ -74,8 +82,20 @@ class ModelEngine final : public Engine, public Session {
   void write(std::span<const Change> changes) override {
     const std::scoped_lock lock(model_.mutex);
     for (const Change& change : changes) {
-      tree_[change.key] = change.value;
-      if (change.remove) tree_.erase(change.key);
+      if (model_.loses_a_batched_change_in == change.tree) {
+        model_.loses_a_batched_change_in.reset();
+        continue;
+      }
+      Model::Tree& tree = model_.tree(change.tree);
+      const auto [record, is_new] = tree.emplace(change.key, change.value);
+      std::string& value = record->second;
+      if (change.kind == Change::Kind::remove) {
+        tree.erase(record);
+      } else if (change.kind == Change::Kind::add && !is_new) {
+        value = encode_counter(decode_counter(value) + decode_counter(change.value));
+      } else {
+        value = change.value;
+      }
     }
   }
 

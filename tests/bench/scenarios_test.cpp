@@ -112,6 +112,39 @@ TEST(Counters, OneLostAdditionFailsTheRun) {
   EXPECT_THROW(run_on(lossy, "workload=counters\nops=9000\nwarmup=none"), WrongData);
 }
 
+TEST(Index, EachDocumentIsOneCommitWithItsPostingsAndTheirCounts) {
+  Model model;
+  const Measurement result = run_on(model, "workload=index\nops=200\nthreads=3");
+  EXPECT_EQ(result.work.commits, 200U);
+  EXPECT_EQ(model.records.size(), 200U);
+  EXPECT_EQ(model.postings.size(), 200 * kWordsPerDocument);
+  std::map<std::string, std::uint64_t> listed;
+  for (const auto& [key, value] : model.postings) {
+    ASSERT_TRUE(value.empty() && model.records.contains(key.substr(kLettersPerWord)));
+    ++listed[key.substr(0, kLettersPerWord)];
+  }
+  EXPECT_EQ(model.counters.size(), listed.size());
+  for (const auto& [word, count] : model.counters) ASSERT_EQ(decode_counter(count), listed[word]);
+  EXPECT_EQ(result.live_bytes,
+            bytes_in(model.records) + bytes_in(model.postings) + bytes_in(model.counters));
+}
+
+TEST(Index, OneLostChangeInAnyTreeFailsTheRun) {
+  for (const TreeId tree : {TreeId::records, TreeId::postings, TreeId::counters}) {
+    Model model;
+    model.loses_a_batched_change_in = tree;
+    EXPECT_THAT([&] { run_on(model, "workload=index\nops=50"); },
+                testing::ThrowsMessage<WrongData>(HasSubstr(tree_name(tree))));
+  }
+}
+
+TEST(Index, HasTheLibrarysDefaultsAndItsSizeCoversThePostings) {
+  const Job job = job_of("workload=index\nsize=1M");
+  EXPECT_EQ(job.data.records, 1024U);
+  EXPECT_EQ(job.engine.memory, 64 * kMiB);
+  EXPECT_EQ(job.engine.wal, Wal::async);
+}
+
 class Replay : public testing::Test {
  protected:
   Measurement replay(Model& model, const std::string& csv, const std::string& settings = "") {

@@ -68,6 +68,13 @@ class RunTest(unittest.TestCase):
                 self.assertGreaterEqual(mapped, job["host_bytes_written"])
         self.assertEqual(work["overwrite"][2], 2000 * 32)
 
+    def test_every_engine_builds_the_same_index_in_three_trees(self) -> None:
+        work = ["--workload", "index", "--records", "300", "--shrink", "on"]
+        jobs = self.jobs(*work, "--engine", "all")
+        self.assertEqual(len({(job["user_bytes"], job["live_bytes"]) for job in jobs}), 1)
+        self.assertTrue(all(job["space_closed"] for job in jobs))
+        self.assertRegex(run(*work, "--engine", "deltaleaf").stdout, "open +closed +shrunk")
+
     def test_batches_removes_and_full_scans_verify(self) -> None:
         mix = ["--remove", "20%", "--read", "20%", "--batch-size", "1,10", "--value-size", "0-300"]
         self.jobs(*SMALL, "--engine", "all", *mix)

@@ -8,8 +8,6 @@ namespace {
 
 // The weights of the keys of all additions, summed, equal each counter times its key's weight,
 // summed. So one number checks every counter.
-std::uint64_t weight_of(std::string_view key) { return std::hash<std::string_view>{}(key) | 1; }
-
 struct alignas(64) Additions {
   std::uint64_t count = 0;
   std::uint64_t weight = 0;

@@ -95,7 +95,7 @@ class MixClient final : public Client {
     Change& change = batch_[batched_++];
     change.key = key_;
     change.value = value_.value_or("");
-    change.remove = !value_;
+    change.kind = value_ ? Change::Kind::put : Change::Kind::remove;
     if (batched_ < batch_.size()) return Outcome::batched;
     commit_batch();
     return Outcome::wrote;

@@ -7,6 +7,7 @@ std::unique_ptr<Scenario> make_scenario(const Job& job) {
     case Pattern::queue: return make_queue(job);
     case Pattern::expiry: return make_expiry(job);
     case Pattern::counters: return make_counters(job);
+    case Pattern::index: return make_index(job);
     case Pattern::trace: return make_replay(job);
     case Pattern::mix: break;
   }

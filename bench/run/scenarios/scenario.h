@@ -59,7 +59,13 @@ std::unique_ptr<Scenario> make_mix(const Job& job);
 std::unique_ptr<Scenario> make_queue(const Job& job);
 std::unique_ptr<Scenario> make_expiry(const Job& job);
 std::unique_ptr<Scenario> make_counters(const Job& job);
+std::unique_ptr<Scenario> make_index(const Job& job);
 std::unique_ptr<Scenario> make_replay(const Job& job);
+
+/// An odd number that stands for the bytes in a sum, so that one sum checks a whole tree.
+inline std::uint64_t weight_of(std::string_view bytes) {
+  return std::hash<std::string_view>{}(bytes) | 1;
+}
 
 /// Checks that from `from` on, the tree holds just the records `begin` to `end`, in order and with
 /// their loaded values. Returns their size.
