@@ -7,6 +7,7 @@ The exit status is 0 if all were met, 1 if one was missed, and 2 if one could no
 examples:
   scripts/targets.py --device /mnt/ssd
   scripts/targets.py wear overwrites --record-size 32 --repeat 1
+  scripts/targets.py ordinary-overwrites --record-size packages
   scripts/targets.py --redo deltaleaf
   scripts/targets.py --no-run --markdown
 """
@@ -18,11 +19,12 @@ from pathlib import Path
 
 from target_table.output import markdown_table, summary, text_table
 from target_table.runner import Runner, in_order
-from target_table.runs import BenchRun, title
+from target_table.runs import PACKAGES, BenchRun, title
 from target_table.table import GROUPS
 from target_table.targets import Target, judge
 
 ROOT = Path(__file__).resolve().parent.parent
+RECORD_SIZES = ("16", "32", "128", PACKAGES)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -32,7 +34,7 @@ def parse_arguments() -> argparse.Namespace:
     bench = Path(os.environ.get("DELTALEAF_BIN") or ROOT / "build/release/bin", "deltaleaf-bench")
     add = parser.add_argument
     add("groups", nargs="*", metavar="GROUP", help=f"of {', '.join(GROUPS)} (default: all)")
-    add("--record-size", type=int, action="append", choices=(16, 32, 128), help="only these rows")
+    add("--record-size", action="append", choices=RECORD_SIZES, help="only these rows")
     add("--repeat", type=int, default=3, help="runs of each speed measurement (default: 3)")
     add("--size", default="256M", help="keys plus values (default: 256M)")
     add("--large-size", default="2G", help="the same with memory of 1/500 (default: 2G)")
@@ -59,11 +61,11 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def choose(groups: list[str], sizes: list[int] | None) -> dict[str, list[Target]]:
-    return {
-        group: [each for each in GROUPS[group]() if not sizes or each.record_size in (None, *sizes)]
-        for group in groups or GROUPS
-    }
+def choose(groups: list[str], sizes: list[str] | None) -> dict[str, list[Target]]:
+    def wanted(target: Target) -> bool:
+        return not sizes or target.record_size is None or str(target.record_size) in sizes
+
+    return {group: list(filter(wanted, GROUPS[group]())) for group in groups or GROUPS}
 
 
 def main() -> int:

@@ -46,10 +46,11 @@ def _reading(reading: Reading | None, figure: Figure) -> str:
 def _cells(row: Row) -> list[str]:
     target = row.target
     ours, theirs = target.pairs[0]
+    size = target.record_size
     return [
         row.group,
         target.name,
-        f"{target.record_size} B" if target.record_size else "",
+        f"{size} B" if isinstance(size, int) else size or "",
         _reading(row.ours, ours),
         target.peer,
         _reading(row.theirs, theirs),
@@ -93,9 +94,15 @@ def summary(rows: list[Row], runs: dict[Run, list[Result]], size: str, large_siz
     if any(isinstance(run, BenchRun) and run.large for run in runs):
         size += f", and {large_size} at 1/500"
     speeds = f"medians of up to {most_repeats} runs, ± half their range"
+    source = "All is"
+    if any(isinstance(run, BenchRun) and run.emulated for run in runs):
+        source = (
+            "Outside the groups for ordinary drives, WA, space and WAL bytes are from the "
+            "emulator. The rest is"
+        )
     lines.append(
-        f"Data: {size}. WA, space and WAL bytes are from the emulator. "
-        f"The rest is from real files, as {speeds if most_repeats > 1 else 'single runs'}."
+        f"Data: {size}. {source} from real files, "
+        f"as {speeds if most_repeats > 1 else 'single runs'}."
     )
     if _is_trial(runs):
         lines.append("This is a trial: the targets are set for 256 MiB, and 2 GiB at 1/500.")

@@ -12,7 +12,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from .runs import BenchRun, FioRun, Run, prerequisite, title
+from .package_index import package_index
+from .runs import PACKAGES, BenchRun, FioRun, Run, prerequisite, title
 from .targets import NotMeasured, Result
 
 BLOCK = 4096
@@ -35,8 +36,8 @@ class Runner:
     large_size: str = "2G"
 
     def rounds(self, run: Run) -> int:
-        """Bytes on the emulator barely vary, so those runs are not repeated."""
-        return 1 if isinstance(run, BenchRun) and run.emulated else self.repeats
+        """Bytes barely vary, so a run that gives no speed is not repeated."""
+        return 1 if isinstance(run, BenchRun) and (run.emulated or run.once) else self.repeats
 
     def results(self, run: Run) -> list[Result]:
         found = (self._read(run, turn) for turn in range(self.rounds(run)))
@@ -113,6 +114,8 @@ class Runner:
     def _run_bench(self, run: BenchRun, pace: list[Result], output: Path) -> None:
         flags = {"engine": run.engine, "output": str(output)} | self._place(run)
         flags |= dict(run.settings)
+        if flags.get("values") == PACKAGES:
+            flags["values"] = str(package_index(self.folder))
         if pace:
             flags["rate"] = str(round(statistics.median(each["ops_per_sec"] for each in pace) / 2))
         arguments = [f"--{key}={value}" for key, value in flags.items()]

@@ -2,9 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 Settings = tuple[tuple[str, str], ...]
+# The size of a record in bytes, or PACKAGES for values from Debian's package index.
+Records = int | str
+PACKAGES = "packages"
+
+
+def records(size: Records) -> dict[str, object]:
+    return {"values": PACKAGES} if size == PACKAGES else {"record_size": size}
 
 
 def _settings(values: dict[str, object]) -> Settings:
@@ -20,6 +27,8 @@ class BenchRun:
     paced_by: BenchRun | None = None
     # Whether it takes the larger of the two sizes of data.
     large: bool = False
+    # Whether only its bytes are used, so that it needs no repeats. It leaves its files' names alone.
+    once: bool = field(default=False, repr=False)
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,17 @@
 """Every target, in groups."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import product
 
+from . import ordinary
+from .rows import READ_SPEED, WRITE_SPEED, Targets, at_least, at_most, dwarfed, pair, timed
 from .runs import BenchRun, FioRun, Run, on_emulator, on_files
 from .targets import Bound, Figure, Target
 
 OURS = "deltaleaf"
 HEADLINE_SIZES = (128, 32, 16)
 SPEED_SIZES = (32, 128)
-# Writes are timed with the work that they leave behind.
-WRITE_SPEED = "ops_per_sec_settled"
-READ_SPEED = "ops_per_sec"
-READ_SECONDS = 2
 LOOKUPS = "op_counts.read"
 # "No collapse": 16 threads keep this share of the speed of 2, and a queue of its early speed.
 NO_COLLAPSE = 0.8
@@ -26,20 +24,6 @@ BASES = {
     "ops_per_sec": "writes",
     LOOKUPS: "lookups",
 }
-
-Targets = Iterator[Target]
-
-
-def at_least(ratio: float) -> Bound:
-    return Bound(low=ratio)
-
-
-def at_most(ratio: float) -> Bound:
-    return Bound(high=ratio)
-
-
-def pair(field: str, ours: Run, *theirs: Run) -> tuple[Figure, Figure]:
-    return Figure((ours,), field), Figure(theirs, field)
 
 
 def against(
@@ -64,11 +48,6 @@ def own(name: str, size: int, run: Run, amount: str, base: str, bound: Bound) ->
 
 def physical_wa(name: str, size: int, run: Run, limit: float) -> Target:
     return own(name, size, run, "physical_bytes_written", "user_bytes", at_most(limit))
-
-
-def dwarfed(run: BenchRun) -> BenchRun:
-    """The run with memory of about 1/500: by default 2 GiB of data, and 4 MiB."""
-    return replace(run, settings=(*run.settings, ("memory", "1/512")), large=True)
 
 
 def headline(engine: str, record_size: int, **more: object) -> BenchRun:
@@ -103,10 +82,6 @@ def fill(engine: str, size: int, workload: str) -> BenchRun:
     if engine == "wiredtiger":
         return on_files(engine, record_size=size, workload=workload, time=15)
     return on_files(engine, record_size=size, workload=workload, time_limit=0)
-
-
-def timed(engine: str, size: int, workload: str, **more: object) -> BenchRun:
-    return on_files(engine, record_size=size, workload=workload, time=READ_SECONDS, **more)
 
 
 def wear() -> Targets:
@@ -415,4 +390,10 @@ GROUPS: dict[str, Callable[[], Targets]] = {
     "ycsb-cached": lambda: ycsb("cached", "cached"),
     "ycsb-uncached": lambda: ycsb("uncached", "1/32"),
     "threads": threads,
+    "ordinary-overwrites": ordinary.overwrites,
+    "ordinary-large": ordinary.large_wear,
+    "ordinary-reads": ordinary.cached_reads,
+    "ordinary-ycsb": ordinary.ycsb,
+    "ordinary-ycsb-sizes": ordinary.ycsb_by_size,
+    "ordinary-index": ordinary.index,
 }

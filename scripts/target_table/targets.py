@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from .runs import Run
+from .runs import Records, Run
 
 Result = dict[str, Any]
 # Gives the finished repeats of a run.
@@ -46,13 +46,17 @@ class Figure:
     # A figure that is taken off this one.
     less: "Figure | None" = None
 
+    @staticmethod
+    def constant(value: float) -> "Figure":
+        return Figure((), "", plus=value)
+
     def every_run(self) -> tuple[Run, ...]:
         return self.runs + (self.less.every_run() if self.less else ())
 
     def read(self, lookup: Lookup) -> Reading:
         shift = self.plus - (self.less.read(lookup).median if self.less else 0)
         readings = (self._read(lookup(run), shift) for run in self.runs)
-        return max(readings, key=lambda each: each.median)
+        return max(readings, key=lambda each: each.median, default=Reading(shift, shift, shift))
 
     def _read(self, results: list[Result], shift: float) -> Reading:
         values = [self._value(result) + shift for result in results]
@@ -86,7 +90,7 @@ class Target:
     """The ratio is the geometric mean of ours ÷ theirs over the pairs; most have one pair."""
 
     name: str
-    record_size: int | None
+    record_size: Records | None
     peer: str
     pairs: tuple[tuple[Figure, Figure], ...]
     bound: Bound

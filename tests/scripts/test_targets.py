@@ -1,3 +1,4 @@
+import json
 import re
 import sys
 import unittest
@@ -7,7 +8,7 @@ from support import BENCH, SCRIPTS, InFolder, run
 
 # isort: split
 from target_table.runner import Runner, in_order
-from target_table.runs import BenchRun, FioRun, on_emulator
+from target_table.runs import PACKAGES, BenchRun, FioRun, on_emulator
 from target_table.table import GROUPS, at_most, own
 from target_table.targets import judge
 
@@ -84,8 +85,34 @@ class Judging(unittest.TestCase):
         rows = list(judged("synced-wear", lookup).values())[1:3]
         self.assertEqual([(row.ratio, row.verdict) for row in rows], [(1.2, "met"), (3, "MISSED")])
 
+    def test_each_figure_for_an_ordinary_drive_is_held_to_its_own_bound(self) -> None:
+        def lookup(run: BenchRun) -> list[dict[str, float]]:
+            wear = {"deltaleaf-zstd": 1.8, "rocksdb-zstd": 2.4, "rocksdb-tuned": 2}[run.engine]
+            more = 1.3 if run.engine == "deltaleaf-zstd" else 1
+            fields = ("space_logical_mean", "space_shrunk", "ops_per_sec_settled")
+            return [{"wa_host": wear, "device_writes_per_mib": 330} | dict.fromkeys(fields, more)]
+
+        rows = list(judged("ordinary-overwrites", lookup).values())
+        self.assertEqual([round(row.ratio, 2) for row in rows], [0.75, 0.9, 1.3, 1.3, 1.3, 1.1] * 3)
+        self.assertEqual([row.verdict == "met" for row in rows[:6]], [0, 1, 1, 0, 1, 0])
+
 
 class Running(InFolder):
+    def sample(self) -> Path:
+        file = self.folder / "debian-packages.txt"
+        file.write_text("".join(f"Package: p{n}\nSize: {n**9:0200}\n\n" for n in range(200)))
+        return file
+
+    def test_the_rows_for_an_ordinary_drive_share_runs_and_find_their_figures(self) -> None:
+        sample = self.sample()
+        flags = ["--size=1M", "--repeat=1", "--output", self.folder, "--device", self.folder]
+        groups = ["ordinary-overwrites", "ordinary-index", "--record-size", PACKAGES]
+        done = run(sys.executable, SCRIPTS / "targets.py", *groups, *flags)
+        self.assertIn(done.returncode, (0, 1), done.stdout + done.stderr)
+        self.assertEqual(len(re.findall(r"(?m)^ordinary.* packages .*(met|MISSED)$", done.stdout)), 11)
+        results = [json.loads(file.read_text()) for file in self.folder.glob("*.json")]
+        self.assertEqual([each["jobs"][0]["options"]["values"] for each in results], [str(sample)] * 5)
+
     def test_targets_share_runs_and_engines_take_turns(self):
         self.assertEqual(len(runs_of("wear")), 12)
         self.assertEqual(len(runs_of("overwrites", "latency")), len(runs_of("overwrites")) + 4)
@@ -94,11 +121,17 @@ class Running(InFolder):
         runner = Runner(BENCH, self.folder, Path("."), "1M", repeats=2)
         self.assertEqual(runner.missing(runs), [(run, turn) for turn in (0, 1) for run in runs])
 
+    def test_a_run_that_gives_only_bytes_is_not_repeated(self) -> None:
+        runner = Runner(BENCH, self.folder, Path("."), "1M", repeats=3)
+        self.assertEqual(len(runner.missing(runs_of("ordinary-large"))), 6)
+
     def test_the_bench_accepts_every_run_whose_log_blocks_the_library_allows(self):
         most = int(re.search(r"for each leaf, up to (\d+)", run(BENCH, "run", "--help").stdout)[1])
+        sample = self.sample()
         for each in runs_of(*GROUPS):
             if isinstance(each, BenchRun) and int(dict(each.settings).get("log-blocks", 0)) <= most:
                 flags = [f"--{key}={value}" for key, value in each.settings]
+                flags = [flag.replace(f"={PACKAGES}", f"={sample}") for flag in flags]
                 done = run(BENCH, "run", "--dry-run", "--engine=deltaleaf", *flags)
                 self.assertEqual(done.returncode, 0, done.stderr)
 
