@@ -42,7 +42,8 @@ const std::vector<Workload>& workloads() {
        1},
       {"expiry", {.mix = {{0, 0.5, 0.5}}, .pattern = Pattern::expiry}},
       {"counters", {.mix = {{0, 1}}, .pattern = Pattern::counters}},
-      {"index", {.mix = {{0, 0, 1}}, .distribution = sequential, .fill = true, .pattern = Pattern::index}},
+      {"index",
+       {.mix = {{0, 0, 1}}, .distribution = sequential, .fill = true, .pattern = Pattern::index}},
       // YCSB's own defaults, which its workload files build on.
       {"ycsb", {.mix = {{0.95, 0.05}}, .scan_length = {1, 1000}}},
   };

@@ -48,7 +48,7 @@ std::string to_json(const ProbeResult& result) {
   const Advice advice = advise(result.compresses);
   json["advice"] = {{"compression", advice.compression},
                     {"option", advice.option},
-                    {"flag", advice.flag ? Json(*advice.flag) : Json()},
+                    {"flag", advice.flag},
                     {"reason", advice.reason}};
   return dump(json);
 }

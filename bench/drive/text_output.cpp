@@ -57,7 +57,7 @@ std::string to_text(const ProbeResult& result) {
   text << '\n'
        << advice.reason << " Create stores with:\n"
        << "  in C++:         " << advice.option << ";\n"
-       << "  with deltaleaf: " << advice.flag.value_or("no flag") << '\n';
+       << "  with deltaleaf: " << advice.flag << '\n';
   return text.str();
 }
 

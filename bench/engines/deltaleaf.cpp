@@ -81,7 +81,8 @@ Trees open_trees(Db& db, const EngineConfig& config) {
 
 class DeltaleafSession final : public Session {
  public:
-  DeltaleafSession(Db& db, const Trees& trees, TreeId tree, const WriteOptions& commit, Periods* periods)
+  DeltaleafSession(Db& db, const Trees& trees, TreeId tree, const WriteOptions& commit,
+                   Periods* periods)
       : db_(db), trees_(trees), tree_(trees.at(tree)), commit_(commit), periods_(periods) {}
 
   bool get(std::string_view key, Tally& tally) override {

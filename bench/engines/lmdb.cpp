@@ -155,7 +155,8 @@ class LmdbSession final : public Session {
     MDB_val value{};
     const int result = mdb_cursor_get(cursor, &wanted, &value, MDB_SET);
     if (result != MDB_NOTFOUND) require(result);
-    const std::string sum = encode_counter(amount + (result == 0 ? decode_counter(view(value)) : 0));
+    const std::string sum =
+        encode_counter(amount + (result == 0 ? decode_counter(view(value)) : 0));
     value = item(sum);
     require(mdb_cursor_put(cursor, &wanted, &value, result == 0 ? MDB_CURRENT : 0));
   }
@@ -182,7 +183,8 @@ class LmdbEngine final : public Engine {
     // The unnamed database lists the named ones, so beside them the records need a name too.
     const bool named = config.trees.size() > 1;
     for (const TreeId tree : config.trees) {
-      require(mdb_dbi_open(first.get(), named ? tree_name(tree) : nullptr, MDB_CREATE, &tables_[tree]));
+      require(
+          mdb_dbi_open(first.get(), named ? tree_name(tree) : nullptr, MDB_CREATE, &tables_[tree]));
     }
     require(mdb_txn_commit(first.release()));
   }

@@ -28,14 +28,16 @@ class RocksStore::PeriodClock final : public rocksdb::EnvWrapper {
   std::atomic<std::int64_t> now_ = std::time(nullptr);
 };
 
-RocksStore::RocksStore(rocksdb::Options options, const EngineConfig& config) : trees_(config.trees) {
+RocksStore::RocksStore(rocksdb::Options options, const EngineConfig& config)
+    : trees_(config.trees) {
   options.create_missing_column_families = true;
   if (config.counter_tree) {
     require(rocksdb::MergeOperator::CreateFromString({}, "uint64add", &options.merge_operator));
   }
   std::vector<rocksdb::ColumnFamilyDescriptor> trees = {
       {rocksdb::kDefaultColumnFamilyName, options}};
-  for (const TreeId tree : std::span(trees_).subspan(1)) trees.emplace_back(tree_name(tree), options);
+  for (const TreeId tree : std::span(trees_).subspan(1))
+    trees.emplace_back(tree_name(tree), options);
   const std::string path = config.place.string();
 
   if (config.ttl_periods) {

@@ -188,7 +188,8 @@ class TigerSession final : public Session {
   WT_CURSOR* cursor_on(TreeId tree) {
     WT_CURSOR*& cursor = cursors_[tree];
     if (cursor != nullptr) return cursor;
-    require(session_->open_cursor(session_.get(), table_of(tree).c_str(), nullptr, nullptr, &cursor));
+    require(
+        session_->open_cursor(session_.get(), table_of(tree).c_str(), nullptr, nullptr, &cursor));
     return cursor;
   }
 

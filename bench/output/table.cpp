@@ -54,7 +54,8 @@ std::string flash_wear(const Json& job) {
 // Only for the jobs that are about it, since the table is wide enough.
 Column file_size(const char* when, const std::string& path) {
   return {{"size", when}, [path](const Json& job) {
-            const bool wanted = job.at("workload") == "index" || job.at("options").contains("shrink");
+            const bool wanted =
+                job.at("workload") == "index" || job.at("options").contains("shrink");
             return wanted ? formatted(job, path, as_bytes) : "";
           }};
 }

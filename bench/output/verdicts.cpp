@@ -95,7 +95,8 @@ class Judge {
     } else if (ours != ranked_.end() && peer != ranked_.end()) {
       compare(**ours, **peer);
       if (has_wrong_layout(**ours, yardstick_)) {
-        say("The engine " + yardstick_.engine + " has the layout for such a drive, and was not run.");
+        say("The engine " + yardstick_.engine +
+            " has the layout for such a drive, and was not run.");
       }
     } else if (!ranked_.empty()) {
       judge_one_side();

@@ -65,8 +65,6 @@ METRICS = {
     "read_amp": Metric("Device reads per lookup", "read_amp"),
     "space_amp_physical": Metric("Physical space ÷ data", "space_amp_physical"),
     "space_amp_logical": Metric("Logical space ÷ data", "space_amp_logical"),
-    "space_closed": Metric("Size once closed", "space_closed", size),
-    "space_shrunk": Metric("Size once compacted", "space_shrunk", size),
     "physical_bytes": Metric("Physical bytes", "physical_bytes_written", size),
     "host_bytes": Metric("Host bytes", "host_bytes_written", size),
     "physical_per_commit": Metric("Physical bytes per commit", "physical_bytes_per_commit", size),

@@ -27,7 +27,8 @@ class BenchRun:
     paced_by: BenchRun | None = None
     # Whether it takes the larger of the two sizes of data.
     large: bool = False
-    # Whether only its bytes are used, so that it needs no repeats. It leaves its files' names alone.
+    # Whether only its bytes are used, so that it needs no repeats. That changes no result, so it is
+    # kept out of the repr that names the results' files.
     once: bool = field(default=False, repr=False)
 
 

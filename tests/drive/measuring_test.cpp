@@ -185,7 +185,7 @@ TEST(Probe, EndsWithTheOptionsToUseAndAdvisesZstdWhenInDoubt) {
     std::string compression;
     std::string flag;
   };
-  for (const Case& each : {Case{true, "drive compresses, so", "none", "no flag"},
+  for (const Case& each : {Case{true, "drive compresses, so", "none", "--compression none"},
                            Case{false, "does not compress", "zstd", "--compression zstd"},
                            Case{std::nullopt, "cannot tell", "zstd", "--compression zstd"}}) {
     const ProbeResult result{.compresses = each.compresses};
@@ -196,7 +196,7 @@ TEST(Probe, EndsWithTheOptionsToUseAndAdvisesZstdWhenInDoubt) {
     const auto advice = nlohmann::json::parse(to_json(result)).at("advice");
     EXPECT_EQ(advice.at("compression"), each.compression);
     EXPECT_EQ(advice.at("option"), option);
-    EXPECT_EQ(advice.at("flag").is_null() ? "no flag" : advice.at("flag"), each.flag);
+    EXPECT_EQ(advice.at("flag"), each.flag);
   }
 }
 

@@ -109,9 +109,13 @@ class Running(InFolder):
         groups = ["ordinary-overwrites", "ordinary-index", "--record-size", PACKAGES]
         done = run(sys.executable, SCRIPTS / "targets.py", *groups, *flags)
         self.assertIn(done.returncode, (0, 1), done.stdout + done.stderr)
-        self.assertEqual(len(re.findall(r"(?m)^ordinary.* packages .*(met|MISSED)$", done.stdout)), 11)
+        self.assertEqual(
+            len(re.findall(r"(?m)^ordinary.* packages .*(met|MISSED)$", done.stdout)), 11
+        )
         results = [json.loads(file.read_text()) for file in self.folder.glob("*.json")]
-        self.assertEqual([each["jobs"][0]["options"]["values"] for each in results], [str(sample)] * 5)
+        self.assertEqual(
+            [each["jobs"][0]["options"]["values"] for each in results], [str(sample)] * 5
+        )
 
     def test_targets_share_runs_and_engines_take_turns(self):
         self.assertEqual(len(runs_of("wear")), 12)

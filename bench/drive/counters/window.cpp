@@ -54,7 +54,8 @@ bool Window::long_enough() {
   const Reading reading = source_.read();
   watch_media(reading);
   polled_at_ = Clock::now();
-  enough_ = moved_enough(first_, reading) || seconds_since(changed_at_) > source_.patience_seconds();
+  enough_ =
+      moved_enough(first_, reading) || seconds_since(changed_at_) > source_.patience_seconds();
   return enough_;
 }
 

@@ -1,20 +1,23 @@
 #include "drive/probe/advice.h"
 
 namespace deltaleaf::bench::drive {
+namespace {
+
+Advice advice_to_use(const std::string& compression, const std::string& reason) {
+  return {compression, "options.compression = deltaleaf::Compression::" + compression,
+          "--compression " + compression, reason};
+}
+
+}  // namespace
 
 Advice advise(std::optional<bool> compresses) {
-  const std::string option = "options.compression = deltaleaf::Compression::";
-  if (compresses == true) {
-    return {"none", option + "none", std::nullopt,
-            "This drive compresses, so keep the default layout."};
+  if (!compresses.has_value()) {
+    return advice_to_use(
+        "zstd", "The probe cannot tell whether this drive compresses. Most drives do not.");
   }
-  // The default layout's padding wears an ordinary drive far more than zstd wears one that
-  // compresses, so zstd is the safe guess.
-  return {"zstd", option + "zstd", "--compression zstd",
-          compresses.has_value()
-              ? "This drive does not compress, so let the store do it."
-              : "The probe cannot tell whether this drive compresses. Most do not, and zstd suits "
-                "both kinds."};
+  return *compresses
+             ? advice_to_use("none", "This drive compresses, so keep the default layout.")
+             : advice_to_use("zstd", "This drive does not compress, so let the store do it.");
 }
 
 }  // namespace deltaleaf::bench::drive

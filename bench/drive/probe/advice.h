@@ -9,9 +9,9 @@ namespace deltaleaf::bench::drive {
 struct Advice {
   /// The name of a Compression.
   std::string compression;
-  /// The same in C++, and for the deltaleaf program. The default layout needs no flag.
+  /// The same in C++, and for the deltaleaf program.
   std::string option;
-  std::optional<std::string> flag;
+  std::string flag;
   /// A sentence.
   std::string reason;
 };

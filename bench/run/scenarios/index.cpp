@@ -119,6 +119,8 @@ class IndexScenario final : public Scenario {
 
 }  // namespace
 
-std::unique_ptr<Scenario> make_index(const Job& job) { return std::make_unique<IndexScenario>(job); }
+std::unique_ptr<Scenario> make_index(const Job& job) {
+  return std::make_unique<IndexScenario>(job);
+}
 
 }  // namespace deltaleaf::bench
