@@ -89,6 +89,13 @@ std::uint64_t CheckpointPolicy::ballast_bytes(const StoreGauges& store) const {
 // New pages are about two thirds full, and each comes with its log blocks. Leaves that were loaded
 // together also split together, so near a device's end it counts on several times as many.
 std::uint64_t CheckpointPolicy::headroom(const StoreGauges& store, std::size_t pending) const {
+  // Packed pages are full, and the next are likely to compress as the last did. That leaves the
+  // half that is added below for those that do not.
+  if (geometry_.is_packed() && !store.cannot_grow) {
+    constexpr std::uint64_t kSteps = 16;
+    const std::uint64_t stored = divide_up(kSteps * store.tree * kBlockSize, store.page_bytes + 1);
+    pending = pending / kSteps * std::clamp<std::uint64_t>(stored, kSteps / 8, kSteps * 2 / 3);
+  }
   const std::uint64_t extents =
       (store.cannot_grow ? 12 : 3) * pending / 2 / geometry_.page_size + 4;
   return extents * geometry_.usual_extent_blocks() + std::min(store.tree / 32, kMaxWorkingBlocks);
@@ -145,7 +152,8 @@ std::optional<CheckpointDepth> CheckpointPolicy::due(const StoreGauges& store) c
 
 bool CheckpointPolicy::overdue(const StoreGauges& store) const {
   // Garbage makes a packed store's file longer for good.
-  const bool outgrows = geometry_.is_packed() && !store.full && store.garbage > 2 * garbage_limit(store);
+  const bool outgrows =
+      geometry_.is_packed() && !store.full && store.garbage > 2 * garbage_limit(store);
   return outgrows || store.large_values > 2 * large_value_limit(store) ||
          store.nodes > store.nodes_before + plan_.node_growth_limit;
 }

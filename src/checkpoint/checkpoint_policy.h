@@ -33,6 +33,9 @@ struct StoreGauges {
   std::uint64_t largest_wal_group = 0;
   std::uint64_t small_syncs = 0;
 
+  /// Of the records in the tree's pages, before any compression.
+  std::uint64_t page_bytes = 0;
+
   // In bytes of memory. `nodes_before` is what the last checkpoint left.
   std::size_t pending = 0;
   std::size_t nodes = 0;

@@ -47,6 +47,7 @@ StoreGauges CheckpointWriter::gauges() const {
           .wal_written = wal.blocks_written(),
           .largest_wal_group = wal.largest_group(),
           .small_syncs = wal.small_syncs(),
+          .page_bytes = parts_.tree.page_bytes(),
           .pending = parts_.tree.queue().bytes(),
           .nodes = parts_.tree.node_bytes(),
           .nodes_before = node_bytes_at_last_,

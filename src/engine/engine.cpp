@@ -5,9 +5,12 @@
 namespace deltaleaf::internal {
 namespace {
 
-std::size_t flusher_count(const Options& options, const BudgetPlan& plan) {
+std::size_t flusher_count(const Options& options, const Storage& storage) {
   if (options.read_only) return 0;
-  return std::clamp<std::size_t>(options.flush_threads, 1, plan.most_flushers);
+  const BudgetPlan& plan = storage.pool.plan();
+  return std::clamp<std::size_t>(
+      options.flush_threads, 1,
+      storage.geometry.is_packed() ? plan.most_packing_flushers : plan.most_flushers);
 }
 
 bool has_workers(const Options& options) {
@@ -45,9 +48,8 @@ Engine::Engine(std::shared_ptr<Foundation> base, const Options& options,
       reader_(reads_),
       twig_logs_(tree_, options),
       limits_(tree_, split_, twig_logs_,
-              has_workers(options) ? flusher_count(options, base_->pool.plan()) : 0),
-      scheduler_(tree_, history_, timeline_, limits_, twig_logs_,
-                 flusher_count(options, base_->pool.plan())),
+              has_workers(options) ? flusher_count(options, storage_) : 0),
+      scheduler_(tree_, history_, timeline_, limits_, twig_logs_, flusher_count(options, storage_)),
       committer_(tree_, timeline_, wal_, full_, options.wal),
       policy_(options, superblock.geometry, base_->pool.plan()),
       checkpointer_(parts_, history_, policy_, superblock),
@@ -79,7 +81,7 @@ Status Engine::recover(const Superblock& superblock, const WalSurvey& survey,
 
 Status Engine::start_workers() {
   if (!has_workers(options_)) return {};
-  return workers_.start(flusher_count(options_, base_->pool.plan()),
+  return workers_.start(flusher_count(options_, storage_),
                         options_.wal ? std::optional(options_.sync_interval) : std::nullopt);
 }
 

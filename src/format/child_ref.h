@@ -121,6 +121,16 @@ struct TwigLogRef {
   /// Of the large values that it owns.
   std::uint16_t large_blocks = 0;
 
+  /// The block whose end holds the open summary block's bytes, if they are not in their own. They
+  /// share one with a short run, so that a thin flush writes one block and not two.
+  std::array<std::uint8_t, 5> tail_bytes{};
+
+  [[nodiscard]] Address tail() const {
+    Address address = Address::none;
+    std::memcpy(&address, tail_bytes.data(), tail_bytes.size());
+    return address;
+  }
+  void set_tail(Address address) { std::memcpy(tail_bytes.data(), &address, tail_bytes.size()); }
   [[nodiscard]] bool is_packed() const { return compression != Compression::none; }
   [[nodiscard]] bool empty() const { return delta_blocks == 0; }
 };

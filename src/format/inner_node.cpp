@@ -20,7 +20,7 @@ constexpr unsigned kContinuedBlocksShift = 13;
 // No node is this long, so the bit says that the twig has a log.
 constexpr std::uint32_t kTwigLogFlag = 2 * kBlockSize;
 constexpr std::size_t kTwigLogRefSize = 11;
-constexpr std::size_t kPackedLogCountsSize = 6;
+constexpr std::size_t kPackedLogCountsSize = 11;
 
 // These are above any length too. What they announce follows the reference's first checksum.
 constexpr std::uint32_t kCountsFlag = 4 * kBlockSize;
@@ -164,7 +164,7 @@ char* store_ref(char* to, const NodeRef& ref, Detail detail) {
   to = store(store(store(to, log.removes_left), log.open_bytes), log.open_checksum);
   if (!log.is_packed()) return to;
   to = store(store(to, log.runs_left), log.blocks_left);
-  return store(store(to, log.weight_kib), log.large_blocks);
+  return store(store(store(to, log.weight_kib), log.large_blocks), log.tail_bytes);
 }
 
 void read_ref(ByteReader& in, const Geometry& geometry, NodeRef& ref) {
@@ -191,6 +191,8 @@ void read_ref(ByteReader& in, const Geometry& geometry, NodeRef& ref) {
     log.blocks_left = in.fixed<std::uint8_t>();
     log.weight_kib = in.fixed<std::uint16_t>();
     log.large_blocks = in.fixed<std::uint16_t>();
+    log.tail_bytes = in.fixed<decltype(log.tail_bytes)>();
+    if (log.empty() && log.tail() != Address::none) in.fail();
   }
   if (!ref.exists() || log.room == 0 ||
       log.summary_blocks + (log.is_packed() ? 0 : log.delta_blocks) > log.room ||

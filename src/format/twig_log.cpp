@@ -19,6 +19,7 @@ constexpr std::size_t kEntryHeaderSize = 8;
 // lookups read them all, so each lists several blocks.
 constexpr std::size_t kSummaryBytesWorthKeeping = 512;
 constexpr std::size_t kEntriesPerSummaryBlock = 6;
+constexpr std::size_t kLongTail = 1024;
 
 // Calls visit(byte, mask) for each of a key's bits, until that returns false.
 template <class Visit>
@@ -38,7 +39,10 @@ void seal_summary_block(char* block, std::size_t bytes, TwigLogRef& log) {
 }
 
 Error damaged_summary(const NodeRef& twig, std::size_t index) {
-  return damage("twig log's summary", twig.summary_block(index), "fails its checksum");
+  const bool is_open = index + 1 == twig.log.summary_blocks;
+  return damage("twig log's summary",
+                is_open ? open_summary_place(twig) : twig.summary_block(index),
+                "fails its checksum");
 }
 
 }  // namespace
@@ -83,6 +87,11 @@ void SummaryReader::place_piece(SummaryEntry& entry) {
   offset_ += piece.bytes;
   if (offset_ > run_.blocks * kBlockSize || piece.bytes > kPieceHeaderSize + kMaxDeltaBlockWeight)
     in_.fail();
+}
+
+void align_open_summary(std::span<char> block, const TwigLogRef& log) {
+  if (log.tail() == Address::none) return;
+  std::memmove(block.data(), block.last(log.open_bytes).data(), log.open_bytes);
 }
 
 Result<std::string> open_summary(std::string_view blocks, const NodeRef& twig) {
@@ -221,7 +230,18 @@ void TwigLogRun::end_block(std::string_view upper) {
   writer_.restart();
 }
 
+bool TwigLogRun::has_tail_for(std::size_t bytes) const {
+  return codec_ != Compression::none && blocks_ == 1 && stretches_[0].size() + bytes <= kBlockSize;
+}
+
 bool TwigLogRun::continues_summary(const TwigLogRef& log) const {
+  // One in a tail has yet to reach its own place, even if it takes no more entries.
+  if (log.tail() != Address::none) return true;
+  // A block that has outgrown the ends of runs, and has gone to its own place, stays as it is.
+  if (log.open_bytes >= kLongTail && has_tail_for(kLongTail) &&
+      !has_tail_for(log.open_bytes + entries_.front().size())) {
+    return false;
+  }
   return !log.empty() && log.open_bytes + entries_.front().size() <= kBlockSize &&
          (log.is_packed() || log.open_bytes < kSummaryBytesWorthKeeping ||
           log.delta_blocks < kEntriesPerSummaryBlock * log.summary_blocks);

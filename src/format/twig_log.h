@@ -80,6 +80,13 @@ class SummaryReader {
   std::string_view upper_;
 };
 
+/// Where the open summary block's bytes lie, and what makes them start the block that was read.
+inline Address open_summary_place(const NodeRef& twig) {
+  const Address tail = twig.log.tail();
+  return tail != Address::none ? tail : twig.summary_block(twig.log.summary_blocks - 1U);
+}
+void align_open_summary(std::span<char> block, const TwigLogRef& log);
+
 /// The checked entries of a summary, which `blocks` start with.
 Result<std::string> open_summary(std::string_view blocks, const NodeRef& twig);
 /// Checks an open summary block that was read in order to append to it.
@@ -112,6 +119,9 @@ class TwigLogRun {
   [[nodiscard]] bool continues_summary(const TwigLogRef& log) const;
   /// The summary blocks that it adds to the log's.
   [[nodiscard]] std::size_t new_summary_blocks(const TwigLogRef& log) const;
+
+  /// Whether it is one packed block, with room for so many bytes at its end.
+  [[nodiscard]] bool has_tail_for(std::size_t bytes) const;
 
   /// Fills blocks() blocks, in the order that they have on the device. It returns those of each
   /// packed run.

@@ -30,6 +30,7 @@ BudgetPlan::BudgetPlan(std::size_t bytes)
       sort_array(std::min(budget / 96, 3 * kMiB)),
       most_flushers(std::max<std::size_t>(
           std::min(3 * budget / (4 * kMiB), budget / 5 / (flush_wave + 3 * sort_array)), 1)),
+      most_packing_flushers(std::clamp<std::size_t>(budget / (2 * kMiB), 1, most_flushers)),
       twig_log(std::clamp(budget / 8, 128 * kKiB, 256 * kKiB)),
       flush_slack(std::max(budget / 48, 96 * kKiB)),
       flush_lead(budget / 4),

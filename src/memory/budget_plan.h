@@ -32,6 +32,8 @@ struct BudgetPlan {
   const std::size_t flush_wave;
   const std::size_t sort_array;
   const std::size_t most_flushers;
+  /// In a packed store each also holds a slice of a log, and a page before and after compression.
+  const std::size_t most_packing_flushers;
   /// The most that a twig's log may hold, since a drain reads it whole. Each block is also one more
   /// filter for lookups to try, and more for a short scan to read.
   const std::size_t twig_log;

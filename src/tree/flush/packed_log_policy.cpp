@@ -72,7 +72,7 @@ TwigLogRef PackedLogPolicy::new_log(std::span<const Entry<LeafRef>> leaves, NewL
   const double removes = totals.large_bytes > totals.weight ? 0 : totals.records / 4;
   return {.removes_left = static_cast<std::uint16_t>(std::min<double>(removes, UINT16_MAX)),
           .room = static_cast<std::uint8_t>(
-              std::min<double>(summary / kBlockSize + 1.5, kMostSummaryBlocks)),
+              std::min<double>(summary / kBlockSize + 2, kMostSummaryBlocks)),
           .compression = tree_.storage().geometry.compression,
           .runs_left = static_cast<std::uint8_t>(share * kMostRuns),
           .blocks_left = static_cast<std::uint8_t>(blocks)};

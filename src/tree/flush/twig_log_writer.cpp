@@ -59,7 +59,7 @@ bool TwigLogAppends::add(const NodeRef& twig, TwigLogRun run) {
              memory_.first(summary_bytes), memory_.first(bytes).subspan(summary_bytes)});
   memory_ = memory_.subspan(bytes);
   if (reopened != 0)
-    reads_.push_back(read_of(append.summary_start, append.summary.first(kBlockSize)));
+    reads_.push_back(read_of(open_summary_place(twig), append.summary.first(kBlockSize)));
   return true;
 }
 
@@ -91,6 +91,7 @@ Status TwigLogAppends::write() {
   for (Append& append : appends_) {
     auto& [twig, run, summary_start, summary, deltas, claimed] = append;
     if (run.continues_summary(twig.log)) {
+      align_open_summary(summary.first(kBlockSize), twig.log);
       DELTALEAF_TRY(check_open_summary(view_of(summary), twig));
     }
     DELTALEAF_TRY(place_runs(append, writes));
@@ -98,7 +99,14 @@ Status TwigLogAppends::write() {
     if (is_worth_sweeping(twig.log)) {
       twig.digest.sweep_at = std::min(twig.digest.sweep_at, run.sweep_at());
     }
-    writes.push_back(write_of(summary_start, summary));
+    const bool uses_tail = run.has_tail_for(twig.log.open_bytes);
+    twig.log.set_tail(uses_tail ? claimed[0].start : Address::none);
+    if (uses_tail) {
+      copy_bytes(deltas.last(twig.log.open_bytes).data(),
+                 view_of(summary.last(kBlockSize)).substr(0, twig.log.open_bytes));
+      summary = summary.first(summary.size() - kBlockSize);
+    }
+    if (!summary.empty()) writes.push_back(write_of(summary_start, summary));
     if (!twig.log.is_packed()) {
       writes.push_back(write_of(twig.delta_block(twig.log.delta_blocks - 1U), deltas));
     }

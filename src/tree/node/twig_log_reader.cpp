@@ -109,7 +109,15 @@ Result<LoggedTwig> read_logged_twig(const Storage& storage, const NodeRef& ref) 
   const std::size_t blocks = std::size_t{1} + ref.log.summary_blocks;
   storage.cache.make_room((blocks + 6) * kBlockSize);
   const Buffer buffer = Buffer::of_blocks(storage.pool, blocks);
-  DELTALEAF_TRY(storage.disk.read(ref.address, buffer.span()));
+  if (const Address tail = ref.log.tail(); tail == Address::none) {
+    DELTALEAF_TRY(storage.disk.read(ref.address, buffer.span()));
+  } else {
+    const std::span<char> open = buffer.span().last(kBlockSize);
+    const std::array requests{read_of(ref.address, buffer.span().first((blocks - 1) * kBlockSize)),
+                              read_of(tail, open)};
+    DELTALEAF_TRY(storage.disk.read(requests));
+    align_open_summary(open, ref.log);
+  }
   const std::string_view bytes = view_of(buffer.span());
   Result<Shared<const Node>> twig = open_inner_node(storage, bytes.substr(0, kBlockSize), ref, 0);
   DELTALEAF_TRY(twig);

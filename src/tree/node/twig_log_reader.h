@@ -15,7 +15,7 @@ struct LoggedTwig {
   Shared<const Node> summary;
 };
 
-/// Reads and checks both in one request, past the cache.
+/// Reads and checks both in one batch, past the cache.
 Result<LoggedTwig> read_logged_twig(const Storage& storage, const NodeRef& ref);
 
 inline std::string_view summary_entries(const Node& summary) {
