@@ -26,7 +26,7 @@ source scripts/lib/llvm.sh
 readonly LOGS=build/logs
 # Other stores' own tools, the programs that the emulator's tests run, and packaging.
 readonly TEST_PACKAGES=(python3 python3-matplotlib lmdb-utils rocksdb-tools wiredtiger wamerican
-  db-util fio sqlite3 e2fsprogs git dpkg-dev file time groff-base)
+  btrfs-progs db-util fio sqlite3 e2fsprogs git dpkg-dev file time groff-base)
 export JOBS=${JOBS:-$(nproc)}
 
 build() {
