@@ -40,7 +40,7 @@ if(DELTALEAF_BUILT_IN)
 else()
   # The project leaves the emulator out where its codecs are missing, and says nothing.
   find_package(PkgConfig REQUIRED)
-  pkg_check_modules(EMULATOR_CODECS REQUIRED libzstd zlib)
+  pkg_check_modules(EMULATOR_CODECS REQUIRED libzstd liblz4 zlib)
   add_subdirectory("${checkout}" deltaleaf EXCLUDE_FROM_ALL)
   target_link_libraries(_native PRIVATE deltaleaf::emulator deltaleaf::deltaleaf)
 endif()

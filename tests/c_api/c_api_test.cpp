@@ -297,6 +297,34 @@ TEST_F(CApi, DamageIsReportedAndSalvaged) {
   deltaleaf_free(report);
 }
 
+TEST_F(CApi, AStoreIsCreatedOrCopiedWithCompression) {
+  put("k", "v");
+  EXPECT_EQ(deltaleaf_backup_as(db_, 77, path("copy").c_str(), nullptr),
+            DELTALEAF_INVALID_ARGUMENT);
+  ASSERT_OK(deltaleaf_backup_as(db_, DELTALEAF_COMPRESSION_ZSTD, path("copy").c_str(), nullptr));
+  close();
+  deltaleaf_options options = deltaleaf_default_options();
+  options.compression = DELTALEAF_COMPRESSION_LZ4;
+  deltaleaf_stats stats{};
+  ASSERT_OK(deltaleaf_open(path("copy").c_str(), &options, &db_));
+  ASSERT_OK(deltaleaf_get_stats(db_, &stats));
+  EXPECT_EQ(stats.compression, DELTALEAF_COMPRESSION_ZSTD);
+  EXPECT_EQ(get("k"), "v");
+  close();
+
+  Memory memory;
+  deltaleaf_device* device = memory.device();
+  ASSERT_OK(deltaleaf_open_device(device, &options, &db_));
+  deltaleaf_device_destroy(device);
+  ASSERT_OK(deltaleaf_get_stats(db_, &stats));
+  EXPECT_EQ(stats.compression, DELTALEAF_COMPRESSION_LZ4);
+  char* note = nullptr;
+  ASSERT_OK(deltaleaf_get_file_system_note(db_, &note));
+  EXPECT_STREQ(note, "");
+  deltaleaf_free(note);
+  close();
+}
+
 TEST_F(CApi, AStoreRunsOnACustomDeviceAndReleasesIt) {
   put("k", "v");
   Memory memory;

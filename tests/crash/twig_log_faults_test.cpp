@@ -81,7 +81,9 @@ TEST_P(DamagedTwigs, ADamagedLeafCostsTheOthersNothingOfTheLog) {
 }
 
 TEST_P(DamagedTwigs, ADamagedLogBlockIsNamedAndNeverGivesAnOlderValue) {
-  const ExtentReport::Part block = victim_.twig_log.back();
+  // The newest run of a packed log may share its block with the summary, which every key needs.
+  const ExtentReport::Part block =
+      GetParam() == Compression::none ? victim_.twig_log.back() : victim_.twig_log.front();
   damage(block.block);
   must_fail(db_.get(block.records.front().key), ErrorCode::corruption, "twig log block");
   must_fail(db_.verify(), ErrorCode::corruption, "twig log block");

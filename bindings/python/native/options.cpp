@@ -55,6 +55,8 @@ Options options_from(Keywords& given, Callbacks& callbacks) {
   given.read("file_mode", options.file_mode);
   given.read("upgrade_format", options.upgrade_format);
   given.read("zero_freed_blocks", options.zero_freed_blocks);
+  given.read("compression", options.compression,
+             {{"none", Compression::none}, {"zstd", Compression::zstd}, {"lz4", Compression::lz4}});
   given.read("twig_logs", options.twig_logs,
              {{"automatic", TwigLogs::automatic},
               {"always", TwigLogs::always},

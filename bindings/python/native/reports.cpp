@@ -63,6 +63,8 @@ nb::object report_of(const Stats& stats) {
                              {"page_size", stats.page_size},
                              {"log_blocks", stats.log_blocks},
                              {"max_key_size", stats.max_key_size},
+                             {"compression", std::string(to_string(stats.compression))},
+                             {"file_system_note", stats.file_system_note},
                              {"io_path", stats.io_path},
                              {"read_only", stats.read_only},
                              {"out_of_space", stats.out_of_space},

@@ -36,6 +36,16 @@ def test_a_backup_is_a_store(db, path):
         db.backup(path)
 
 
+@pytest.mark.parametrize("codec", ["zstd", "lz4"])
+def test_a_store_can_compress(path, codec):
+    with deltaleaf.open(path, compression=codec, sync=False) as packed:
+        packed.update({key: bytes(400) for key in RECORDS})
+    assert path.stat().st_size < len(RECORDS) * 400 / 2
+    with deltaleaf.open(path) as packed:
+        assert packed.stats().compression == codec
+        assert packed == {key: bytes(400) for key in RECORDS}
+
+
 def test_stats_and_reports_describe_the_store(db):
     before = db.stats()
     db.compact()

@@ -19,6 +19,8 @@ class Options(TreeOptions, total=False):
 
     sync: bool
     """Whether a commit is durable on return, unless its own call says otherwise. It is on."""
+    compression: Literal["none", "zstd", "lz4"]
+    """Pick "zstd" for a new store, unless the drive compresses."""
     memory_budget: int
     page_size: int
     log_blocks: int

@@ -50,6 +50,8 @@ class Stats:
     page_size: int
     log_blocks: int
     max_key_size: int
+    compression: str
+    file_system_note: str
     io_path: str
     read_only: bool
     out_of_space: bool
