@@ -1,9 +1,9 @@
-// A service that backs itself up and exports its stats while it writes. The deltaleaf tool cannot
-// open a store that a writer holds, but it can open the backup.
+// A service that backs itself up and exports its stats while it writes.
 //
 // Usage: service [SECONDS]
 // It keeps service-backup.dl, and service.prom for Prometheus's textfile collector.
 #include <deltaleaf/db.h>
+#include <deltaleaf/metrics.h>
 
 #include <atomic>
 #include <chrono>
@@ -47,34 +47,20 @@ deltaleaf::Status back_up(const deltaleaf::Db& db, const fs::path& path) {
   return status ? replace(path, fresh) : status;
 }
 
-deltaleaf::Status export_stats(const deltaleaf::Stats& stats, const fs::path& path) {
+deltaleaf::Status export_stats(const deltaleaf::Db& db, const fs::path& path) {
+  const deltaleaf::Result<deltaleaf::Stats> stats = db.stats_with_trees();
+  if (!stats) return stats.status();
   const fs::path fresh = path.string() + ".new";
   std::ofstream out(fresh);
-  const auto metric = [&out](std::string_view name, std::uint64_t value) {
-    out << "deltaleaf_" << name << ' ' << value << '\n';
-  };
-  metric("commits_total", stats.commits);
-  metric("user_bytes_total", stats.user_bytes);
-  metric(R"(written_bytes_total{kind="log"})", stats.written.log);
-  metric(R"(written_bytes_total{kind="page"})", stats.written.page);
-  metric(R"(written_bytes_total{kind="large_value"})", stats.written.large_value);
-  metric(R"(written_bytes_total{kind="wal"})", stats.written.wal);
-  metric(R"(written_bytes_total{kind="metadata"})", stats.written.metadata);
-  metric("rebases_total", stats.rebases);
-  metric("write_stalls_total", stats.write_stalls);
-  metric("cache_hits_total", stats.cache_hits);
-  metric("cache_misses_total", stats.cache_misses);
-  metric("memory_used_bytes", stats.memory.used);
-  metric("space_live_bytes", stats.space.live);
-  metric("space_held_by_snapshots_bytes", stats.space.held_by_snapshots);
-  metric("out_of_space", stats.out_of_space ? 1 : 0);
+  out << deltaleaf::to_prometheus(*stats);
   out.close();
   if (!out) return deltaleaf::Error(deltaleaf::ErrorCode::io, "cannot write " + fresh.string());
   return replace(path, fresh);
 }
 
 deltaleaf::Status run(Clock::time_point end) {
-  deltaleaf::Result<deltaleaf::Db> db = deltaleaf::Db::open("service.dl");
+  const auto log = [](const deltaleaf::Event& event) { std::cerr << event.message << '\n'; };
+  deltaleaf::Result<deltaleaf::Db> db = deltaleaf::Db::open("service.dl", {.on_event = log});
   if (!db) return db.status();
 
   std::atomic<bool> stopping = false;
@@ -83,7 +69,7 @@ deltaleaf::Status run(Clock::time_point end) {
   do {
     if (server.wait_for(kUpkeepInterval) == std::future_status::ready) break;
     status = back_up(*db, "service-backup.dl");
-    if (status) status = export_stats(db->stats(), "service.prom");
+    if (status) status = export_stats(*db, "service.prom");
     if (status) std::cout << "backed up after " << db->stats().commits << " commits" << std::endl;
   } while (status && Clock::now() < end);
   stopping = true;

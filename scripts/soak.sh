@@ -7,7 +7,8 @@ Usage: scripts/soak.sh [STEP...]
 
 Runs the seeded tests for long, on new seeds. Without a STEP it runs them all:
   cuts     the crash simulator, for CUTS power cuts (default 100000)
-  kill     SIGKILL on real files, KILLS times for each kind of store (default 100)
+  kill     SIGKILL on real files, KILLS times for each kind of store (default 100), and ten times
+           as many of writers and the readers beside them
   model    the model, fault and thread tests, on ROUNDS seeds (default 10)
   fuzz     each fuzzer for FUZZ_SECONDS (default 60)
   bugs     plants bugs in a copy of the sources, and requires that each is caught
@@ -37,6 +38,8 @@ step_cuts() {
 }
 
 step_kill() {
+  run_tests crash_tests '*KilledProcesses*' DELTALEAF_TEST_SEED="$seed" \
+    DELTALEAF_TEST_KILLS=$((10 * ${KILLS:-100}))
   run_tests crash_tests '*Sigkill*' DELTALEAF_TEST_SEED="$seed" DELTALEAF_TEST_KILLS="${KILLS:-100}"
 }
 

@@ -26,7 +26,9 @@ namespace deltaleaf {
 
 namespace internal {
 class Engine;
-}
+class EngineOf;
+class Follower;
+}  // namespace internal
 
 /// The library's version, such as "1.1.0". The text is static and ends in a zero byte.
 DELTALEAF_API std::string_view version();
@@ -35,8 +37,9 @@ DELTALEAF_API std::string_view version();
 /// bytewise. Threads may share a Db. Calls without a Tree use the default tree.
 class DELTALEAF_API Db {
  public:
-  /// Opens or creates a store, and recovers it after a crash. One writer, or any number of
-  /// read-only opens, may hold a path at a time.
+  /// Opens or creates a store, and recovers it after a crash. A path has one writer at a time,
+  /// and any number of read-only opens. Each of those sees one moment, which has every commit that
+  /// was synced before it opened.
   static Result<Db> open(const std::filesystem::path& path, const Options& options = {});
   static Result<Db> open(std::shared_ptr<Device> device, const Options& options = {});
 
@@ -106,6 +109,10 @@ class DELTALEAF_API Db {
   /// Sees the store as it is now, whatever is written later.
   [[nodiscard]] Cursor cursor(const CursorOptions& options = {}) const;
   [[nodiscard]] Snapshot snapshot() const;
+  /// Moves a read-only store on to a moment that has every commit synced so far. Open cursors and
+  /// snapshots keep theirs. If it fails, reads go on at a moment no older than before. For a writer
+  /// it does nothing.
+  Status refresh();
 
   // Named trees. A name is 1 to kMaxTreeNameSize bytes. Writing to a dropped tree fails with
   // ErrorCode::not_found, and reading it finds nothing.
@@ -152,16 +159,25 @@ class DELTALEAF_API Db {
   /// The extent that `key` belongs to, without pending deltas. ErrorCode::not_found if none does.
   Result<ExtentReport> inspect(std::string_view key) const { return inspect(Tree{}, key); }
   Result<ExtentReport> inspect(Tree tree, std::string_view key) const;
+  /// It reads nothing from the device.
   [[nodiscard]] Stats stats() const;
+  /// The same with Stats::trees, for which it may read a few inner nodes for each tree.
+  Result<Stats> stats_with_trees() const;
 
   /// Takes a last checkpoint and lets go of the device, even if that fails. Later calls, and
   /// cursors, snapshots and transactions still open, get ErrorCode::closed; close() does nothing.
   Status close();
 
  private:
-  explicit Db(std::shared_ptr<internal::Engine> engine);
+  friend class internal::EngineOf;
 
+  Db() = default;
+  template <class Place>
+  static Result<Db> open_at(Place place, const Options& options);
+
+  // A writer has the first, and a read-only store the second.
   std::shared_ptr<internal::Engine> engine_;
+  std::shared_ptr<internal::Follower> follower_;
 };
 
 /// Copies all that is readable from a damaged store to a new one, and never writes to the source.

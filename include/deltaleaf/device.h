@@ -67,6 +67,10 @@ class DELTALEAF_API Device {
   [[nodiscard]] virtual std::string io_path() const { return "custom device"; }
   /// For Stats::file_system_note.
   [[nodiscard]] virtual std::string file_system_note() const { return {}; }
+
+  /// As write(), for blocks that will soon be written again. Until the next flush they may stay in
+  /// a cache that outlives the process. Options::survive_process_death uses it.
+  virtual Status write_buffered(const WriteRequest& request) { return write({&request, 1}); }
 };
 
 struct FileOptions {
@@ -80,7 +84,8 @@ struct FileOptions {
   std::uint32_t mode = 0644;
 };
 
-/// Opens and locks a regular file or a block device, without changing its contents.
+/// Opens and locks a regular file or a block device, without changing its contents. Unlike a store
+/// that is opened by its path, it lets no reader in beside a writer.
 /// A file's last, partial block counts as a block, and reads as if padded with zeros.
 /// A forked child inherits the device and its lock only if nothing has read or written it yet.
 /// Otherwise its calls give ErrorCode::closed in the child.

@@ -10,8 +10,10 @@
 
 #include "deltaleaf/boxed.h"
 #include "deltaleaf/compression.h"
+#include "deltaleaf/event.h"
 #include "deltaleaf/expiry.h"
 #include "deltaleaf/merge_operator.h"
+#include "deltaleaf/runtime.h"
 
 namespace deltaleaf {
 
@@ -77,8 +79,9 @@ struct Options {
   bool io_uring = true;
 
   /// Threads that write deltas to their leaves; small budgets use fewer. Unless it is 0, the store
-  /// also has one for checkpoints, one for the WAL, and up to five for long scans. With 0 callers
-  /// do all the work, one thread's I/O repeats exactly, and `sync_interval` is not kept.
+  /// also has one for checkpoints, one for the WAL, and up to five for long scans. They start as
+  /// they are needed. With 0 callers do all the work, one thread's I/O repeats exactly, and
+  /// `sync_interval` is not kept.
   unsigned flush_threads = 3;
 
   /// The permissions of a new store's file, less the umask. A copy gets those of its source.
@@ -87,7 +90,8 @@ struct Options {
   /// Off, such an open fails and changes nothing.
   bool upgrade_format = true;
   /// In a file, which cannot trim a few blocks, old data is overwritten with zeros. That frees its
-  /// flash on a compressing drive, and only wears any other, so a store with compression never does.
+  /// flash on a compressing drive, and only wears any other, so a store with compression never
+  /// does.
   bool zero_freed_blocks = true;
   /// It may differ from one open to the next. Without log blocks or the delta buffer it is `never`.
   TwigLogs twig_logs = TwigLogs::automatic;
@@ -109,6 +113,14 @@ struct Options {
   /// few hundred KiB for each core, shared by all stores. Fixed when the store is created, and
   /// ignored afterwards; Db::backup_as converts a store.
   Compression compression = Compression::none;
+
+  /// With one, `memory_budget` and `flush_threads` are ignored.
+  Boxed<Runtime> runtime{};
+  /// A commit with `sync = false` is handed to the operating system before it returns, so only a
+  /// crash of the machine can lose it. It costs a system call, and needs the WAL. Such commits
+  /// survive exit() either way.
+  bool survive_process_death = false;
+  Boxed<EventHandler> on_event{};
 };
 
 struct WriteOptions {

@@ -21,7 +21,7 @@ enum class ErrorCode {
   unsupported_format = 5,  ///< A newer release wrote the store.
   locked = 6,              ///< The store or device is in use elsewhere.
   read_only = 7,           ///< Opened read-only, or read-only since a flush failed.
-  conflict = 8,            ///< The transaction lost a race. Run it again.
+  conflict = 8,            ///< Another writer got in the way. Try again, or refresh a reader.
   no_space = 9,            ///< The device is full. Reads and removes still work.
   io = 10,                 ///< The device or the operating system reported a failure.
   corruption = 11,         ///< Stored bytes failed a check.

@@ -63,7 +63,13 @@ void CursorState::run(CursorRecord& shown, Step step) {
     rest(shown);
     return shown.valid ? Status{} : cursor_.status();
   });
-  if (!status_) shown = {};
+  if (!status_) fail(shown);
+}
+
+void CursorState::fail(CursorRecord& shown) {
+  shown = {};
+  status_ =
+      catch_bad_alloc([&] { return (own_view_ ? *own_view_ : *shared_view_).review(status_); });
 }
 
 void CursorState::rest(CursorRecord& shown) {
@@ -220,7 +226,8 @@ void CursorState::load_value(CursorRecord& shown) {
     const Record record{stored.view(), shown.value, shows_steps_ ? Kind::steps : Kind::put_large};
     return reader_.read_value(cursor_.moment(), record, value_);
   });
-  shown = status_ ? CursorRecord{shown.key, value_, true, false} : CursorRecord{};
+  if (!status_) return fail(shown);
+  shown = {shown.key, value_, true, false};
 }
 
 }  // namespace deltaleaf::internal

@@ -55,6 +55,7 @@ class CursorState {
   /// Runs step(window_is_intact), and then comes to rest.
   template <class Step>
   void run(CursorRecord& shown, Step step);
+  void fail(CursorRecord& shown);
   void rest(CursorRecord& shown);
   void go(std::string_view from, bool upward, CursorRecord& shown);
   void finish(bool valid, CursorRecord& shown);

@@ -4,8 +4,9 @@
 
 #include "api/access.h"
 #include "api/cursor_state.h"
+#include "api/engine_of.h"
 #include "engine/copy.h"
-#include "engine/open.h"
+#include "engine/exit_sync.h"
 #include "format/stored_key.h"
 #include "ops/catalog_edit.h"
 #include "ops/compact.h"
@@ -21,19 +22,22 @@ namespace {
 
 using namespace internal;  // NOLINT(google-build-using-namespace)
 
-// Runs `call` so that close() waits for it.
 template <class Call>
-auto while_open(const std::shared_ptr<Engine>& engine, Call call) -> decltype(call()) {
-  if (!engine) return closed_error();
-  const Epochs::Guard entered = engine->state().enter();
-  DELTALEAF_TRY(engine->state().check_open());
-  return call();
+Status commit(const Db& db, const WriteOptions& options, Call call) {
+  return while_open(db, [&](Engine& engine) {
+    const Stopwatch timed = time_commit(engine, options);
+    return call(engine);
+  });
 }
 
-Status take_checkpoint(Engine& engine) {
-  DELTALEAF_TRY(engine.state().check_writable());
-  Checkpointer& checkpointer = engine.maintenance().checkpointer;
-  return checkpointer.checkpoint(checkpointer.lock(), CheckpointDepth::full);
+// Such work may leave stale blocks behind, and no commit that would wake the workers.
+template <class Call>
+Status upkeep(const Db& db, Call call) {
+  return while_open(db, [&](Engine& engine) {
+    Status status = call(engine);
+    engine.pacer().upkeep().wake_within(std::chrono::seconds(1));
+    return status;
+  });
 }
 
 RangeRemoval range_removal(Engine& engine) {
@@ -64,91 +68,155 @@ Status write_step(Engine& engine, Tree tree, std::string_view key, Step step,
   return engine.writer().write_step(tree, key, step, {.sync = options.sync});
 }
 
+Status write_batch(Engine& engine, const WriteBatch& batch, const WriteOptions& options) {
+  DELTALEAF_TRY(Access::refusal(batch));
+  const std::string_view changes = Access::changes(batch);
+  Step expiry;
+  DELTALEAF_TRY(ask_for({options.ttl, options.expires_at}, expiry));
+  if (!changes.empty()) return engine.batch_commit().run(changes, {.sync = options.sync}, expiry);
+  return options.sync && engine.options().wal ? engine.sync() : engine.state().check_writable();
+}
+
+Result<bool> get_newest(const std::shared_ptr<Engine>& engine, Tree tree, std::string_view key,
+                        std::string& value) {
+  const Stopwatch timed(engine->state().monitor.gets);
+  const RecordKey stored(engine->storage().geometry, tree, key);
+  // One key needs no snapshot, unless its tree may be hidden, or a flush overtakes the read.
+  const Moment now(engine->timeline().visible());
+  const bool may_be_hidden =
+      tree != Tree{} && engine->maintenance().tree.rules.may_hide_at(now.sequence);
+  const Result<Reader::Found> found =
+      may_be_hidden ? Reader::Found::too_late : engine->reader().get(now, stored.view(), value);
+  if (!found) [[unlikely]] {
+    return engine->review(found.status());
+  }
+  if (*found == Reader::Found::too_late) [[unlikely]] {
+    return engine->review(View(engine).find(tree, stored.view(), value));
+  }
+  return *found == Reader::Found::yes;
+}
+
+Result<Estimate> estimate_in(Engine& engine, Tree tree, const KeyRange& range) {
+  const Result<bool> hidden =
+      is_hidden(engine.reader(), Timeline::Registration(engine.timeline()).moment(), tree);
+  DELTALEAF_TRY(hidden);
+  return *hidden ? Estimate{} : internal::estimate(engine.reader().path(), tree, range);
+}
+
+Status add_tree_sizes(Engine& engine, Stats& stats) {
+  const Timeline::Registration now(engine.timeline());
+  Result<std::vector<std::string>> names = list_trees(engine.reader(), now.moment());
+  DELTALEAF_TRY(names);
+  names->insert(names->begin(), "");
+  for (std::string& name : *names) {
+    const Result<Tree> tree =
+        name.empty() ? Tree{} : find_tree(engine.reader(), now.moment(), name);
+    DELTALEAF_TRY(tree);
+    const Result<Estimate> size = estimate_in(engine, *tree, {});
+    DELTALEAF_TRY(size);
+    stats.trees.push_back({std::move(name), size->keys, size->bytes});
+  }
+  return {};
+}
+
 }  // namespace
 
 std::string_view version() { return DELTALEAF_VERSION; }
 
+template <class Place>
+Result<Db> Db::open_at(Place place, const Options& options) {
+  Result<Site> site = Site::on(std::move(place), options);
+  DELTALEAF_TRY(site);
+  Db db;
+  if (options.read_only) {
+    Result<std::shared_ptr<Follower>> follower = Follower::open(std::move(*site));
+    DELTALEAF_TRY(follower);
+    db.follower_ = std::move(*follower);
+    return db;
+  }
+  Result<std::shared_ptr<Engine>> engine = open_writer(*site);
+  if (!engine) return site->cannot_open(engine.error());
+  sync_at_exit(*engine);
+  db.engine_ = std::move(*engine);
+  return db;
+}
+
 Result<Db> Db::open(const std::filesystem::path& path, const Options& options) {
-  Result<std::shared_ptr<Engine>> engine = open_engine(path, options);
-  DELTALEAF_TRY(engine);
-  return Db(std::move(*engine));
+  return open_at(path, options);
 }
 
 Result<Db> Db::open(std::shared_ptr<Device> device, const Options& options) {
-  Result<std::shared_ptr<Engine>> engine = open_engine(std::move(device), options);
-  DELTALEAF_TRY(engine);
-  return Db(std::move(*engine));
+  return open_at(std::move(device), options);
 }
 
-Db::Db(std::shared_ptr<Engine> engine) : engine_(std::move(engine)) {}
 Db::Db(Db&& other) noexcept = default;
 Db::~Db() { static_cast<void>(close()); }
 
 Db& Db::operator=(Db&& other) noexcept {
   Db taken(std::move(other));
   std::swap(engine_, taken.engine_);
+  std::swap(follower_, taken.follower_);
   return *this;
 }
 
 Status Db::put(Tree tree, std::string_view key, std::string_view value, WriteOptions options) {
-  return while_open(engine_, [&] {
+  return commit(*this, options, [&](Engine& engine) {
     if (options.ttl.count() != 0 || options.expires_at) [[unlikely]] {
-      return write_step(*engine_, tree, key, {.bytes = value}, options);
+      return write_step(engine, tree, key, {.bytes = value}, options);
     }
-    return engine_->writer().write_one(tree, {key, value, Kind::put}, {.sync = options.sync});
+    return engine.writer().write_one(tree, {key, value, Kind::put}, {.sync = options.sync});
   });
 }
 
 Status Db::merge(Tree tree, std::string_view key, std::string_view operand, WriteOptions options) {
-  return while_open(engine_, [&] {
-    return write_step(*engine_, tree, key, {Step::Type::operand, operand}, options);
+  return commit(*this, options, [&](Engine& engine) {
+    return write_step(engine, tree, key, {Step::Type::operand, operand}, options);
   });
 }
 
 Status Db::remove(Tree tree, std::string_view key, WriteOptions options) {
-  return while_open(engine_, [&] {
-    if (engine_->writer().is_long(key)) [[unlikely]] {
+  return commit(*this, options, [&](Engine& engine) {
+    if (engine.writer().is_long(key)) [[unlikely]] {
       WriteBatch batch;
       batch.remove(tree, key);
-      return write(batch, {.sync = options.sync});
+      return write_batch(engine, batch, {.sync = options.sync});
     }
-    return engine_->writer().write_one(tree, {key, {}, Kind::remove}, {.sync = options.sync});
+    return engine.writer().write_one(tree, {key, {}, Kind::remove}, {.sync = options.sync});
   });
 }
 
 Status Db::write(const WriteBatch& batch, WriteOptions options) {
-  return while_open(engine_, [&] {
-    DELTALEAF_TRY(Access::refusal(batch));
-    const std::string_view changes = Access::changes(batch);
-    Step expiry;
-    DELTALEAF_TRY(ask_for({options.ttl, options.expires_at}, expiry));
-    if (!changes.empty())
-      return engine_->batch_commit().run(changes, {.sync = options.sync}, expiry);
-    return options.sync && engine_->options().wal ? sync() : engine_->state().check_writable();
-  });
+  return commit(*this, options,
+                [&](Engine& engine) { return write_batch(engine, batch, options); });
 }
 
-std::size_t Db::max_batch_size() const { return engine_ ? engine_->writer().max_batch_size() : 0; }
+std::size_t Db::max_batch_size() const {
+  const EngineOf engine(*this);
+  return engine.get() ? engine.get()->writer().max_batch_size() : 0;
+}
 
 Status Db::remove_range(Tree tree, const KeyRange& range) {
-  return while_open(engine_, [&] {
-    const Writer& writer = engine_->writer();
+  return commit(*this, {}, [&](Engine& engine) {
+    const Writer& writer = engine.writer();
     if (!writer.is_long_bound(range.begin) && !writer.is_long_bound(range.end.value_or(""))) {
-      return range_removal(*engine_).remove_range(tree, range);
+      return range_removal(engine).remove_range(tree, range);
     }
     WriteBatch batch;
     batch.remove_range(tree, range);
-    return write(batch);
+    return write_batch(engine, batch, {});
   });
 }
 
 Transaction Db::begin_transaction() {
-  return Access::make<Transaction>(engine_ ? std::make_shared<TransactionState>(engine_) : nullptr);
+  const EngineOf engine(*this);
+  return Access::make<Transaction>(engine.get() ? std::make_shared<TransactionState>(engine.get())
+                                                : nullptr);
 }
 
 Result<BulkLoader> Db::begin_bulk_load() {
-  if (!engine_) return closed_error();
-  Result<std::unique_ptr<BulkLoad>> load = internal::begin_bulk_load(engine_);
+  const EngineOf engine(*this);
+  if (!engine.get()) return closed_error();
+  Result<std::unique_ptr<BulkLoad>> load = internal::begin_bulk_load(engine.get());
   DELTALEAF_TRY(load);
   return Access::make<BulkLoader>(std::move(*load));
 }
@@ -158,110 +226,104 @@ Result<std::optional<std::string>> Db::get(Tree tree, std::string_view key) cons
 }
 
 Result<bool> Db::get_into(Tree tree, std::string_view key, std::string& value) const {
-  if (!engine_) return closed_error();
-  const RecordKey stored(engine_->storage().geometry, tree, key);
-  Timeline& timeline = engine_->timeline();
-  // One key needs no snapshot, unless its tree may be hidden, or a flush overtakes the read.
-  const Moment now(timeline.visible());
-  const bool may_be_hidden =
-      tree != Tree{} && engine_->maintenance().tree.rules.may_hide_at(now.sequence);
-  const Result<Reader::Found> found =
-      may_be_hidden ? Reader::Found::too_late : engine_->reader().get(now, stored.view(), value);
-  DELTALEAF_TRY(found);
-  if (*found == Reader::Found::too_late) [[unlikely]] {
-    return View(engine_).get(tree, stored.view(), value);
-  }
-  return *found == Reader::Found::yes;
+  if (engine_) return get_newest(engine_, tree, key, value);
+  if (!follower_) return closed_error();
+  return follower_->with_engine(
+      [&](const std::shared_ptr<Engine>& engine) { return get_newest(engine, tree, key, value); });
 }
 
 Result<Estimate> Db::estimate(Tree tree, const KeyRange& range) const {
-  return while_open(engine_, [&]() -> Result<Estimate> {
-    const Result<bool> hidden =
-        is_hidden(engine_->reader(), Timeline::Registration(engine_->timeline()).moment(), tree);
-    DELTALEAF_TRY(hidden);
-    return *hidden ? Estimate{} : internal::estimate(engine_->reader().path(), tree, range);
-  });
+  return while_open(*this, [&](Engine& engine) { return estimate_in(engine, tree, range); });
 }
 
 Cursor Db::cursor(const CursorOptions& options) const {
-  return Access::make<Cursor>(engine_ ? std::make_unique<CursorState>(engine_, options) : nullptr);
+  const EngineOf engine(*this);
+  return Access::make<Cursor>(engine.get() ? std::make_unique<CursorState>(engine.get(), options)
+                                           : nullptr);
 }
 
 Snapshot Db::snapshot() const {
-  return Access::make<Snapshot>(engine_ ? std::make_shared<View>(engine_) : nullptr);
+  const EngineOf engine(*this);
+  return Access::make<Snapshot>(engine.get() ? std::make_shared<View>(engine.get()) : nullptr);
+}
+
+Status Db::refresh() {
+  if (follower_) return follower_->refresh();
+  return engine_ ? engine_->state().check_open() : closed_error();
 }
 
 Result<Tree> Db::create_tree(std::string_view name) {
-  return while_open(engine_, [&] { return create_named_tree(*engine_, name, nullptr); });
+  return while_open(*this,
+                    [&](Engine& engine) { return create_named_tree(engine, name, nullptr); });
 }
 
 Result<Tree> Db::create_tree(std::string_view name, const TreeOptions& options) {
-  return while_open(engine_, [&]() -> Result<Tree> {
+  Result<Tree> tree = while_open(*this, [&](Engine& engine) -> Result<Tree> {
     DELTALEAF_TRY(check_tree_options(options, "the tree " + quoted(name)));
-    return create_named_tree(*engine_, name, &options);
+    return create_named_tree(engine, name, &options);
   });
+  if (tree && follower_) follower_->keep_tree_options(name, options);
+  return tree;
 }
 
 Result<std::string> Db::merge_operator_name(Tree tree) const {
-  return while_open(engine_, [&]() -> Result<std::string> {
-    const TreeRules::Rule& rule = engine_->maintenance().tree.rules.of(tree);
+  return while_open(*this, [&](Engine& engine) -> Result<std::string> {
+    const TreeRules::Rule& rule = engine.maintenance().tree.rules.of(tree);
     return rule.is_recorded ? rule.merge_operator.name : std::string();
   });
 }
 
 Status Db::drop_tree(std::string_view name) {
-  return while_open(engine_, [&] { return range_removal(*engine_).drop_tree(name); });
+  return upkeep(*this, [&](Engine& engine) { return range_removal(engine).drop_tree(name); });
 }
 
 Status Db::sync() {
-  return while_open(engine_, [&] {
-    if (!engine_->options().wal) return take_checkpoint(*engine_);
-    DELTALEAF_TRY(engine_->state().check_writable());
-    DELTALEAF_TRY(engine_->maintenance().committer.make_durable(engine_->timeline().last()));
-    engine_->pacer().after_commit();
-    return Status{};
-  });
+  return while_open(*this, [](Engine& engine) { return engine.sync(); });
 }
 
 Status Db::checkpoint() {
-  return while_open(engine_, [&] {
-    DELTALEAF_TRY(engine_->state().check_writable());
-    Status swept = engine_->pacer().sweep();
+  return upkeep(*this, [](Engine& engine) {
+    DELTALEAF_TRY(engine.state().check_writable());
+    Status swept = engine.pacer().sweep().status();
     if (!swept && !failed_with(swept, ErrorCode::no_space)) return swept;
-    return take_checkpoint(*engine_);
+    return engine.take_checkpoint();
   });
 }
 
 Status Db::backup(const std::filesystem::path& copy, const Progress& progress) const {
-  return while_open(engine_, [&] { return copy_store(*engine_, copy, nullptr, progress); });
+  return while_open(*this,
+                    [&](Engine& engine) { return copy_store(engine, copy, nullptr, progress); });
 }
 
 Status Db::backup(std::shared_ptr<Device> copy, const Progress& progress) const {
-  return while_open(engine_,
-                    [&] { return copy_store(*engine_, std::move(copy), nullptr, progress); });
+  return while_open(*this, [&](Engine& engine) {
+    return copy_store(engine, std::move(copy), nullptr, progress);
+  });
 }
 
 Status Db::backup_as(Compression compression, const std::filesystem::path& copy,
                      const Progress& progress) const {
-  return while_open(engine_,
-                    [&] { return copy_store(*engine_, copy, nullptr, progress, compression); });
+  return while_open(*this, [&](Engine& engine) {
+    return copy_store(engine, copy, nullptr, progress, compression);
+  });
 }
 
 Status Db::backup_as(Compression compression, std::shared_ptr<Device> copy,
                      const Progress& progress) const {
-  return while_open(engine_, [&] {
-    return copy_store(*engine_, std::move(copy), nullptr, progress, compression);
+  return while_open(*this, [&](Engine& engine) {
+    return copy_store(engine, std::move(copy), nullptr, progress, compression);
   });
 }
 
 Status Db::compact(const Progress& progress) {
-  return while_open(engine_, [&] {
-    return internal::compact(engine_->maintenance(), engine_->pacer(), progress);
+  return upkeep(*this, [&](Engine& engine) {
+    return internal::compact(engine.maintenance(), engine.pacer(), progress);
   });
 }
 
 Status Db::shrink(const Progress& progress) {
-  return while_open(engine_, [&] { return internal::shrink(engine_->maintenance(), progress); });
+  return upkeep(*this,
+                [&](Engine& engine) { return internal::shrink(engine.maintenance(), progress); });
 }
 
 Status Db::verify() const {
@@ -270,33 +332,52 @@ Status Db::verify() const {
 }
 
 Status Db::verify(VerifyReport& report, const Progress& progress) const {
-  return while_open(engine_, [&] {
-    const MaintenanceParts& parts = engine_->maintenance();
-    return internal::verify(parts.tree, parts.checkpointer, engine_->reader().path().loader, report,
+  return upkeep(*this, [&](Engine& engine) {
+    const MaintenanceParts& parts = engine.maintenance();
+    return internal::verify(parts.tree, parts.checkpointer, engine.reader().path().loader, report,
                             progress);
   });
 }
 
 Result<ExtentReport> Db::inspect(Tree tree, std::string_view key) const {
-  return while_open(engine_, [&] {
-    return internal::inspect(engine_->reader(),
-                             Timeline::Registration(engine_->timeline()).moment(), tree, key);
+  return while_open(*this, [&](Engine& engine) {
+    return internal::inspect(engine.reader(), Timeline::Registration(engine.timeline()).moment(),
+                             tree, key);
   });
 }
 
-Stats Db::stats() const { return engine_ ? engine_->stats() : Stats{}; }
+Stats Db::stats() const {
+  const EngineOf engine(*this);
+  return engine.get() ? engine.get()->stats() : Stats{};
+}
 
-Status Db::close() { return engine_ ? engine_->close() : Status{}; }
+Result<Stats> Db::stats_with_trees() const {
+  return while_open(*this, [](Engine& engine) -> Result<Stats> {
+    Stats stats = engine.stats();
+    DELTALEAF_TRY(add_tree_sizes(engine, stats));
+    return stats;
+  });
+}
+
+Status Db::close() {
+  if (follower_) follower_->close();
+  if (!engine_) return {};
+  Status closed = engine_->close();
+  forget_at_exit(*engine_);
+  return closed;
+}
 
 Result<SalvageReport> salvage(const std::filesystem::path& store, const std::filesystem::path& copy,
                               const Options& options, const Progress& progress) {
   SalvageReport report;
-  const Options reading{.memory_budget = options.memory_budget,
-                        .read_only = true,
-                        .direct_io = options.direct_io,
-                        .io_uring = options.io_uring};
-  const auto engine = open_engine(store, reading, {.tolerated = &report.notes});
-  DELTALEAF_TRY(engine);
+  Result<Site> site = Site::on(store, {.memory_budget = options.memory_budget,
+                                       .read_only = true,
+                                       .direct_io = options.direct_io,
+                                       .io_uring = options.io_uring});
+  DELTALEAF_TRY(site);
+  MomentOpener opener(std::move(*site));
+  const Result<std::shared_ptr<Engine>> engine = opener.open(&report.notes);
+  if (!engine) return opener.site().cannot_open(engine.error());
   DELTALEAF_TRY(copy_store(**engine, copy, &report, progress));
   return report;
 }

@@ -19,13 +19,14 @@ Result<bool> Snapshot::get_into(Tree tree, std::string_view key, std::string& va
 Result<std::vector<std::optional<std::string>>> Snapshot::multi_get(
     Tree tree, std::span<const std::string_view> keys) const {
   if (!view_) return internal::closed_error();
-  const Result<bool> hidden = internal::is_hidden(view_->reader(), view_->moment(), tree);
+  const Result<bool> hidden =
+      view_->review(internal::is_hidden(view_->reader(), view_->moment(), tree));
   DELTALEAF_TRY(hidden);
   if (*hidden) return std::vector<std::optional<std::string>>(keys.size());
   std::vector<std::string> stored;
   stored.reserve(keys.size());
   for (const std::string_view key : keys) stored.emplace_back(view_->key_of(tree, key).view());
-  return view_->reader().multi_get(view_->moment(), stored);
+  return view_->review(view_->reader().multi_get(view_->moment(), stored));
 }
 
 Cursor Snapshot::cursor(const CursorOptions& options) const {
@@ -35,7 +36,7 @@ Cursor Snapshot::cursor(const CursorOptions& options) const {
 
 Result<Tree> Snapshot::open_tree(std::string_view name) const {
   if (!view_) return internal::closed_error();
-  Result<Tree> tree = internal::find_tree(view_->reader(), view_->moment(), name);
+  Result<Tree> tree = view_->review(internal::find_tree(view_->reader(), view_->moment(), name));
   // Whoever has just created it may not have come that far.
   DELTALEAF_TRY(tree ? view_->settings().adopt(name, *tree) : Status{});
   return tree;
@@ -43,7 +44,7 @@ Result<Tree> Snapshot::open_tree(std::string_view name) const {
 
 Result<std::vector<std::string>> Snapshot::tree_names() const {
   if (!view_) return internal::closed_error();
-  return internal::list_trees(view_->reader(), view_->moment());
+  return view_->review(internal::list_trees(view_->reader(), view_->moment()));
 }
 
 }  // namespace deltaleaf

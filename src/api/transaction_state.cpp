@@ -1,5 +1,6 @@
 #include "api/transaction_state.h"
 
+#include "api/engine_of.h"
 #include "format/changes.h"
 #include "format/stored_key.h"
 #include "tree/node/folding.h"
@@ -129,8 +130,9 @@ Status TransactionState::release_savepoint() {
 }
 
 Status TransactionState::commit(WriteOptions options) {
-  const Epochs::Guard call = engine_->state().enter();
+  Epochs::Guard call = engine_->state().enter();
   Status status = catch_bad_alloc([&] {
+    const Stopwatch timed = time_commit(*engine_, options);
     DELTALEAF_TRY(check_active());
     Step expiry;
     DELTALEAF_TRY(ask_for({options.ttl, options.expires_at}, expiry));
@@ -141,7 +143,9 @@ Status TransactionState::commit(WriteOptions options) {
         changes, {.sync = options.sync, .reads = &reads_, .read_at = &view_->moment()}, expiry);
   });
   end();
-  return status;
+  call = {};
+  engine_->state().monitor.events.deliver_if_threadless();
+  return engine_->review(std::move(status));
 }
 
 }  // namespace deltaleaf::internal

@@ -33,8 +33,18 @@ class View {
     return {engine_->storage().geometry, tree, key};
   }
 
+  template <class Outcome>
+  [[nodiscard]] Outcome review(Outcome outcome) const {
+    return engine_->review(std::move(outcome));
+  }
+
   /// `key` is a stored key of the tree.
   Result<bool> get(Tree tree, std::string_view key, std::string& value) const {
+    const Stopwatch timed(engine_->state().monitor.gets);
+    return review(find(tree, key, value));
+  }
+  /// The same, as a part of another call.
+  Result<bool> find(Tree tree, std::string_view key, std::string& value) const {
     const Result<bool> hidden = is_hidden(reader(), moment(), tree);
     if (!hidden || *hidden) return hidden ? Result<bool>(false) : hidden;
     const Result<Reader::Found> found = reader().get(moment(), key, value);

@@ -38,6 +38,9 @@ class StoreClock {
     return std::max(seen, time);
   }
 
+  /// For a store that takes another's place.
+  void start_from(const StoreClock& earlier) { latest_ = std::max(latest(), earlier.latest()); }
+
   /// At least what any now() so far has given.
   [[nodiscard]] Time latest() const { return latest_.load(); }
 

@@ -8,6 +8,7 @@
 #include "base/epochs.h"
 #include "base/errors.h"
 #include "base/fork_guard.h"
+#include "base/monitor.h"
 
 namespace deltaleaf::internal {
 
@@ -33,7 +34,7 @@ class StoreState {
     closed,
   };
 
-  explicit StoreState(bool read_only);
+  explicit StoreState(bool read_only, EventHandler on_event = {});
 
   [[nodiscard]] Mode mode() const { return mode_.load(std::memory_order_acquire); }
   [[nodiscard]] bool is_full() const { return mode() == Mode::full; }
@@ -61,7 +62,7 @@ class StoreState {
   Status check_device_writable() const { return mode() >= Mode::halted ? refusal_ : Status{}; }
   [[nodiscard]] Error why_closed() const;
 
-  void become_full() { move(Mode::writable, Mode::full); }
+  void become_full();
   void become_writable() { move(Mode::full, Mode::writable); }
   /// Only the first cause is kept.
   void halt(std::string_view cause, std::string_view detail = {}) noexcept;
@@ -98,8 +99,10 @@ class StoreState {
     }
   }
 
+  mutable Monitor monitor;
+
  private:
-  void move(Mode from, Mode to) { mode_.compare_exchange_strong(from, to); }
+  bool move(Mode from, Mode to) { return mode_.compare_exchange_strong(from, to); }
 
   std::atomic<Mode> mode_;
   std::atomic<Phase> phase_{Phase::open};

@@ -16,7 +16,9 @@ bool WorkerPool::submit(Job& job) {
     if (running_ + queue_.size() >= threads_.size() && threads_.size() < most_threads_) {
       start_thread();
     }
-    if (threads_.empty()) return false;
+    if (threads_.empty() || (!lets_jobs_wait_ && running_ + queue_.size() >= threads_.size())) {
+      return false;
+    }
     queue_.push_back(&job);
     job.state_ = Job::State::queued;
   }

@@ -26,8 +26,9 @@ class WorkerPool {
     State state_ = State::idle;
   };
 
-  WorkerPool(const char* thread_name, std::size_t most_threads)
-      : thread_name_(thread_name), most_threads_(most_threads) {}
+  /// Unless `lets_jobs_wait`, it takes none while all threads are busy, as with another's slow job.
+  WorkerPool(const char* thread_name, std::size_t most_threads, bool lets_jobs_wait = true)
+      : thread_name_(thread_name), most_threads_(most_threads), lets_jobs_wait_(lets_jobs_wait) {}
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
   ~WorkerPool() { stop(); }
@@ -39,6 +40,10 @@ class WorkerPool {
   bool withdraw(Job& job);
   /// Runs what is queued, ends the threads, and takes no more.
   void stop();
+  [[nodiscard]] std::size_t threads() {
+    const std::lock_guard lock(mutex_);
+    return threads_.size();
+  }
 
  private:
   void start_thread();
@@ -46,6 +51,7 @@ class WorkerPool {
 
   const char* thread_name_;
   const std::size_t most_threads_;
+  const bool lets_jobs_wait_;
   std::mutex mutex_;
   std::condition_variable job_queued_;
   std::condition_variable job_ended_;

@@ -53,7 +53,8 @@ WalSizing CheckpointPolicy::wal_sizing(const StoreGauges& store) const {
   // With a ring each commit is written twice, which costs more than flushing a few leaves early.
   const bool ring_pays =
       store.small_syncs >= cap / 8 && store.tree / geometry_.usual_extent_blocks() >= cap / 32;
-  sizing.with_ring = store.wal_has_ring || (ring_pays && !store.full);
+  sizing.with_ring =
+      store.wal_has_ring || ((ring_pays || (wants_ring_ && store.wal_written != 0)) && !store.full);
   if (geometry_.is_packed()) sizing.reuse_below = Address{2 * (store.tree + cap)};
   if (store.full) {
     // Only removes come now.
@@ -72,9 +73,9 @@ std::uint64_t CheckpointPolicy::reserve_bytes(const StoreGauges& store) const {
   if (reserve_size_ != 0) return reserve_size_;
   const std::uint64_t data = store.tree / geometry_.usual_extent_blocks() * geometry_.page_size;
   const std::uint64_t wal = store.wal_held * kBlockSize;
-  const std::uint64_t wanted =
-      std::max({data / 128, wal / 32, std::uint64_t{kMiB}}) +
-      3 * std::min<std::uint64_t>(2 * store.largest_wal_group * kBlockSize, plan_.wal_group);
+  const std::uint64_t wanted = std::max({data / 128, wal / 32, std::uint64_t{kMiB}}) +
+                               3 * std::min<std::uint64_t>(2 * store.largest_wal_group * kBlockSize,
+                                                           plan_.largest_wal_group);
   return std::min<std::uint64_t>(wanted, plan_.budget);
 }
 
@@ -125,18 +126,18 @@ std::uint64_t CheckpointPolicy::garbage_limit(const StoreGauges& store) const {
   // In a packed store it is one flush for each twig.
   const std::uint64_t leaves = geometry_.is_packed() ? 0 : store.tree / geometry_.extent_blocks();
   const bool earned =
-      store.new_user_bytes >= 2 * plan_.budget && store.new_changes >= kChangesPerLeaf * leaves;
+      store.new_user_bytes >= 2 * plan_.share && store.new_changes >= kChangesPerLeaf * leaves;
   return std::max({usual, earned ? 0 : store.tree / 4, blocks_for(2 * store.pending)});
 }
 
 std::optional<CheckpointDepth> CheckpointPolicy::due(const StoreGauges& store) const {
   using enum CheckpointDepth;
   if (store.large_values > large_value_limit(store)) return full;
-  if (store.nodes > store.nodes_before + plan_.node_growth) {
-    return use_wal_ && store.nodes_before < plan_.nodes_after_checkpoint ? light : full;
+  if (store.nodes > store.nodes_before + plan_.node_growth()) {
+    return use_wal_ && store.nodes_before < plan_.nodes_after_checkpoint() ? light : full;
   }
   if (store.garbage > garbage_limit(store)) return light;
-  if (store.map_changes > plan_.map_changes && !store.in_overhaul) return light;
+  if (store.map_changes > plan_.map_changes() && !store.in_overhaul) return light;
   if (store.in_overhaul) {
     // No superblock is written now, so it is cheap to drop the segments that a load has passed.
     const std::size_t allowed =
@@ -155,7 +156,7 @@ bool CheckpointPolicy::overdue(const StoreGauges& store) const {
   const bool outgrows =
       geometry_.is_packed() && !store.full && store.garbage > 2 * garbage_limit(store);
   return outgrows || store.large_values > 2 * large_value_limit(store) ||
-         store.nodes > store.nodes_before + plan_.node_growth_limit;
+         store.nodes > store.nodes_before + plan_.node_growth_limit();
 }
 
 }  // namespace deltaleaf::internal

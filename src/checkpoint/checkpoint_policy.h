@@ -61,6 +61,7 @@ class CheckpointPolicy {
  public:
   CheckpointPolicy(const Options& options, const Geometry& geometry, const BudgetPlan& plan)
       : use_wal_(options.wal),
+        wants_ring_(options.survive_process_death),
         wal_size_(options.wal_size),
         reserve_size_(options.reserve_size),
         geometry_(geometry),
@@ -90,6 +91,7 @@ class CheckpointPolicy {
   [[nodiscard]] std::uint64_t garbage_limit(const StoreGauges& store) const;
 
   const bool use_wal_;
+  const bool wants_ring_;
   const std::uint64_t wal_size_;
   const std::uint64_t reserve_size_;
   const Geometry geometry_;

@@ -101,8 +101,10 @@ Status CheckpointWriter::store_map(Superblock& next) {
 Status CheckpointWriter::write(bool retire_wal, std::optional<Timeline::Hold>* hold) {
   DELTALEAF_TRY(storage_.state.check_device_writable());
   DELTALEAF_TRY(storage_.space.load());
+  const Stopwatch timed(storage_.state.monitor.checkpoints);
   last_succeeded_ = false;
   Superblock next = superblock_;
+  next.bypasses = bypasses_;
   DELTALEAF_TRY(capture_tree(next, hold));
   if (next.newest > next.complete) {
     DELTALEAF_TRY(log([&] { return parts_.committer.log_through(next.newest); }));
@@ -115,6 +117,7 @@ Status CheckpointWriter::write(bool retire_wal, std::optional<Timeline::Hold>* h
   sizing.may_pass_cap = wal_may_pass_cap_;
   if (retire_wal || !policy_.uses_wal())
     sizing = {.cap = sizing.cap, .give_back_all_spent = true, .retire = true};
+  if (storage_.space.readers_read_wal()) sizing.reuse_below = Address{0};
   wal_blocks_at_last_ = parts_.wal.blocks_written();
   storage_.space.set_headroom(policy_.kept_from_wal(store, storage_.space.headroom()));
   const WalPlan plan = plan_wal(layout, head, sizing, storage_.space);
@@ -131,12 +134,13 @@ Status CheckpointWriter::write(bool retire_wal, std::optional<Timeline::Hold>* h
     storage_.space.discard(plan.added);
     return kept;
   }
-  const BlockSet garbage = storage_.space.unpinned_garbage();
+  BlockSet garbage = storage_.space.unpinned_garbage();
   DELTALEAF_TRY(install(std::move(next), plan, garbage));
   changed_ = false;
   last_succeeded_ = true;
   checkpoints_ += 1;
-  storage_.space.discard(abandoned_runs_);
+  storage_.space.hold_back_for_readers(garbage, superblock_);
+  storage_.space.discard_wal(abandoned_runs_);
   abandoned_runs_.clear();
   storage_.reclaimer.wait_for_readers();
   // What the last checkpoint freed and nothing has reused since is not about to be.
@@ -179,7 +183,7 @@ Status CheckpointWriter::install(Superblock next, const WalPlan& plan, const Blo
   superblock_ = std::move(next);
   format_version_ = superblock_.version;
   parts_.wal.adopt(plan.layout);
-  storage_.space.discard(plan.dropped);
+  storage_.space.discard_wal(plan.dropped);
   return {};
 }
 
@@ -194,7 +198,8 @@ Status CheckpointWriter::recycle(bool free_garbage) {
     if (!free_garbage || !last_succeeded_) return {};
     storage_.space.forget_releases();
   }
-  const BlockSet garbage = storage_.space.unpinned_garbage();
+  BlockSet garbage = storage_.space.unpinned_garbage();
+  storage_.space.hold_back_for_readers(garbage, superblock_);
   storage_.reclaimer.wait_for_readers();
   storage_.space.free(garbage);
   return {};

@@ -31,7 +31,8 @@ class CheckpointWriter {
         storage_(parts.tree.storage()),
         policy_(policy),
         superblock_(std::move(superblock)),
-        format_version_(superblock_.version) {}
+        format_version_(superblock_.version),
+        bypasses_(superblock_.bypasses) {}
 
   /// With `retire_wal`, an empty WAL gives up its space. `hold` ends as soon as it may.
   Status write(bool retire_wal, std::optional<Timeline::Hold>* hold = nullptr);
@@ -45,6 +46,8 @@ class CheckpointWriter {
   /// Whether the last checkpoint has every commit, and another would free nothing.
   [[nodiscard]] bool is_current() const;
   void mark_changed() { changed_ = true; }
+  /// The next one commits changes that the WAL does not have.
+  void note_bypass() { ++bypasses_; }
   /// Why the last checkpoint could not give the WAL the room that a commit waits for.
   const Status& wal_shortage() const { return wal_shortage_; }
   /// While it is set, a waiting commit gets its room even past the WAL's cap.
@@ -71,6 +74,7 @@ class CheckpointWriter {
   const CheckpointPolicy& policy_;
   Superblock superblock_;
   Published<std::uint32_t> format_version_;
+  std::uint32_t bypasses_;
   bool changed_ = false;
   // Garbage may be freed without a checkpoint only while the last attempt at one was a success.
   bool last_succeeded_ = true;

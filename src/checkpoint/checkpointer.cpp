@@ -36,6 +36,7 @@ Status Checkpointer::checkpoint(const CheckpointLock&, CheckpointDepth depth) {
   return catch_bad_alloc([&] {
     if (state_.in_overhaul()) return writer_.recycle(overhaul_frees_garbage_);
     history_.sweep();
+    parts_.tree.storage().space.unpin_readers();
     const bool wal_to_retire =
         depth == CheckpointDepth::final && !writer_.superblock().wal.runs.empty();
     if (depth != CheckpointDepth::light && writer_.is_current() && !wal_to_retire) return Status{};
@@ -107,6 +108,7 @@ void Checkpointer::begin_overhaul(const CheckpointLock&) {
 }
 
 Status Checkpointer::commit_overhaul(const CheckpointLock&) {
+  writer_.note_bypass();
   return parts_.full.attempt([&] { return catch_bad_alloc([&] { return writer_.write(false); }); });
 }
 

@@ -221,6 +221,10 @@ Status Committer::write_wal_buffer() {
   return full_.attempt([&] { return wal_.write_gathered(); });
 }
 
+Status Committer::hand_over(Sequence sequence) {
+  return full_.attempt([&] { return wal_.hand_over_through(sequence); });
+}
+
 Wal::Append Committer::log_again(std::string_view changes, std::span<Segment* const> segments) {
   const std::lock_guard lock(tree_.latch());
   const Sequence sequence = timeline_.last() + 1;

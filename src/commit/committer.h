@@ -79,6 +79,8 @@ class Committer {
   /// Makes those durable, and shows the commits up to `sequence`, which no overhaul may hide.
   Status show_through(Sequence sequence);
   Status write_wal_buffer();
+  /// Sees that the commits up to `sequence` outlive the process.
+  Status hand_over(Sequence sequence);
 
   /// Logs the pending deltas of `segments` once more, as `changes`, so that the WAL can let go of
   /// the commits that brought them.

@@ -76,7 +76,7 @@ void RecentWrites::append(Sequence sequence, std::string_view changes) {
   for (ChangeReader reader(changes); reader.next(change);) {
     bytes_ += batch.keys.append(pool_, sequence,
                                 range_end(change) ? change : Record{change.key, {}, Kind::remove});
-    while (bytes_ > pool_.plan().recent_writes) forget_through(batches_.front()->last);
+    while (bytes_ > pool_.plan().recent_writes()) forget_through(batches_.front()->last);
     if (batches_.empty()) return;
   }
 }

@@ -33,7 +33,9 @@ Status WriterExclusion::wait() {
   if (owner_.load() == std::this_thread::get_id()) {
     return Error(ErrorCode::locked, "this thread has a bulk load open; commit or destroy it first");
   }
-  if (held_ && state_.check_writable()) released_.wait(ticket, std::chrono::seconds(1));
+  if (!held_ || !state_.check_writable()) return {};
+  const Monitor::Stall stall(state_.monitor, Monitor::Cause::exclusive);
+  released_.wait(ticket, std::chrono::seconds(1));
   return {};
 }
 

@@ -164,7 +164,8 @@ Status copy_records(Engine& engine, const Moment& moment, const Storage& target,
       const bool looks_again = large_bytes != 0 && (has_steps || source.geometry.is_packed());
       Status sound = looks_again ? steps.gather().status() : Status{};
       if (stack.deltas() != 0) {
-        record.value = has_steps ? stack.steps() : first_step({{}, stack.steps(), Kind::steps}).bytes;
+        record.value =
+            has_steps ? stack.steps() : first_step({{}, stack.steps(), Kind::steps}).bytes;
       }
       if (sound && losses != nullptr) sound = check_large_values(source, record);
       if (!sound) {
@@ -198,13 +199,17 @@ Status copy_store(Engine& source, std::shared_ptr<Device> copy, SalvageReport* r
   // The copy has the source's records, expiry times included, whatever the time is by then.
   options.merge_operator = {};
   options.ttl = {};
+  options.on_event = {};
+  options.survive_process_death = false;
   options.trees = {};
   options.clock = [] { return std::chrono::system_clock::time_point(); };
   options.flush_threads = std::min(options.flush_threads, 1U);
   Geometry geometry = source.storage().geometry;
   options.compression = geometry.compression = layout.value_or(geometry.compression);
+  const Result<Site> site = Site::on(std::move(copy), options);
+  DELTALEAF_TRY(site);
   const Result<std::shared_ptr<Engine>> target =
-      open_engine(std::move(copy), options, {.as_copy = true, .geometry = geometry});
+      open_writer(*site, {.as_copy = true, .geometry = geometry});
   DELTALEAF_TRY(target);
 
   const Status copied = [&]() -> Status {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/engine.h"
+#include "engine/site.h"
 
 namespace deltaleaf::internal {
 
@@ -19,11 +20,17 @@ struct OpenMode {
   ToleratedDamage tolerated = nullptr;
 };
 
-/// Opens, creates or recovers the store on `device`.
-Result<std::shared_ptr<Engine>> open_engine(std::shared_ptr<Device> device, const Options& options,
-                                            const OpenMode& mode = {});
-/// Its errors name the path.
-Result<std::shared_ptr<Engine>> open_engine(const std::filesystem::path& path, Options options,
-                                            const OpenMode& mode = {});
+/// Opens, creates or recovers a store for writing.
+Result<std::shared_ptr<Engine>> open_writer(const Site& site, const OpenMode& mode = {});
+
+// The steps that a reader takes too.
+
+/// What `found` is for this open, or the superblock of a store that is yet to be created.
+Result<Superblock> superblock_to_open(Result<std::optional<Superblock>> found, Foundation& base,
+                                      const Options& options, const OpenMode& mode);
+Result<std::unique_ptr<Engine>> recover_engine(const std::shared_ptr<Foundation>& base,
+                                               const Site& site, const Superblock& superblock,
+                                               const WalSurvey& survey, ToleratedDamage tolerated);
+Result<std::shared_ptr<Engine>> start_engine(std::unique_ptr<Engine> engine);
 
 }  // namespace deltaleaf::internal

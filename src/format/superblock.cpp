@@ -13,6 +13,7 @@ constexpr std::size_t kChecksumOffset = kSuperblockSize - sizeof(std::uint64_t);
 constexpr std::size_t kRingOffset = 464;
 constexpr std::size_t kFeaturesOffset = 476;
 constexpr std::size_t kCompressionOffset = 486;
+constexpr std::size_t kBypassesOffset = 488;
 constexpr std::size_t kLongKeysOffset = 492;
 
 // The one list of fields, in their order on the device, serves both directions.
@@ -87,6 +88,7 @@ void encode_superblock(const Superblock& superblock, std::span<char> block) {
   to = store(block.data() + kFeaturesOffset, features.expiring_trees);
   store(store(to, features.has_operands), features.has_hidden_trees);
   store(block.data() + kCompressionOffset, superblock.geometry.compression);
+  store(block.data() + kBypassesOffset, superblock.bypasses);
   if (const Geometry& geometry = superblock.geometry; geometry.max_key_size != kMaxKeySize) {
     store(store(block.data() + kLongKeysOffset, geometry.max_key_size), geometry.key_seed);
   }
@@ -122,6 +124,7 @@ Result<Superblock> decode_superblock(std::string_view block) {
                          block[kFeaturesOffset + sizeof(std::uint64_t)] != 0,
                          block[kFeaturesOffset + sizeof(std::uint64_t) + 1] != 0};
   superblock.geometry.compression = load<Compression>(block.data() + kCompressionOffset);
+  superblock.bypasses = load<std::uint32_t>(block.data() + kBypassesOffset);
   if (const auto limit = load<std::uint32_t>(block.data() + kLongKeysOffset); limit != 0) {
     superblock.geometry.max_key_size = limit;
     superblock.geometry.key_seed =

@@ -87,6 +87,8 @@ struct Superblock {
   Sequence complete = Sequence::none;
   WalLayout wal;
   Features features;
+  /// Counts the checkpoints that have committed what the WAL does not have.
+  std::uint32_t bypasses = 0;
 };
 
 /// Whether its fields agree with each other, as decoding requires.

@@ -35,6 +35,7 @@ struct WalHeader {
   std::uint32_t body_size = 0;
   std::uint32_t epoch = 0;
   /// When the group was sealed, all groups were durable but for those in this many blocks before.
+  /// In the ring it is 1 if anything before the block was not durable.
   std::uint32_t blocks_in_doubt = 0;
   Sequence first = Sequence::none;
   std::uint64_t body_checksum = 0;

@@ -1,5 +1,6 @@
 #include "io/file_device.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -49,14 +50,44 @@ std::vector<BlockRange> merge_ranges(std::span<const BlockRange> ranges) {
   return merged;
 }
 
-class FileDevice final : public Device {
+// A file's partial last block can be completed by writing it. A block device's cannot.
+Result<std::uint64_t> blocks_of(const LockedFile& file) {
+  const Result<std::uint64_t> length = file.length();
+  DELTALEAF_TRY(length);
+  return (*length + (file.is_block_device() ? 0 : kBlockSize - 1)) / kBlockSize;
+}
+
+class FileDevice final : public StoreFile {
  public:
-  FileDevice(LockedFile file, std::uint64_t blocks, const FileOptions& options)
+  FileDevice(LockedFile file, std::uint64_t blocks, const FileOptions& options,
+             std::shared_ptr<RingPool> rings)
       : file_(std::move(file)),
+        marks_(file_.fd()),
         read_only_(options.read_only),
         blocks_(blocks),
         blocking_(file_, options.direct_io),
-        rings_(file_.fd(), options.io_uring) {}
+        rings_(rings && options.io_uring
+                   ? std::move(rings)
+                   : std::make_shared<RingPool>(file_.fd(), options.io_uring)) {}
+
+  static Result<std::shared_ptr<FileDevice>> over(Result<LockedFile> file,
+                                                  const FileOptions& options,
+                                                  std::shared_ptr<RingPool> rings = {}) {
+    DELTALEAF_TRY(file);
+    const Result<std::uint64_t> blocks = blocks_of(*file);
+    DELTALEAF_TRY(blocks);
+    if (*blocks == 0 && !options.read_only) turn_off_copy_on_write(*file);
+    return std::make_shared<FileDevice>(std::move(*file), *blocks, options, std::move(rings));
+  }
+
+  [[nodiscard]] const LockedFile& file() const override { return file_; }
+  FileMarks& marks() override { return marks_; }
+
+  Status measure_again() override {
+    const Result<std::uint64_t> blocks = blocks_of(file_);
+    if (blocks) blocks_ = *blocks;
+    return blocks.status();
+  }
 
   /// A program may open a device, become a daemon, and then open its store. So a forked child
   /// inherits the device and its lock, up to the first read or write.
@@ -71,6 +102,23 @@ class FileDevice final : public Device {
 
   Status write(std::span<const WriteRequest> requests) override {
     return read_only_ ? refuse_change() : run(Direction::write, requests);
+  }
+
+  // If this fails in any way, the usual write says why.
+  Status write_buffered(const WriteRequest& request) override {
+    const std::size_t size = request.data.size();
+    // A larger page would also cover blocks that are being written past the cache.
+    static const bool kPageIsBlock = ::sysconf(_SC_PAGESIZE) == kBlockSize;
+    if (read_only_ || !kPageIsBlock || !blocking_.direct() || !check_open() ||
+        !check(request.block, size))
+      return write({&request, 1});
+    std::call_once(opening_buffered_, [this] {
+      const std::string same_file = "/proc/self/fd/" + std::to_string(file_.fd());
+      buffered_ = Descriptor::open(AT_FDCWD, same_file.c_str(), O_WRONLY);
+    });
+    const auto offset = static_cast<off_t>(request.block * kBlockSize);
+    const ssize_t written = ::pwrite(buffered_.get(), request.data.data(), size, offset);
+    return written == static_cast<ssize_t>(size) ? Status{} : write({&request, 1});
   }
 
   Status trim(std::span<const BlockRange> ranges) override {
@@ -114,7 +162,7 @@ class FileDevice final : public Device {
   }
 
   [[nodiscard]] std::string io_path() const override {
-    return std::string(rings_.usable() ? "io_uring" : "pread/pwrite") +
+    return std::string(rings_->usable() ? "io_uring" : "pread/pwrite") +
            (blocking_.direct() ? ", O_DIRECT" : ", buffered");
   }
 
@@ -150,7 +198,8 @@ class FileDevice final : public Device {
     TransferPlan plan(std::move(batch));
     // A buffered write only copies to memory, and a ring would hand that to a worker thread.
     const bool waits_for_device = direction == Direction::read || blocking_.direct();
-    if (plan.transfers().size() > 1 && waits_for_device) rings_.run(direction, plan.transfers());
+    if (plan.transfers().size() > 1 && waits_for_device)
+      rings_->run(file_.fd(), direction, plan.transfers());
     for (const Transfer& transfer : plan.transfers()) {
       if (Status finished = blocking_.finish(direction, transfer); !finished) return finished;
     }
@@ -194,6 +243,7 @@ class FileDevice final : public Device {
   }
 
   LockedFile file_;
+  FileMarks marks_;
   const ForkGuard fork_;
   std::atomic<bool> unused_ = false;
   const bool read_only_;
@@ -202,34 +252,42 @@ class FileDevice final : public Device {
   std::atomic<bool> can_trim_ = true;
   std::mutex resize_mutex_;
   BlockingIo blocking_;
-  RingPool rings_;
+  const std::shared_ptr<RingPool> rings_;
+  std::once_flag opening_buffered_;
+  Descriptor buffered_;
 };
 
 }  // namespace
 
 Result<std::shared_ptr<Device>> make_file_device(LockedFile file, const FileOptions& options) {
-  const Result<std::uint64_t> length = file.length();
-  DELTALEAF_TRY(length);
-  if (*length == 0 && !options.read_only) turn_off_copy_on_write(file);
-  // A file's partial last block can be completed by writing it. A block device's cannot.
-  const std::uint64_t padding = file.is_block_device() ? 0 : kBlockSize - 1;
-  return std::make_shared<FileDevice>(std::move(file), (*length + padding) / kBlockSize, options);
+  Result<std::shared_ptr<FileDevice>> device = FileDevice::over(std::move(file), options);
+  DELTALEAF_TRY(device);
+  return std::shared_ptr<Device>(std::move(*device));
 }
 
-Result<std::shared_ptr<Device>> open_store_file(const std::filesystem::path& path,
-                                                const FileOptions& options) {
-  Result<LockedFile> file = LockedFile::open(path.string(), options);
-  DELTALEAF_TRY(file);
-  return make_file_device(std::move(*file), options);
+Result<std::shared_ptr<StoreFile>> open_store_file(const std::filesystem::path& path,
+                                                   const FileOptions& options,
+                                                   std::shared_ptr<RingPool> rings) {
+  Result<std::shared_ptr<FileDevice>> device =
+      FileDevice::over(options.read_only ? LockedFile::open_unlocked(path.string())
+                                         : LockedFile::open(path.string(), options),
+                       options, std::move(rings));
+  DELTALEAF_TRY(device);
+  return std::shared_ptr<StoreFile>(std::move(*device));
 }
 
 }  // namespace internal
 
 Result<std::shared_ptr<Device>> open_file_device(const std::filesystem::path& path,
                                                  const FileOptions& options) {
-  Result<std::shared_ptr<Device>> device = internal::open_store_file(path, options);
-  if (device) static_cast<internal::FileDevice&>(**device).pass_to_children_until_used();
-  return device;
+  Result<std::shared_ptr<internal::FileDevice>> device =
+      internal::FileDevice::over(internal::LockedFile::open(path.string(), options), options);
+  DELTALEAF_TRY(device);
+  if (!options.read_only) {
+    DELTALEAF_TRY(internal::refuse_beside_readers((*device)->file(), (*device)->marks()));
+  }
+  (*device)->pass_to_children_until_used();
+  return std::shared_ptr<Device>(std::move(*device));
 }
 
 }  // namespace deltaleaf

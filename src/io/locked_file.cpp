@@ -8,9 +8,11 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <optional>
 #include <system_error>
 #include <thread>
 
+#include "io/file_marks.h"
 #include "io/path_kind.h"
 
 namespace deltaleaf::internal {
@@ -89,6 +91,23 @@ Result<Descriptor> open_path(const std::string& path, const FileOptions& options
   return open_descriptor(path, options.read_only ? O_RDONLY : O_RDWR);
 }
 
+// A store's writer claims a block device as a mounted file system does, and its mark tells them
+// apart.
+std::optional<Descriptor> open_beside_writer(const std::string& path) {
+  std::error_code unknown;
+  if (!fs::is_block_file(path, unknown)) return std::nullopt;
+  Result<Descriptor> device = open_descriptor(path, O_RDONLY);
+  if (!device) return std::nullopt;
+  const auto writers = FileMarks(device->get()).list_others(FileMarks::Kind::writer);
+  if (!writers || writers->empty()) return std::nullopt;
+  return std::move(*device);
+}
+
+Status check_path_text(const std::string& path) {
+  if (!path.empty() && path.find('\0') == std::string::npos) return {};
+  return Error(ErrorCode::invalid_argument, "the store's path is empty or holds a zero byte");
+}
+
 Status take_lock(int fd, const std::string& path, bool shared, int attempts) {
   const int operation = (shared ? LOCK_SH : LOCK_EX) | LOCK_NB;
   if (retry_while(EWOULDBLOCK, attempts, [&] { return ::flock(fd, operation); }) == 0) return {};
@@ -115,9 +134,7 @@ Status check_file_mode(std::uint32_t mode) {
 }
 
 Result<LockedFile> LockedFile::open(const std::string& path, const FileOptions& options) {
-  if (path.empty() || path.find('\0') != std::string::npos) {
-    return Error(ErrorCode::invalid_argument, "the store's path is empty or holds a zero byte");
-  }
+  if (Status valid = check_path_text(path); !valid) return valid;
   if (Status valid = check_file_mode(options.mode); !valid) return valid;
   Result<Descriptor> descriptor = open_path(path, options);
   if (!descriptor) return descriptor.status();
@@ -132,14 +149,35 @@ Result<LockedFile> LockedFile::open(const std::string& path, const FileOptions& 
   return file;
 }
 
-Result<LockedFile> LockedFile::lock(Descriptor descriptor, const std::string& path, bool shared) {
+Result<LockedFile> LockedFile::open_unlocked(const std::string& path) {
+  if (Status valid = check_path_text(path); !valid) return valid;
+  if (std::optional<Descriptor> device = open_beside_writer(path))
+    return adopt(std::move(*device), path);
+  Result<Descriptor> descriptor = open_path(path, {.read_only = true});
+  if (descriptor) return adopt(std::move(*descriptor), path);
+  // A writer may have come meanwhile.
+  if (std::optional<Descriptor> device = open_beside_writer(path))
+    return adopt(std::move(*device), path);
+  return descriptor.status();
+}
+
+Result<LockedFile> LockedFile::adopt(Descriptor descriptor, const std::string& path) {
   struct stat info{};
   if (::fstat(descriptor.get(), &info) != 0) return posix_error(errno, "query", path);
-  LockedFile file(std::move(descriptor), path, info);
-  const int attempts = file.is_block_device() ? kUdevAttempts : kClaimAttempts;
-  if (Status held = take_lock(file.fd(), path, shared, attempts); !held) return held;
+  return LockedFile(std::move(descriptor), path, info);
+}
+
+Result<LockedFile> LockedFile::lock(Descriptor descriptor, const std::string& path, bool shared) {
+  Result<LockedFile> file = adopt(std::move(descriptor), path);
+  if (!file) return file;
+  const int attempts = file->is_block_device() ? kUdevAttempts : kClaimAttempts;
+  if (Status held = take_lock(file->fd(), path, shared, attempts); !held) return held;
   return file;
 }
+
+bool LockedFile::try_lock_shared() const { return take_lock(fd(), path_, true, 1).ok(); }
+
+void LockedFile::unlock() const { ::flock(fd(), LOCK_UN); }
 
 LockedFile::LockedFile(Descriptor descriptor, std::string path, const struct stat& info)
     : descriptor_(std::move(descriptor)),
@@ -154,7 +192,9 @@ LockedFile::~LockedFile() {
   // A child may share the lock until it calls exec. Closing alone would leave it held until then,
   // and unlocking in the child would take it from the parent.
   if (::getpid() == opener_) {
-    ::flock(fd(), LOCK_UN);
+    struct flock marks{.l_type = F_UNLCK, .l_whence = SEEK_SET};
+    ::fcntl(fd(), F_OFD_SETLK, &marks);
+    unlock();
   } else if (!is_open()) {
     descriptor_.disown();
   }

@@ -16,6 +16,8 @@ namespace deltaleaf::internal {
 class LockedFile {
  public:
   static Result<LockedFile> open(const std::string& path, const FileOptions& options);
+  /// For reading, and without a lock.
+  static Result<LockedFile> open_unlocked(const std::string& path);
   /// Locks a file that is open already. `path` is for messages.
   static Result<LockedFile> lock(Descriptor descriptor, const std::string& path, bool shared);
 
@@ -29,12 +31,17 @@ class LockedFile {
   /// The present length in bytes.
   Result<std::uint64_t> length() const;
 
+  [[nodiscard]] bool try_lock_shared() const;
+  void unlock() const;
+
   /// False in a forked child whose copy of the descriptor is closed, or is now another file's.
   [[nodiscard]] bool is_open() const;
   void set_inherited(bool inherited) { descriptor_.set_inherited(inherited); }
 
  private:
   LockedFile(Descriptor descriptor, std::string path, const struct stat& info);
+
+  static Result<LockedFile> adopt(Descriptor descriptor, const std::string& path);
 
   Descriptor descriptor_;
   std::string path_;

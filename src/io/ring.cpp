@@ -41,8 +41,7 @@ bool Ring::start(int fd) {
   });
   // This feature came in Linux 5.6, together with the plain read and write operations.
   if (!descriptor_ || (ring_.features & IORING_FEAT_RW_CUR_POS) == 0) return false;
-  registered_ = io_uring_register_files(&ring_, &fd, 1) == 0;
-  fd_ = registered_ ? 0 : fd;
+  registered_ = fd >= 0 && io_uring_register_files(&ring_, &fd, 1) == 0;
   return true;
 }
 
@@ -59,12 +58,12 @@ void Ring::release_file() {
   }
 }
 
-bool Ring::run(Direction direction, std::span<Transfer> transfers) noexcept {
+bool Ring::run(int fd, Direction direction, std::span<Transfer> transfers) noexcept {
   std::size_t queued = 0;
   std::size_t finished = 0;
   for (int refusals = 0; finished < transfers.size();) {
     while (queued < transfers.size() && queued - finished < kDepth) {
-      queue(direction, transfers[queued++]);
+      queue(registered_ ? 0 : fd, direction, transfers[queued++]);
     }
     // While more are to come, wake at half depth so that the device never runs dry.
     const std::size_t awaited = queued < transfers.size() ? kDepth / 2 : queued - finished;
@@ -80,15 +79,15 @@ bool Ring::run(Direction direction, std::span<Transfer> transfers) noexcept {
   return true;
 }
 
-void Ring::queue(Direction direction, Transfer& transfer) {
+void Ring::queue(int fd, Direction direction, Transfer& transfer) {
   io_uring_sqe* entry = io_uring_get_sqe(&ring_);  // Never null: at most kDepth are unfinished.
   const bool reading = direction == Direction::read;
   if (transfer.pieces.size() == 1) {
     const auto length = static_cast<unsigned>(std::min(transfer.length, kMaxEntryBytes));
-    io_uring_prep_rw(reading ? IORING_OP_READ : IORING_OP_WRITE, entry, fd_,
+    io_uring_prep_rw(reading ? IORING_OP_READ : IORING_OP_WRITE, entry, fd,
                      transfer.pieces.front().iov_base, length, transfer.offset);
   } else {
-    io_uring_prep_rw(reading ? IORING_OP_READV : IORING_OP_WRITEV, entry, fd_,
+    io_uring_prep_rw(reading ? IORING_OP_READV : IORING_OP_WRITEV, entry, fd,
                      transfer.pieces.data(), static_cast<unsigned>(transfer.pieces.size()),
                      transfer.offset);
   }

@@ -11,10 +11,11 @@
 
 namespace deltaleaf::internal {
 
-/// One io_uring for one file, used by one thread at a time.
+/// One io_uring, used by one thread at a time.
 class Ring {
  public:
   /// Null where the kernel refuses io_uring, or is too old to read and write through it.
+  /// It serves only `fd`, or with -1 any file.
   static std::unique_ptr<Ring> create(int fd);
 
   Ring(const Ring&) = delete;
@@ -23,7 +24,7 @@ class Ring {
 
   /// Sets each transfer's outcome, and returns with none in flight.
   /// False if the kernel stopped taking entries: the ring is then of no more use.
-  bool run(Direction direction, std::span<Transfer> transfers) noexcept;
+  bool run(int fd, Direction direction, std::span<Transfer> transfers) noexcept;
 
   /// The kernel dismantles a closed ring in the background. This lets go of the file at once, so
   /// that a block device can be claimed again.
@@ -33,7 +34,7 @@ class Ring {
   Ring() = default;
 
   bool start(int fd);
-  void queue(Direction direction, Transfer& transfer);
+  void queue(int fd, Direction direction, Transfer& transfer);
   /// Records the outcomes that have arrived, and counts them.
   std::size_t reap();
   void await_submitted(std::size_t unfinished);
@@ -41,7 +42,6 @@ class Ring {
   io_uring ring_{};
   Descriptor descriptor_;
   bool registered_ = false;
-  int fd_ = -1;
 };
 
 }  // namespace deltaleaf::internal

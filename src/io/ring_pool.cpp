@@ -17,14 +17,16 @@ RingPool::~RingPool() {
   for (const std::unique_ptr<Ring>& ring : rings_) ring->release_file();
 }
 
-void RingPool::run(Direction direction, std::span<Transfer> transfers) {
+void RingPool::run(int fd, Direction direction, std::span<Transfer> transfers) {
   if (!usable() || ::getpid() != creator_) return;
-  if (Ring* ring = borrow()) give_back(ring, ring->run(direction, transfers));
+  if (Ring* ring = borrow()) give_back(ring, ring->run(fd, direction, transfers));
 }
 
 Ring* RingPool::borrow() {
   std::unique_lock lock(mutex_);
   if (idle_.empty() && rings_.size() < limit_ && !add_ring()) limit_ = rings_.size();
+  // Another file's device may be slow to give one back.
+  if (idle_.empty() && fd_ == kAnyFile) return nullptr;
   returned_.wait(lock, [this] { return !idle_.empty() || !usable(); });
   if (!usable()) return nullptr;
   Ring* ring = idle_.back();

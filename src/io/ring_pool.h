@@ -19,6 +19,9 @@ class Ring;
 /// Lends a few rings, made on demand, to any number of threads.
 class RingPool {
  public:
+  /// For a pool that several files share.
+  static constexpr int kAnyFile = -1;
+
   RingPool(int fd, bool wanted);
   RingPool(const RingPool&) = delete;
   RingPool& operator=(const RingPool&) = delete;
@@ -28,7 +31,7 @@ class RingPool {
   [[nodiscard]] bool usable() const { return usable_.load(std::memory_order_relaxed); }
 
   /// Sets the outcomes of the transfers that a ring took. The caller finishes the others.
-  void run(Direction direction, std::span<Transfer> transfers);
+  void run(int fd, Direction direction, std::span<Transfer> transfers);
 
  private:
   static constexpr std::size_t kMaxRings = 16;

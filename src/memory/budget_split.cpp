@@ -27,14 +27,15 @@ double fade(double& count, std::uint64_t total, std::uint64_t& seen) {
 
 }  // namespace
 
-void BudgetSplit::observe(const Traffic& totals, std::size_t cached_bytes) {
+void BudgetSplit::observe(const Report& store, Traffic& seen, std::size_t cached_bytes) {
+  const Traffic& totals = store.totals;
   const std::lock_guard lock(latch_);
-  const double writes = fade(writes_, totals.writes, seen_.writes);
-  const double hits = fade(hits_, totals.hits, seen_.hits);
-  const double reads = hits + fade(misses_, totals.misses, seen_.misses);
+  const double writes = fade(writes_, totals.writes, seen.writes);
+  const double hits = fade(hits_, totals.hits, seen.hits);
+  const double reads = hits + fade(misses_, totals.misses, seen.misses);
   double share = std::min(kMaxCacheShare, kReadWeight * reads / (reads + writes + 1));
   if (hits < kPoorHitRate * reads && writes > kPoorHitRate * reads) {
-    const bool twigs_fit = totals.page_bytes / kPageBytesPerTwigByte <= plan_.budget;
+    const bool twigs_fit = store.data_per_memory < kPageBytesPerTwigByte;
     share = std::min(share, twigs_fit ? kPoorCacheShare : kUselessCacheShare);
   }
   const std::size_t step = plan_.cache_share_step;

@@ -79,7 +79,7 @@ class Node : public Pooled, public RefCounted, public Retirable {
   }
 
  private:
-  friend class NodeCache;
+  friend class CacheTable;
 
   Node(const NodeId& id, std::size_t size, std::size_t prefix_size, bool inner);
 
@@ -106,6 +106,7 @@ class Node : public Pooled, public RefCounted, public Retirable {
   mutable std::atomic<std::uint8_t> lives_{0};
   mutable std::atomic<bool> stays_while_held_{false};
   bool inner_;
+  mutable std::uint32_t store_ = 0;
 };
 
 }  // namespace deltaleaf::internal

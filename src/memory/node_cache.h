@@ -1,94 +1,56 @@
 #pragma once
 
-#include <atomic>
-#include <span>
-
-#include "base/latch.h"
-#include "memory/node.h"
-#include "memory/pool.h"
-#include "memory/recent_misses.h"
-#include "memory/reclaimer.h"
+#include "memory/cache_table.h"
 
 namespace deltaleaf::internal {
 
 enum class Admission : std::uint8_t { nothing, record, leaf };
 
-/// Nodes by their exact reference. Lookups take no lock. The cache fills whatever memory is unused,
-/// and gives it back, by the clock algorithm, to whoever allocates.
+/// One store's part of a CacheTable, whose comments hold here too, and what it lets in.
 class NodeCache {
  public:
-  NodeCache(Pool& pool, Reclaimer& reclaimer);
+  NodeCache(CacheTable& table, const Pool& pool)
+      : table_(table), store_(table.add_store()), account_(pool.account()) {}
   NodeCache(const NodeCache&) = delete;
   NodeCache& operator=(const NodeCache&) = delete;
   ~NodeCache() { close(); }
 
-  /// Frees everything. Nobody may be using it, and nobody may afterwards.
-  void close();
+  /// Nobody may be using it, and nobody may afterwards.
+  void close() { table_.remove_store(account_); }
 
-  /// The node lasts as long as the caller's memory guard.
-  [[nodiscard]] const Node* find(const NodeId& id) const {
-    const Node* node = peek(id);
-    if (node != nullptr) {
-      // Inner nodes save far more reads for their size, so they outlast more turns of the clock.
-      const std::uint8_t lives = node->inner_ ? 4 : 1;
-      if (node->lives_.load(std::memory_order_relaxed) != lives) {
-        node->lives_.store(lives, std::memory_order_relaxed);
-      }
-    }
-    return node;
-  }
-  /// Takes its own guard, and does not count as a use.
-  [[nodiscard]] Shared<const Node> hold(const NodeId& id) const;
-
-  /// `node` must be new. It is left out if the cache has its like, or if memory is overdrawn.
-  void insert(const Shared<const Node>& node);
-  void erase(const NodeId& id);
+  [[nodiscard]] const Node* find(const NodeId& id) const { return table_.find(store_, id); }
+  [[nodiscard]] Shared<const Node> hold(const NodeId& id) const { return table_.hold(store_, id); }
+  void insert(const Shared<const Node>& node) { table_.insert(store_, node); }
+  void erase(const NodeId& id) { table_.erase(store_, id); }
   /// Keeps a node from being evicted for as long as someone else holds it.
-  static void keep_while_held(const Node& node) { node.stays_while_held_ = true; }
+  static void keep_while_held(const Node& node) { CacheTable::keep_while_held(node); }
 
   /// Whether a leaf that missed deserves a place: if there is ample room, or it missed not long
   /// ago. So data that is read once does not push out the hot set.
-  bool admits(const LeafRef& leaf);
-  bool admits(const DeltaBlockRef& block) {
-    return has_ample_room() || missed_leaves_.repeats(block.address);
-  }
+  bool admits(const LeafRef& leaf) { return admits(leaf.extent); }
+  bool admits(const DeltaBlockRef& block) { return admits(block.address); }
   /// The same for a lookup. A key that misses again earns a place for its record alone, since its
   /// neighbours may well be cold.
-  Admission admits(const LeafRef& leaf, const NodeId& record);
-  [[nodiscard]] bool has_room(std::size_t bytes) const {
-    return pool_.used() + bytes + slack_ <= pool_.capacity();
+  Admission admits(const LeafRef& leaf, const NodeId& record) {
+    if (table_.has_ample_room()) return Admission::leaf;
+    if (table_.record_misses_again(store_, record.address)) return Admission::record;
+    return table_.leaf_misses_again(store_, leaf.extent) ? Admission::leaf : Admission::nothing;
   }
-  /// Evicts until has_room(), and waits for that memory. The caller must hold no memory guard.
-  void make_room(std::size_t bytes);
 
-  [[nodiscard]] std::size_t bytes() const { return bytes_; }
+  // These are of all the stores in the table.
+
+  [[nodiscard]] bool has_room(std::size_t bytes) const { return table_.has_room(bytes); }
+  void make_room(std::size_t bytes) { table_.make_room(bytes); }
+  [[nodiscard]] std::size_t bytes() const { return table_.bytes(); }
 
  private:
-  // A full pool still has free bytes, in holes too small to use, and readers take some in passing.
-  [[nodiscard]] bool has_ample_room() const { return has_room(pool_.plan().ample_room); }
-  [[nodiscard]] std::atomic<const Node*>& bucket_of(Address address) const {
-    return buckets_[scatter(number(address)) & (buckets_.size() - 1)];
+  bool admits(Address address) {
+    return table_.has_ample_room() || table_.leaf_misses_again(store_, address);
   }
-  [[nodiscard]] const Node* peek(const NodeId& id) const {
-    const Node* node = bucket_of(id.address).load(std::memory_order_acquire);
-    while (node != nullptr && node->id_ != id) node = node->next_.load(std::memory_order_acquire);
-    return node;
-  }
-  /// Returns the bytes that will be free once readers have left.
-  std::size_t evict(std::size_t bytes);
-  void unlink(std::atomic<const Node*>& link);
 
-  Pool& pool_;
-  Reclaimer& reclaimer_;
-  const std::size_t slack_;
-  mutable PoolVector<std::atomic<const Node*>> buckets_;
-  RecentMisses missed_leaves_;
-  RecentMisses missed_records_;
-
-  alignas(kCacheLine) Latch<Rank::cache> latch_;
-  // The latch guards these, and changes of the buckets.
-  std::size_t hand_ = 0;
-  Published<std::size_t> bytes_;
+  CacheTable& table_;
+  const CacheTable::Store store_;
+  const Arena::Account& account_;
 };
 
 }  // namespace deltaleaf::internal

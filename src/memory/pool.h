@@ -1,86 +1,59 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <map>
+#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
 
-#include "base/latch.h"
-#include "base/shards.h"
-#include "base/types.h"
 #include "deltaleaf/status.h"
+#include "memory/arena.h"
 #include "memory/budget_plan.h"
 
 namespace deltaleaf::internal {
 
-/// The store's memory: one mapping of the budget's size, handed out by best fit. malloc would keep
-/// each thread's peak, so memory that moves between deltas and cache would count twice.
+/// One store's way to the memory of an Arena, and its plan for that memory.
 class Pool {
  public:
-  /// What an allocation takes beyond its own bytes.
-  static constexpr std::size_t kOverhead = 16;
+  static constexpr std::size_t kOverhead = Arena::kOverhead;
 
-  explicit Pool(std::size_t capacity);
+  /// With `is_shared`, other stores use the arena too.
+  Pool(Arena& arena, bool is_shared)
+      : arena_(arena), account_(arena.open_account()), plan_(arena.capacity(), is_shared) {}
+  /// With an arena of its own.
+  explicit Pool(std::size_t capacity)
+      : own_arena_(std::make_unique<Arena>(capacity)),
+        arena_(*own_arena_),
+        account_(arena_.open_account()),
+        plan_(capacity) {}
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;
-  ~Pool();
+  ~Pool() { arena_.close_account(account_); }
 
-  /// False if the system refused the mapping.
-  [[nodiscard]] bool mapped() const { return begin_ != nullptr; }
-
-  /// Called, with no lock of the pool held, to free about that many bytes. It returns false when
-  /// it has nothing left to free.
-  void set_evictor(std::function<bool(std::size_t)> evictor) { evictor_ = std::move(evictor); }
-
-  /// Evicts to make room. If that fails it spills to malloc, since a caller that holds a latch
-  /// cannot wait; the spill counts in used(), which holds writers back.
-  void* allocate(std::size_t bytes);
-  static void release(void* memory);
-  /// The bytes that `memory` counts for in used().
-  static std::size_t footprint(const void* memory);
-  static bool is_spill(const void* memory);
-
-  /// Gives the system back every page that holds nothing.
-  void release_unused_pages();
+  void* allocate(std::size_t bytes) { return arena_.allocate(account_, bytes); }
+  static void release(void* memory) { Arena::release(memory); }
+  static std::size_t footprint(const void* memory) { return Arena::footprint(memory); }
+  static bool is_spill(const void* memory) { return Arena::is_spill(memory); }
 
   [[nodiscard]] const BudgetPlan& plan() const { return plan_; }
-  [[nodiscard]] std::size_t capacity() const { return capacity_; }
-  [[nodiscard]] std::size_t used() const { return used_; }
-  [[nodiscard]] std::size_t peak() const { return peak_; }
-  [[nodiscard]] std::size_t spilled() const { return spilled_; }
+  BudgetPlan& plan() { return plan_; }
+  [[nodiscard]] const Arena::Account& account() const { return account_; }
+
+  // These are of all the stores in the arena.
+
+  [[nodiscard]] Arena& arena() const { return arena_; }
+  [[nodiscard]] std::size_t capacity() const { return arena_.capacity(); }
+  [[nodiscard]] std::size_t used() const { return arena_.used(); }
+  [[nodiscard]] std::size_t peak() const { return arena_.peak(); }
+  [[nodiscard]] std::size_t spilled() const { return arena_.spilled(); }
 
  private:
-  struct Header;
-  struct Hole;
-  static constexpr std::size_t kClasses = 448;
-
-  void* try_allocate(std::size_t units);
-  void* spill(std::size_t bytes);
-  Header* take_hole(std::size_t units);
-  void give_back(Header* header);
-  void link(Header* header);
-  void unlink(Header* header);
-  void count(std::size_t bytes);
-
-  const std::size_t capacity_;
-  const BudgetPlan plan_;
-  char* begin_ = nullptr;
-  std::function<bool(std::size_t)> evictor_;
-
-  alignas(kCacheLine) Latch<Rank::pool> latch_;
-  // The latch guards the rest.
-  // Nothing at or above this is handed out, so a small store touches little memory.
-  char* top_ = nullptr;
-  std::uint32_t units_below_top_ = 0;
-  std::array<Hole*, kClasses> holes_{};
-  std::array<std::uint64_t, kClasses / 64> classes_with_holes_{};
-  Published<std::size_t> used_;
-  Published<std::size_t> peak_;
-  Published<std::size_t> spilled_;
+  std::unique_ptr<Arena> own_arena_;
+  Arena& arena_;
+  Arena::Account& account_;
+  BudgetPlan plan_;
 };
 
 template <class T>
@@ -124,7 +97,11 @@ struct Pooled {
 class Buffer {
  public:
   Buffer() = default;
-  Buffer(Pool& pool, std::size_t size, std::size_t alignment = Pool::kOverhead);
+  Buffer(Pool& pool, std::size_t size, std::size_t alignment = Pool::kOverhead)
+      : memory_(pool.allocate(size + alignment - Pool::kOverhead)) {
+    const auto address = reinterpret_cast<std::uintptr_t>(memory_);
+    bytes_ = {static_cast<char*>(memory_) + (round_up(address, alignment) - address), size};
+  }
   Buffer(Buffer&& other) noexcept { *this = std::move(other); }
   Buffer& operator=(Buffer&& other) noexcept {
     std::swap(memory_, other.memory_);

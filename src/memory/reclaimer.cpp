@@ -5,7 +5,7 @@
 
 namespace deltaleaf::internal {
 
-void Reclaimer::enlist(const Retirable& object) {
+void Retired::enlist(const Retirable& object) {
   const std::lock_guard lock(latch_);
   const std::uint64_t epoch = memory_.stamp();
   List& list = lists_[epoch % lists_.size()];
@@ -13,7 +13,7 @@ void Reclaimer::enlist(const Retirable& object) {
   list.epoch = epoch;
 }
 
-bool Reclaimer::collect() {
+bool Retired::collect() {
   std::array<const Retirable*, 3> unreachable{};
   {
     const std::lock_guard lock(latch_);
@@ -35,14 +35,9 @@ bool Reclaimer::collect() {
   return freed;
 }
 
-void Reclaimer::collect_all() {
+void Retired::collect_all() {
   memory_.wait_for_all();
   collect();
-}
-
-void Reclaimer::wait_for_readers() {
-  memory_.wait_for_all();
-  blocks_.wait_for_all();
 }
 
 }  // namespace deltaleaf::internal

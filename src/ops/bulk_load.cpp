@@ -229,6 +229,7 @@ Status BulkLoad::commit_hidden_trees() {
   const auto checkpoint = [&]() -> Status {
     const Result<CheckpointLock> lock = lock_between_overhauls(parts);
     DELTALEAF_TRY(lock);
+    parts.checkpointer.writer(*lock).note_bypass();
     return parts.checkpointer.checkpoint(*lock, CheckpointDepth::light);
   };
   const auto plan = [&](CatalogEdit& edit, std::string& changes) -> Status {

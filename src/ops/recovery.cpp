@@ -2,6 +2,7 @@
 
 #include "base/errors.h"
 #include "format/changes.h"
+#include "format/stored_key.h"
 #include "space/superblocks.h"
 #include "tree/live/node_writer.h"
 
@@ -56,17 +57,21 @@ Status tolerate(Status status, ToleratedDamage tolerated, std::string_view loss)
 }
 
 Result<WalSurvey> survey_wal(Disk& disk, Pool& pool, const Superblock& superblock,
-                             ToleratedDamage tolerated) {
-  WalSurvey survey{.last = superblock.complete, .large_values = BlockSet(pool)};
+                             ToleratedDamage tolerated, bool is_beside_writer) {
+  WalSurvey survey{.last = superblock.complete,
+                   .large_values = BlockSet(pool),
+                   .is_beside_writer = is_beside_writer};
   WalReader reader(disk, pool, superblock);
   Status read = reader.read([&](Sequence sequence, std::string_view changes) -> Status {
     survey.last = sequence;
     survey.change_bytes += changes.size();
     Record change;
     for (ChangeReader in(changes); in.next(change);) {
+      survey.changes_catalog |= change.key.starts_with(kCatalogPrefix);
       // One that a later commit replaced may lie in a part of the file that has been cut off.
       for_each_large_value(change, [&](const LargeValueRef& value) {
-        if (number(value.run().end()) <= disk.block_count()) survey.large_values.add(value.run());
+        if (is_beside_writer || number(value.run().end()) <= disk.block_count())
+          survey.large_values.add(value.run());
       });
       if (const Step step = first_step(change); step.type == Step::Type::logged_again) {
         survey.logged_again.push_back({{load<Sequence>(step.bytes.data()) + 1, sequence - 1},
@@ -76,7 +81,7 @@ Result<WalSurvey> survey_wal(Disk& disk, Pool& pool, const Superblock& superbloc
     }
     return {};
   });
-  if (read) read = reader.check_end();
+  if (read) read = is_beside_writer ? reader.check_end_beside_writer() : reader.check_end();
   DELTALEAF_TRY(tolerate(read, tolerated, "the newest commits may be lost"));
   survey.end = reader.end();
   survey.tail = reader.tail();
@@ -114,11 +119,17 @@ Status start_epoch(Disk& disk, Pool& pool, Superblock& superblock, const WalSurv
 // With a smaller budget than the last run had, replay must flush as it goes.
 Status Replay::keep_within_budget(const WalSurvey& survey) {
   if (tree_.storage().state.mode() == StoreState::Mode::read_only) {
-    if (!limits_.exhausted()) return {};
-    const std::uint64_t needed = divide_up(2 * survey.change_bytes, kMiB) + 2;
+    // A writer's WAL may hold about three times its budget, and a reader with the same one should
+    // open.
+    constexpr std::size_t kBudgetsBesideWriter = 4;
+    if (!limits_.exhausts(survey.is_beside_writer ? kBudgetsBesideWriter : 1)) return {};
+    const std::string needed = std::to_string(divide_up(2 * survey.change_bytes, kMiB) + 2);
     return Error(ErrorCode::out_of_memory,
-                 "the store was not closed, and reading its WAL needs a memory_budget of " +
-                     std::to_string(needed) + " MiB; or open it once for writing, with any budget");
+                 survey.is_beside_writer
+                     ? "reading the writer's WAL needs a memory_budget of " + needed +
+                           " MiB; or have the writer take a checkpoint"
+                     : "the store was not closed, and reading its WAL needs a memory_budget of " +
+                           needed + " MiB; or open it once for writing, with any budget");
   }
   // On a full device the deltas stay in memory, past the budget, until room has been made.
   if (ran_out_of_space_) return {};
@@ -137,7 +148,7 @@ Status Replay::secure_reserve() {
 Status Replay::flush_excess() {
   while (limits_.must_wait()) {
     DELTALEAF_TRY(secure_reserve());
-    const Result<bool> flushed = scheduler_.step({});
+    const Result<bool> flushed = scheduler_.step({.is_certain = true});
     DELTALEAF_TRY(flushed);
     if (!*flushed) break;
   }
@@ -158,15 +169,17 @@ Status Replay::run(const Superblock& superblock, const WalSurvey& survey,
     ran_out_of_space_ = failed_with(secure_reserve(), ErrorCode::no_space);
   }
   Status stopped;
-  const Status read =
-      WalReader(storage.disk, storage.pool, superblock)
-          .read([&](Sequence sequence, std::string_view changes) {
-            stopped = survey.logged_again.empty()
-                          ? committer_.replay(sequence, changes)
-                          : committer_.replay(sequence, without_repeats(sequence, changes, survey));
-            if (stopped) stopped = keep_within_budget(survey);
-            return stopped;
-          });
+  const WalReader::Visit replay = [&](Sequence sequence, std::string_view changes) {
+    stopped = survey.logged_again.empty()
+                  ? committer_.replay(sequence, changes)
+                  : committer_.replay(sequence, without_repeats(sequence, changes, survey));
+    if (stopped) stopped = keep_within_budget(survey);
+    return stopped;
+  };
+  WalReader reader(storage.disk, storage.pool, superblock);
+  const Status read = storage.state.mode() == StoreState::Mode::read_only
+                          ? reader.read_again(survey.end, survey.tail, replay)
+                          : reader.read(replay);
   if (!stopped && stopped.error().code() != ErrorCode::out_of_memory) {
     DELTALEAF_TRY(tolerate(stopped, tolerated, "the newest commits may be lost"));
   } else if (!stopped || tolerated == nullptr) {

@@ -32,10 +32,13 @@ struct WalSurvey {
   BlockSet large_values;
   WalReader::Tail tail;
   std::vector<LoggedAgain> logged_again;
+  bool changes_catalog = false;
+  /// A writer was at work, so the WAL's end is wherever that had come to.
+  bool is_beside_writer = false;
 };
 
 Result<WalSurvey> survey_wal(Disk& disk, Pool& pool, const Superblock& superblock,
-                             ToleratedDamage tolerated);
+                             ToleratedDamage tolerated, bool is_beside_writer = false);
 
 /// From here on, whatever the last epoch left past its end can never be taken for a commit.
 Status start_epoch(Disk& disk, Pool& pool, Superblock& superblock, const WalSurvey& survey);

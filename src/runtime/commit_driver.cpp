@@ -6,6 +6,14 @@
 
 namespace deltaleaf::internal {
 
+Error CommitDriver::fail_in_doubt(const Error& cause) {
+  // The workers go on trying to make it durable.
+  if (pacer_.is_asleep()) pacer_.after_commit();
+  const ErrorCode code = cause.code();
+  return {code == ErrorCode::no_space || code == ErrorCode::out_of_memory ? code : ErrorCode::io,
+          "the commit is in doubt, and may yet take effect: " + cause.message()};
+}
+
 Status CommitDriver::commit(const Commit& commit) {
   Committer& committer = parts_.committer;
   std::unique_ptr<ReadCheck> check;
@@ -22,20 +30,22 @@ Status CommitDriver::commit(const Commit& commit) {
   if (commit.accepted != nullptr) *commit.accepted = true;
   check.reset();
   if (attempt.awaits != Sequence::none) {
-    if (const Status durable = committer.make_durable(attempt.awaits); !durable) {
-      const ErrorCode code = durable.error().code();
-      return Error(
-          code == ErrorCode::no_space || code == ErrorCode::out_of_memory ? code : ErrorCode::io,
-          "the commit is in doubt, and may yet take effect: " + durable.error().message());
-    }
+    const Status durable = committer.make_durable(attempt.awaits);
+    if (!durable) return fail_in_doubt(durable.error());
     parts_.timeline.publish(attempt.sequence);
+  }
+  if (hands_over_.load(std::memory_order_relaxed) && !commit.skips_wal) [[unlikely]] {
+    const Status handed = committer.hand_over(attempt.sequence);
+    if (!handed) return fail_in_doubt(handed.error());
+    attempt.grew = true;
   }
   if (!delta_buffer_ && !state_.in_overhaul()) [[unlikely]] {
     // The commit stands even if a leaf cannot be read now. Its flush will tell.
     static_cast<void>(catch_bad_alloc([&] { return hold_leaves(commit.changes); }));
     attempt.grew = true;
   }
-  if (attempt.grew || attempt.awaits != Sequence::none || commit.has_large_values)
+  if (attempt.grew || attempt.awaits != Sequence::none || commit.has_large_values ||
+      pacer_.is_asleep())
     pacer_.after_commit();
   return {};
 }

@@ -15,6 +15,8 @@ class DueTwigs final : public InnerWalk::Visitor {
   explicit DueTwigs(Time horizon) : horizon_(horizon) {}
 
   [[nodiscard]] const std::set<std::string>& keys() const { return keys_; }
+  /// The earliest time that it has seen, due or not.
+  [[nodiscard]] SweepTime earliest() const { return earliest_; }
   /// Whether there may be more after the last.
   [[nodiscard]] bool is_full() const { return keys_.size() == kMost; }
 
@@ -22,36 +24,46 @@ class DueTwigs final : public InnerWalk::Visitor {
   static constexpr std::size_t kMost = 64;
 
   void segment(const Segment& segment) override {
-    if (is_due(segment.sweep_at, horizon_)) add(segment.fences().lower);
+    if (note(segment.sweep_at)) add(segment.fences().lower);
   }
 
   bool enters(const NodeRef& node, unsigned level, Fences fences) override {
-    if (!is_due(node.digest.sweep_at, horizon_) || (is_full() && fences.lower > *keys_.rbegin()))
+    const bool must_be_asked = node.digest.sweep_at == 0;
+    if ((!must_be_asked && !note(node.digest.sweep_at)) ||
+        (is_full() && fences.lower > *keys_.rbegin()))
       return false;
     // A time of 0 says only that the twig has to be asked.
-    if (level != 0 || (node.digest.sweep_at == 0 && node.log.empty())) return true;
+    if (level != 0 || (must_be_asked && node.log.empty())) return true;
     add(fences.lower);
     return false;
   }
 
   void leaf(const LeafRef& leaf, Fences, Fences twig) override {
-    if (is_due(leaf.sweep_at, horizon_)) add(twig.lower);
+    if (note(leaf.sweep_at)) add(twig.lower);
+  }
+
+  bool note(SweepTime time) {
+    earliest_ = std::min(earliest_, time);
+    return is_due(time, horizon_);
   }
 
   void add(std::string_view key) {
+    earliest_ = 0;
     keys_.emplace(key);
     if (keys_.size() > kMost) keys_.erase(std::prev(keys_.end()));
   }
 
   const Time horizon_;
+  SweepTime earliest_ = kNoSweep;
   std::set<std::string> keys_;
 };
 
 }  // namespace
 
-Status ExpirySweep::run() {
+Result<SweepTime> ExpirySweep::run() {
   const Storage& storage = parts_.tree.storage();
-  if (parts_.tree.rules.features().expiring_trees == 0 || storage.state.in_overhaul()) return {};
+  if (parts_.tree.rules.features().expiring_trees == 0) return kNoSweep;
+  if (storage.state.in_overhaul()) return SweepTime{0};
   const Time horizon = parts_.timeline.expiry_horizon();
   Status shortage;
   for (std::string from;;) {
@@ -64,7 +76,10 @@ Status ExpirySweep::run() {
       if (!swept && !failed_with(swept, ErrorCode::no_space)) return swept;
       if (!swept) shortage = swept;
     }
-    if (!due.is_full()) return shortage;
+    if (!due.is_full()) {
+      DELTALEAF_TRY(shortage);
+      return from.empty() ? due.earliest() : 0;
+    }
     from = *due.keys().rbegin() + '\0';
   }
 }

@@ -14,8 +14,8 @@ class ExpirySweep {
       : parts_(parts), checkpointer_(checkpointer), reads_(reads) {}
 
   /// Goes through the store once, and takes the checkpoints that fall due meanwhile. It passes over
-  /// damage. The caller holds no lock.
-  Status run();
+  /// damage. The caller holds no lock. It gives a time before which nothing else will be due.
+  Result<SweepTime> run();
 
  private:
   Status sweep_twig(std::string_view key);

@@ -33,7 +33,7 @@ Status Pacer::hold_back(std::size_t bytes, bool has_puts) {
 
 Status Pacer::help_or_wait(FlushScheduler::Shortage shortage, Signal::Ticket ticket) {
   DELTALEAF_TRY(state_.check_writable());
-  parts_.scheduler.work().notify();
+  parts_.scheduler.work().wake();
   // Memory may be held by a commit whose own thread gave up on syncing it.
   DELTALEAF_TRY(parts_.committer.await_synced_commits());
   const Result<bool> worked = flush(shortage);
@@ -44,9 +44,13 @@ Status Pacer::help_or_wait(FlushScheduler::Shortage shortage, Signal::Ticket tic
 Status Pacer::make_room_in_memory(std::size_t bytes) {
   // The WAL holds a copy, and the flush will need memory to sort it.
   const std::size_t needed = bytes > kLargeCommit ? 3 * bytes : 0;
-  for (bool stalled = false; !state_.is_full(); stalled = true) {
+  if (sharing_ != nullptr) DELTALEAF_TRY(pay_for_excess());
+  std::optional<Monitor::Stall> stall;
+  std::optional<Sharing::Demand> demand;
+  while (!state_.is_full()) {
     const Signal::Ticket ticket = parts_.scheduler.progress().ticket();
     if (checkpointer_.policy().overdue(checkpointer_.gauges())) {
+      const Monitor::Stall behind(state_.monitor, Monitor::Cause::space);
       DELTALEAF_TRY(checkpoint_if_due());
     }
     if (limits_.must_wait(needed)) {
@@ -54,12 +58,36 @@ Status Pacer::make_room_in_memory(std::size_t bytes) {
       storage_.reclaimer.collect();
     }
     if (!limits_.must_wait(needed)) break;
-    if (!stalled) ++write_stalls_;
-    DELTALEAF_TRY(help_or_wait({.incoming = needed}, ticket));
+    if (!stall) {
+      ++write_stalls_;
+      stall.emplace(state_.monitor, Monitor::Cause::memory);
+      demand.emplace(sharing_, needed);
+    }
+    const bool may_be_others = sharing_ != nullptr && !parts_.tree.queue().has_overfull();
+    if (may_be_others && sharing_->await_relief(stall->start())) {
+      DELTALEAF_TRY(state_.check_writable());
+      continue;
+    }
+    // What others cannot free must not hold this store up.
+    if (may_be_others && pending_bytes() < storage_.pool.plan().least_deltas()) break;
+    DELTALEAF_TRY(help_or_wait({.incoming = needed, .is_certain = may_be_others}, ticket));
   }
   if (needed == 0) return {};
   storage_.cache.make_room(needed);
   if (storage_.pool.used() + needed > storage_.pool.capacity()) reads_.loader.drop_idle_buffers();
+  return {};
+}
+
+// One flush for each piece of memory that it takes, so that it shrinks without a long wait.
+Status Pacer::pay_for_excess() {
+  if (!limits_.is_over_share()) return {};
+  ++write_stalls_;
+  const Monitor::Stall stall(state_.monitor, Monitor::Cause::memory);
+  const Signal::Ticket ticket = parts_.scheduler.progress().ticket();
+  while (!state_.is_full() && limits_.is_over_share() &&
+         parts_.scheduler.progress().ticket() == ticket) {
+    DELTALEAF_TRY(help_or_wait({.is_certain = true}, ticket));
+  }
   return {};
 }
 
@@ -84,11 +112,12 @@ Status Pacer::secure_headroom(std::size_t bytes) {
     if (failed_with(secured, ErrorCode::no_space)) secured = space.secure_headroom(wanted);
     if (!failed_with(secured, ErrorCode::no_space)) return secured;
 
+    const Monitor::Stall stall(state_.monitor, Monitor::Cause::space);
     const std::uint64_t least = policy.headroom(store, bytes);
     if (4 * store.garbage >= wanted && !stored_all) {
       DELTALEAF_TRY(checkpointer_.checkpoint(checkpointer_.lock(), CheckpointDepth::light));
     } else if (store.pending != 0 && store.free >= least) {
-      DELTALEAF_TRY(help_or_wait({.headroom = true}, ticket));
+      DELTALEAF_TRY(help_or_wait({.is_certain = true}, ticket));
     } else if (!std::exchange(stored_all, true)) {
       ++write_stalls_;
       DELTALEAF_TRY(checkpointer_.checkpoint(checkpointer_.lock(), CheckpointDepth::full));
@@ -143,6 +172,7 @@ Status Pacer::admit_when_full(bool has_puts) {
 
 Status Pacer::make_wal_room() {
   ++write_stalls_;
+  const Monitor::Stall stall(state_.monitor, Monitor::Cause::wal);
   const CheckpointLock lock = checkpointer_.lock();
   if (parts_.wal.demand() == 0 || state_.in_overhaul()) return {};
   Status status = checkpointer_.meet_wal_demand(lock);
@@ -160,18 +190,49 @@ Result<bool> Pacer::flush(FlushScheduler::Shortage shortage) {
   }
   if (flushed && *flushed) {
     rebalance();
-    if (checkpointer_.due()) checkpoint_due_.notify();
+    if (checkpointer_.due()) upkeep_.wake();
   }
   return flushed;
 }
 
+std::size_t Pacer::fullest_segment() const {
+  return state_.mode() == StoreState::Mode::writable ? parts_.tree.queue().fullest_bytes() : 0;
+}
+
+bool Pacer::give_memory_back() noexcept {
+  const Result<bool> flushed = catch_bad_alloc([&] { return flush({.is_certain = true}); });
+  state_.monitor.note(flushed.status());
+  if (!flushed || !*flushed) return false;
+  if (pending_bytes() < storage_.pool.plan().least_deltas() &&
+      parts_.tree.node_bytes() > storage_.pool.plan().node_growth()) {
+    has_idle_nodes_ = true;
+  }
+  // A store that is asleep has garbage to see to now.
+  if (has_idle_nodes_ || is_asleep()) upkeep_.wake();
+  return true;
+}
+
 Status Pacer::checkpoint_if_due() {
   reads_.history.sweep();
+  const bool drops_nodes = has_idle_nodes_.exchange(false);
   // On a full device, what is left is spent only at a caller's wish.
-  if (state_.is_full() || !checkpointer_.due()) return {};
+  if (state_.is_full() || (!drops_nodes && !checkpointer_.due())) return {};
   const CheckpointLock lock = checkpointer_.lock();
   const std::optional<CheckpointDepth> depth = checkpointer_.due();
-  return depth ? checkpointer_.checkpoint(lock, *depth) : Status{};
+  if (!depth && !drops_nodes) return {};
+  return checkpointer_.checkpoint(lock, depth.value_or(CheckpointDepth::full));
+}
+
+// In steps, since all stores take one lock for it.
+void Pacer::count_writes() {
+  constexpr std::uint64_t kBytesPerChange = 8;
+  const std::uint64_t total =
+      parts_.committer.user_bytes() + kBytesPerChange * parts_.committer.changes();
+  std::uint64_t counted = writes_counted_;
+  if (total >= counted + std::min(storage_.pool.plan().share / 32, 64 * kKiB) &&
+      writes_counted_.compare_exchange_strong(counted, total)) {
+    sharing_->count_writes(*this, total - counted);
+  }
 }
 
 void Pacer::after_commit() noexcept {
@@ -185,14 +246,21 @@ void Pacer::after_commit() noexcept {
       return checkpoint_if_due();
     }));
   }
+  if (sharing_ != nullptr) {
+    count_writes();
+    sharing_->relieve_if_short();
+    if (limits_.is_over_share()) pressed_.store(true, std::memory_order_relaxed);
+  }
   const StoreGauges store = checkpointer_.gauges();
   if (limits_.must_wait() || checkpointer_.policy().overdue(store) || headroom_is_off(store)) {
     pressed_.store(true, std::memory_order_relaxed);
   }
   if (!has_workers_) return;
-  if (parts_.scheduler.has_work()) parts_.scheduler.work().notify();
-  if (parts_.wal.half_full()) wal_filling_.notify();
-  if (checkpointer_.policy().due(store)) checkpoint_due_.notify();
+  if (parts_.scheduler.has_work()) parts_.scheduler.work().wake();
+  const bool wakes = is_asleep() && is_asleep_.exchange(false);
+  if (wakes || parts_.wal.half_full()) wal_upkeep_.wake();
+  if (wakes) upkeep_.wake_within(1s);
+  if (checkpointer_.policy().due(store)) upkeep_.wake();
 }
 
 Status Pacer::catch_up() {
@@ -205,11 +273,13 @@ Status Pacer::catch_up() {
 }
 
 void Pacer::rebalance() {
-  split_.observe({parts_.committer.changes(), reads_.hits.total(), reads_.misses(), parts_.tree.page_bytes()},
-                 storage_.cache.bytes());
+  split_.observe({{parts_.committer.changes(), reads_.hits.total(), reads_.misses()},
+                  parts_.tree.page_bytes() / storage_.pool.plan().share},
+                 seen_by_split_, storage_.cache.bytes());
+  if (sharing_ != nullptr) sharing_->relieve_if_short();
   if (2 * split_.cache_allowance() < storage_.pool.plan().cache_share_step)
     reads_.loader.drop_unused_buffers();
-  if (has_workers_ && parts_.scheduler.has_work()) parts_.scheduler.work().notify();
+  if (has_workers_ && parts_.scheduler.has_work()) parts_.scheduler.work().wake();
 }
 
 }  // namespace deltaleaf::internal

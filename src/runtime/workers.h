@@ -2,49 +2,66 @@
 
 #include <atomic>
 #include <chrono>
-#include <thread>
-#include <vector>
 
 #include "runtime/pacer.h"
 
 namespace deltaleaf::internal {
 
-/// The store's threads: some that flush, one for checkpoints and expiry, and one that syncs the
-/// WAL. Work that fails is tried again later. A caller who needs it done does it, and gets the
-/// error.
+/// A store's chores: flushes, upkeep (checkpoints, expiry and stale blocks), and the WAL. Work that
+/// fails is tried again later. A caller who needs it done does it, and gets the error. Once nothing
+/// has been committed for a while and nothing is left, no timer runs.
 class Workers {
  public:
+  struct Terms {
+    std::size_t flushers = 0;
+    /// Without it, there is no WAL to sync.
+    std::optional<std::chrono::milliseconds> sync_interval;
+    /// The program's own clock may jump at any time.
+    bool has_own_clock = false;
+  };
+
   Workers(const CheckpointParts& parts, Checkpointer& checkpointer, Pacer& pacer)
-      : parts_(parts), checkpointer_(checkpointer), pacer_(pacer) {}
+      : parts_(parts), storage_(parts.tree.storage()), checkpointer_(checkpointer), pacer_(pacer) {}
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
   ~Workers() { stop(); }
 
-  /// Without an interval, there is no WAL to sync.
-  Status start(std::size_t flushers, std::optional<std::chrono::milliseconds> sync_interval);
+  Status start(Executor& executor, const Terms& terms);
   void stop();
 
  private:
   using Clock = std::chrono::steady_clock;
-  /// Does one piece of work, or waits for some with the ticket.
-  using Job = Status (Workers::*)(Signal::Ticket);
+  /// Does one piece of work.
+  using Job = Result<Chore::Again> (Workers::*)();
 
-  void spawn(const char* name, Signal& signal, Job job);
-  Status flush(Signal::Ticket ticket);
-  Status checkpoint(Signal::Ticket ticket);
-  Status sync(Signal::Ticket ticket);
+  /// How many of one chore's rounds in a row have found no new commit.
+  struct Lull {
+    Sequence last = Sequence::none;
+    unsigned rounds = 0;
+  };
+
+  void start(Chore& chore, Executor& executor, Chore::Terms terms, Job job);
+  Result<Chore::Again> flush();
+  Result<Chore::Again> upkeep();
+  Result<Chore::Again> sync();
+  Status sweep_if_due();
+  bool may_sleep(Lull& lull);
 
   const CheckpointParts parts_;
+  const Storage& storage_;
   Checkpointer& checkpointer_;
   Pacer& pacer_;
-  std::vector<std::thread> threads_;
-  std::atomic<bool> stopping_{false};
-  Signal stop_;
-  // The checkpoint thread's own.
+  bool has_own_clock_ = false;
+
+  // The upkeep's own.
+  Lull upkeep_lull_;
+  Clock::time_point next_round_;
   Clock::time_point next_sweep_;
-  // The syncing thread's own.
+  SweepTime first_expiry_ = 0;
+  // The WAL chore's own.
+  Lull sync_lull_;
   std::chrono::microseconds sync_period_{};
-  Clock::time_point next_sync_;
+  std::optional<Clock::time_point> next_sync_;
 };
 
 }  // namespace deltaleaf::internal

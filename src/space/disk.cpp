@@ -70,6 +70,15 @@ Status Disk::write(Address address, std::span<const char> data, Content content)
   return {};
 }
 
+Status Disk::write_buffered(Address address, std::span<const char> data, Content content) {
+  DELTALEAF_TRY(state_.check_device_writable());
+  ++writes_;
+  Status written = call_device([&] { return device_->write_buffered(write_of(address, data)); });
+  if (failed_with(written, ErrorCode::no_space)) flash_ran_out_ = true;
+  if (written) count(content, data.size());
+  return written;
+}
+
 void Disk::count(Content content, std::uint64_t bytes) {
   written_[static_cast<std::size_t>(content)] += bytes;
 }
@@ -78,6 +87,7 @@ Status Disk::flush() {
   const std::lock_guard lock(flush_mutex_);
   DELTALEAF_TRY(state_.check_device_writable());
   ++flushes_;
+  const Stopwatch timed(state_.monitor.device_flushes);
   const Status flushed = call_device([&] { return device_->flush(); });
   if (flushed) return {};
   state_.halt("a flush failed", flushed.error().message());

@@ -40,6 +40,8 @@ class Disk {
   /// The caller reports the bytes with count().
   Status write(std::span<const WriteRequest> requests);
   Status write(Address address, std::span<const char> data, Content content);
+  /// As Device::write_buffered().
+  Status write_buffered(Address address, std::span<const char> data, Content content);
   void count(Content content, std::uint64_t bytes);
   Status flush();
   /// Best effort: nothing depends on a trim (I7).
@@ -67,6 +69,8 @@ class Disk {
   /// Lets go of the device. Nobody may be using it.
   void close() { device_.reset(); }
   void report(Stats& stats) const;
+  /// Writes and flushes so far.
+  [[nodiscard]] std::uint64_t changes() const { return writes_ + flushes_; }
 
  private:
   std::shared_ptr<Device> device_;

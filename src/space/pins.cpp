@@ -28,7 +28,7 @@ void Pins::add(SequenceRange snapshots) {
   const auto take_too_much = [this] {
     std::size_t bytes = 0;
     for (const TreePin& pin : snapshots_) bytes += pin.born.bytes() + pin.kept.bytes();
-    return bytes > pool_.plan().snapshot_pins;
+    return bytes > pool_.plan().snapshot_pins();
   };
   // The new pin stays apart. Short snapshots that kept joining a long one's pin would make it hold
   // every version of the tree.

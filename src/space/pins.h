@@ -35,6 +35,7 @@ class Pins {
 
   /// The newest snapshot that has been given a pin.
   [[nodiscard]] std::optional<Sequence> newest_snapshot() const { return newest_; }
+  [[nodiscard]] bool has_snapshots() const { return !snapshots_.empty(); }
   /// For snapshots after that one, before any flush passes them.
   void add(SequenceRange snapshots);
   /// Returns the most blocks that one of those that it drops had kept.

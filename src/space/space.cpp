@@ -48,6 +48,7 @@ auto Space::read_map(Read read) -> decltype(read()) {
   if (result || !disk_.is_local_damage(failure_of(result), pool_)) return result;
   Result<BlockSet> found = rebuild_(mapped_root_);
   if (!found) return result;
+  state_.monitor.note(failure_of(result));
   map_.adopt_unwritten(std::move(*found));
   loaded_ = true;
   ++rebuilds_;
@@ -103,6 +104,7 @@ Space::Space(Disk& disk, Pool& pool, StoreState& state, const Superblock& superb
       set_aside_(pool),
       stale_(pool),
       pins_(pool),
+      readers_(pool),
       hints_(pool),
       tree_blocks_(superblock.tree_blocks) {
   for (const Address address : kSuperblockAddresses) claim({address, 1});
@@ -127,7 +129,7 @@ Status Space::load_locked() {
 }
 
 Status Space::load_if_small() {
-  if (opened_.device_blocks / kBlocksPerMapPage + 2 > pool_.plan().map_blocks) return {};
+  if (opened_.device_blocks / kBlocksPerMapPage + 2 > pool_.plan().map_blocks()) return {};
   const std::lock_guard lock(mutex_);
   return read_map([this]() -> Status {
     DELTALEAF_TRY(load_locked());
@@ -142,6 +144,7 @@ void Space::unload() {
     blocks->clear();
   }
   pins_.clear();
+  readers_.close();
   hints_.clear();
   map_.close();
 }
@@ -151,7 +154,8 @@ std::uint64_t Space::garbage_locked() const {
 }
 
 std::uint64_t Space::used_locked() const {
-  return tree_blocks_ + map_.root().own_blocks + claimed_.count() + garbage_locked();
+  return tree_blocks_ + map_.root().own_blocks + claimed_.count() + garbage_locked() +
+         readers_.inherited().count();
 }
 
 void Space::publish_counts() {
@@ -193,9 +197,9 @@ Result<std::uint64_t> Space::first_fit(std::uint64_t blocks, bool aligned, bool 
         map_.first_free(thorough ? from : search.skip_spent(from), blocks, aligned, thorough);
     DELTALEAF_TRY(start);
     from = *start;
-    for (const BlockSet* taken :
-         {&changes_.added, &claimed_, &garbage_, &changes_.removed, &captured_.changes.added,
-          &captured_.changes.removed, &set_aside_}) {
+    for (const BlockSet* taken : std::initializer_list<const BlockSet*>{
+             &changes_.added, &claimed_, &garbage_, &changes_.removed, &captured_.changes.added,
+             &captured_.changes.removed, &set_aside_, &readers_.inherited()}) {
       const Run next = taken->next_run(Address{from}, Address{from + blocks});
       if (!next.empty() && number(next.start) < from + blocks) from = number(next.end());
     }
@@ -221,6 +225,7 @@ Result<Space::Extent> Space::take(std::uint64_t blocks, bool aligned, std::uint6
   const Run run{Address{*start}, blocks};
   const bool is_stale = stale_.intersects(run);
   if (is_stale) stale_.remove(run);
+  readers_.allocated(run);
   claimed_.add(run);
   publish_counts();
   return Extent{run.start, is_stale};
@@ -372,6 +377,50 @@ void Space::unpin_snapshots(const std::function<bool(SequenceRange)>& is_open) {
   garbage_blocks_ = std::max<std::uint64_t>(garbage_blocks_, pins_.drop_unused(is_open));
 }
 
+void Space::watch_readers(std::shared_ptr<FileMarks> marks) {
+  const std::lock_guard lock(mutex_);
+  readers_.start(std::move(marks), opened_, disk_);
+  publish_counts();
+}
+
+void Space::unpin_readers() {
+  const std::lock_guard lock(mutex_);
+  const bool had_inherited = !readers_.inherited().empty();
+  garbage_blocks_ += readers_.drop_unused();
+  if (!had_inherited || !readers_.inherited().empty()) return;
+  hints_.clear();
+  publish_counts();
+}
+
+bool Space::readers_read_wal() {
+  const std::lock_guard lock(mutex_);
+  return readers_.any_reads_wal();
+}
+
+void Space::hold_back_for_readers(BlockSet& garbage, const Superblock& superblock) {
+  change([&] {
+    const std::uint64_t before = garbage.count();
+    readers_.hold_back(garbage, superblock);
+    garbage_blocks_ -= std::min<std::uint64_t>(garbage_blocks_, before - garbage.count());
+  });
+}
+
+void Space::discard_wal(std::span<const Run> runs) {
+  if (runs.empty() || !readers_read_wal()) return discard(runs);
+  change([&] {
+    for (const Run& run : runs) {
+      claimed_.remove(run);
+      garbage_.add(run);
+      garbage_blocks_ += run.blocks;
+    }
+  });
+}
+
+bool Space::has_pins() {
+  const std::lock_guard lock(mutex_);
+  return pins_.has_snapshots() || readers_.has_any();
+}
+
 // What a failed checkpoint captured is older than the changes since.
 void Space::give_up_capture() {
   MapChanges& older = captured_.changes;
@@ -470,6 +519,7 @@ BlockSet Space::unpinned_garbage() {
   const std::lock_guard lock(mutex_);
   BlockSet garbage = garbage_;
   pins_.remove_from(garbage);
+  readers_.remove_from(garbage);
   // Set now and not in free(), so that a pin that goes in between is not overlooked.
   garbage_blocks_ = (state_.in_overhaul() ? 0 : changes_.removed.count()) + garbage.count();
   return garbage;
@@ -489,6 +539,7 @@ void Space::free(const BlockSet& garbage) {
   trimmer.send();
   change([&] {
     garbage_.remove(garbage);
+    readers_.freed(garbage);
     garbage.for_each_run([&](Run run) {
       note_free(run);
       if (run.start >= trimmed_below) stale_.add(run);
@@ -569,7 +620,7 @@ std::uint64_t Space::end_of_new_blocks() {
 
 Status Space::truncate(std::uint64_t blocks) {
   const std::lock_guard lock(mutex_);
-  blocks = std::max({blocks, end_locked(garbage_), claimed_.end()});
+  blocks = std::max({blocks, end_locked(garbage_), claimed_.end(), readers_.inherited().end()});
   headroom_ = 0;
   if (!loaded_ || blocks >= disk_.block_count()) return {};
   stale_.remove({Address{blocks}, kMaxBlocks});
@@ -581,10 +632,10 @@ Status Space::truncate(std::uint64_t blocks) {
 
 void Space::report(Stats::Space& space) {
   const std::lock_guard lock(mutex_);
-  const std::uint64_t pinned = std::min(pins_.count(), garbage_locked());
+  const std::uint64_t pinned = std::min(pins_.count() + readers_.count(), garbage_locked());
   space.total = disk_.block_count() * kBlockSize;
   space.live = tree_blocks_ * kBlockSize;
-  space.held_by_snapshots = pinned * kBlockSize;
+  space.held_by_snapshots = (pinned + readers_.inherited().count()) * kBlockSize;
   space.held_by_checkpoint = (garbage_locked() - pinned) * kBlockSize;
   space.free = space.total - std::min(space.total, used_locked() * kBlockSize);
 }

@@ -10,6 +10,7 @@
 #include "space/fit_hints.h"
 #include "space/map_writer.h"
 #include "space/pins.h"
+#include "space/reader_pins.h"
 
 namespace deltaleaf::internal {
 
@@ -119,6 +120,17 @@ class Space {
   void keep_for_snapshots(std::span<const Run> runs, SequenceRange snapshots);
   void unpin_snapshots(const std::function<bool(SequenceRange)>& is_open);
 
+  // Read-only opens. These are as in ReaderPins.
+
+  void watch_readers(std::shared_ptr<FileMarks> marks);
+  void unpin_readers();
+  bool readers_read_wal();
+  void hold_back_for_readers(BlockSet& garbage, const Superblock& superblock);
+  /// As discard(), for runs that the WAL has left, and that a reader may be reading.
+  void discard_wal(std::span<const Run> runs);
+  /// Whether anything is kept that the end of a snapshot or a reader would free.
+  bool has_pins();
+
   // Checkpoints, one at a time.
 
   /// Notes the blocks of the tree, which holds still meanwhile, for write_map().
@@ -219,6 +231,7 @@ class Space {
   // Free, but neither trimmed nor overwritten with zeros.
   BlockSet stale_;
   Pins pins_;
+  ReaderPins readers_;
   FitHints hints_;
   Published<std::uint64_t> tree_blocks_;
   Published<std::uint64_t> free_blocks_;

@@ -29,10 +29,22 @@ Result<BlockSet> StoredMap::open(const Superblock& superblock) {
   }
   place_ = place;
   if (superblock.version == 1) return open_version_1(bytes);
-  std::optional<MapRoot> root = decode_map_root(bytes);
-  if (!root) return damage(kMapRoot, place.address, "is malformed");
-  root_ = std::move(*root);
+  DELTALEAF_TRY(adopt_root(bytes));
   return BlockSet(pool_);
+}
+
+Status StoredMap::open_unchecked(const BlobRef& place) {
+  const Buffer buffer = Buffer::of_blocks(pool_, place.run().blocks);
+  DELTALEAF_TRY(disk_.read(place.address, buffer.span()));
+  place_ = place;
+  return adopt_root({buffer.data(), place.bytes});
+}
+
+Status StoredMap::adopt_root(std::string_view bytes) {
+  std::optional<MapRoot> root = decode_map_root(bytes);
+  if (!root) return damage(kMapRoot, place_.address, "is malformed");
+  root_ = std::move(*root);
+  return {};
 }
 
 Result<BlockSet> StoredMap::open_version_1(std::string_view index) {
@@ -82,7 +94,7 @@ std::uint64_t StoredMap::end() const {
 
 void StoredMap::remember(const MapRef& ref, std::string_view block) {
   cache_.erase(ref.address);
-  if (cache_.size() >= pool_.plan().map_blocks) {
+  while (cache_.size() >= pool_.plan().map_blocks()) {
     cache_.erase(std::ranges::min_element(cache_, {},
                                           [](const auto& entry) { return entry.second.last_use; }));
   }

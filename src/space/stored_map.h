@@ -22,6 +22,8 @@ class StoredMap {
 
   /// Returns the blocks of a version 1 map, which it does not count as used.
   Result<BlockSet> open(const Superblock& superblock);
+  /// For a map of the present version whose root's checksum is not known.
+  Status open_unchecked(const BlobRef& place);
   void adopt(const BlobRef& place, MapRoot root) noexcept;
   void adopt_unwritten(BlockSet tree);
   /// Frees its memory.
@@ -58,6 +60,7 @@ class StoredMap {
     Buffer bytes;
   };
 
+  Status adopt_root(std::string_view bytes);
   Result<BlockSet> open_version_1(std::string_view index);
   /// The bytes last until the next call.
   Result<std::string_view> block_of(const MapRef& ref, std::string_view what);

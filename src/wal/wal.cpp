@@ -18,7 +18,6 @@ Wal::Wal(Disk& disk, Pool& pool, std::uint64_t store_id, WalLayout layout, Seque
     : disk_(disk),
       pool_(pool),
       store_id_(store_id),
-      buffer_size_(pool.plan().wal_group),
       codec_(codec),
       layout_(std::move(layout)),
       head_(layout_.durable),
@@ -28,6 +27,7 @@ Wal::Wal(Disk& disk, Pool& pool, std::uint64_t store_id, WalLayout layout, Seque
       room_(layout_.end() - head_),
       blocks_held_(layout_.blocks()),
       has_ring_(!layout_.ring.empty()),
+      handed_over_(last),
       durable_(last),
       settled_(last) {
   layout_.runs.reserve(kMaxWalRuns);
@@ -35,6 +35,7 @@ Wal::Wal(Disk& disk, Pool& pool, std::uint64_t store_id, WalLayout layout, Seque
 
 Wal::Append Wal::append(Sequence sequence, std::string_view changes, bool names_large_values) {
   const std::lock_guard lock(latch_);
+  const std::size_t buffer_size = pool_.plan().wal_group();
   const std::size_t group_size = kWalHeaderSize + open_.body_size + wal_commit_size(changes);
   // A group's commits are numbered without gaps, and an overhaul leaves one.
   if (open_.body_size != 0 && (group_size > open_.buffer.size() || sequence != open_.last + 1)) {
@@ -47,22 +48,27 @@ Wal::Append Wal::append(Sequence sequence, std::string_view changes, bool names_
   }
   if (open_.body_size == 0) {
     if (group_size > open_.buffer.size()) {
-      open_.buffer = Buffer::of_blocks(pool_, blocks_for(std::max(group_size, buffer_size_)));
+      open_.buffer = Buffer::of_blocks(pool_, blocks_for(std::max(group_size, buffer_size)));
     }
     open_.first = sequence;
-    open_.ringed_size = open_.ring_blocks = 0;
-    open_.ringed_through = sequence - 1;
+    open_.ring_blocks = 0;
+    open_.ringed = open_.handed_over = {0, sequence - 1};
   }
   store_wal_commit(open_.buffer.data() + kWalHeaderSize + open_.body_size, changes);
   open_.body_size = group_size - kWalHeaderSize;
   open_.last = sequence;
   open_.names_large_values |= names_large_values;
   appended_ = sequence;
-  if (group_size > buffer_size_ / 2) half_full_ = true;
+  if (group_size > std::min(buffer_size, open_.buffer.size()) / 2) half_full_ = true;
   return Append::done;
 }
 
 Status Wal::write_gathered() { return lead(appended_, Goal::written); }
+
+Status Wal::hand_over_through(Sequence sequence) {
+  sequence = std::min<Sequence>(sequence, appended_);
+  return handed_over_ >= sequence ? Status{} : lead(sequence, Goal::handed_over);
+}
 
 Status Wal::sync_through(Sequence sequence) {
   sequence = std::min<Sequence>(sequence, appended_);
@@ -75,7 +81,9 @@ Status Wal::settle_through(Sequence sequence) {
 }
 
 Status Wal::lead(Sequence sequence, Goal goal) {
-  const Published<Sequence>& reached = goal == Goal::durable ? durable_ : settled_;
+  const Published<Sequence>& reached = goal == Goal::durable       ? durable_
+                                       : goal == Goal::handed_over ? handed_over_
+                                                                   : settled_;
   std::unique_lock lock(leader_mutex_);
   leader_done_.wait(lock, [&] { return !has_leader_ || reached >= sequence; });
   if (reached >= sequence) return {};
@@ -87,8 +95,10 @@ Status Wal::lead(Sequence sequence, Goal goal) {
     if (goal == Goal::written) {
       return sealed_through_ >= sequence && sealed_.body_size == 0 ? Status{} : write_all();
     }
-    const Result<bool> ringed = goal == Goal::durable ? sync_in_ring() : false;
-    return !ringed || *ringed ? ringed.status() : write_and_flush();
+    const Result<bool> ringed = goal == Goal::settled ? false : write_to_ring(goal);
+    if (pool_.plan().is_shared) ring_block_ = {};
+    if (!ringed || *ringed) return ringed.status();
+    return goal == Goal::handed_over ? write_all() : write_and_flush();
   });
 
   lock.lock();
@@ -98,34 +108,53 @@ Status Wal::lead(Sequence sequence, Goal goal) {
   return status;
 }
 
-// False if the commits must go to the WAL itself. The ring holds a part of one group, so the groups
-// before that must be durable. A drive that is out of flash should not be given anything twice.
-Result<bool> Wal::sync_in_ring() {
-  if (!has_ring_ || settled_ < sealed_through_ || disk_.flash_ran_out()) return false;
+// False if the commits must go to the WAL itself. The ring holds a part of one group, so for a sync
+// the groups before that must be durable. A drive that is out of flash should not be given anything
+// twice.
+Result<bool> Wal::write_to_ring(Goal goal) {
+  const bool is_sync = goal == Goal::durable;
+  if (!has_ring_ || sealed_.body_size != 0 || disk_.flash_ran_out()) return false;
+  if (settled_ < sealed_through_) {
+    if (is_sync) return false;
+    // The blocks that are about to be overwritten have the only durable copy of some commits.
+    if (durable_ > settled_) DELTALEAF_TRY(flush_sealed());
+  }
   if (ring_block_.size() == 0) ring_block_ = Buffer::of_blocks(pool_, 1);
   std::unique_lock lock(latch_);
-  const std::size_t size = open_.body_size;
-  const std::size_t fresh = size - open_.ringed_size;
-  if (open_.ring_blocks >= layout_.ring.blocks || kRingHeaderSize + fresh > kBlockSize ||
-      half_full_ || open_.names_large_values) {
+  const Prefix all{open_.body_size, open_.last};
+  const auto fits = [&] { return kRingHeaderSize + all.size - open_.ringed.size <= kBlockSize; };
+  if (!fits() && open_.handed_over.size > open_.ringed.size) {
+    open_.ringed = open_.handed_over;
+    ++open_.ring_blocks;
+  }
+  if (open_.ring_blocks >= layout_.ring.blocks || !fits() || half_full_ ||
+      open_.names_large_values) {
     return false;
   }
+  const std::size_t fresh = all.size - open_.ringed.size;
   copy_bytes(store(ring_block_.data() + kWalHeaderSize, head_),
-             {open_.buffer.data() + kWalHeaderSize + open_.ringed_size, fresh});
+             {open_.buffer.data() + kWalHeaderSize + open_.ringed.size, fresh});
+  const std::uint64_t index = open_.ring_blocks;
+  const bool in_doubt = settled_ < sealed_through_ || (index != 0 && durable_ < open_.ringed.last);
   const WalHeader header{.body_size = static_cast<std::uint32_t>(sizeof head_ + fresh),
                          .epoch = layout_.epoch,
-                         .first = open_.ringed_through + 1};
-  const std::uint64_t index = open_.ring_blocks;
+                         .blocks_in_doubt = in_doubt ? 1U : 0U,
+                         .first = open_.ringed.last + 1};
   const Address address = layout_.ring.start + index;
-  const Sequence last = open_.last;
+  // If the write fails, the block may hold anything.
+  open_.handed_over = open_.ringed;
   lock.unlock();
 
   seal_wal_group(ring_block_.span(), header, ring_place(store_id_, index));
-  DELTALEAF_TRY(disk_.write(address, ring_block_.span(), Content::wal));
-  DELTALEAF_TRY(disk_.flush());
+  DELTALEAF_TRY(is_sync ? disk_.write(address, ring_block_.span(), Content::wal)
+                        : disk_.write_buffered(address, ring_block_.span(), Content::wal));
+  DELTALEAF_TRY(is_sync ? disk_.flush() : Status{});
   lock.lock();
-  open_.ringed_size = size;
-  open_.ringed_through = durable_ = last;
+  open_.handed_over = all;
+  handed_over_ = all.last;
+  if (!is_sync) return true;
+  open_.ringed = all;
+  durable_ = all.last;
   ++open_.ring_blocks;
   return true;
 }
@@ -133,8 +162,13 @@ Result<bool> Wal::sync_in_ring() {
 Status Wal::write_and_flush() {
   const std::uint64_t before = blocks_written_;
   DELTALEAF_TRY(write_all());
-  DELTALEAF_TRY(disk_.flush());
+  DELTALEAF_TRY(flush_sealed());
   if (blocks_written_ == before + 1) small_syncs_ += 1;
+  return {};
+}
+
+Status Wal::flush_sealed() {
+  DELTALEAF_TRY(disk_.flush());
   const std::lock_guard lock(latch_);
   layout_.durable = head_;
   settled_ = sealed_through_;
@@ -219,7 +253,9 @@ Status Wal::write_sealed() {
   }
   DELTALEAF_TRY(disk_.write({requests.data(), count}));
   disk_.count(Content::wal, sealed_.blocks() * kBlockSize);
-  if (sealed_.buffer.size() > buffer_size_) sealed_.buffer = {};
+  handed_over_ = sealed_.last;
+  const BudgetPlan& plan = pool_.plan();
+  if (plan.is_shared || sealed_.buffer.size() > plan.wal_group()) sealed_.buffer = {};
   sealed_.body_size = 0;
   sealed_.names_large_values = false;
   return {};

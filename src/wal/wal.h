@@ -17,6 +17,7 @@ namespace deltaleaf::internal {
 ///
 /// A block for each sync would use the WAL up long before memory, and force deltas out early. So a
 /// small sync goes to the next block of a ring, and its group stays open until it is worth writing.
+/// Commits that must only outlive the process go there too, and share a block until it is full.
 class Wal {
  public:
   enum class Append : std::uint8_t {
@@ -37,6 +38,8 @@ class Wal {
 
   /// Writes the commits gathered so far, without a flush.
   Status write_gathered();
+  /// Sees that the operating system has every appended commit up to `sequence`.
+  Status hand_over_through(Sequence sequence);
   /// Makes every appended commit up to `sequence` durable.
   Status sync_through(Sequence sequence);
   /// The same, and none of them is left in the ring alone.
@@ -80,6 +83,12 @@ class Wal {
   }
 
  private:
+  /// Of a group's body, and the last commit in it.
+  struct Prefix {
+    std::size_t size = 0;
+    Sequence last = Sequence::none;
+  };
+
   struct Group {
     Buffer buffer;
     std::size_t body_size = 0;
@@ -87,10 +96,11 @@ class Wal {
     Sequence last = Sequence::none;
     WalPosition position = 0;
     bool names_large_values = false;
-    /// So much of the body, and the commits up to this one, are in so many blocks of the ring.
-    std::size_t ringed_size = 0;
-    Sequence ringed_through = Sequence::none;
+    /// So much is in so many blocks of the ring, which will not be written again.
+    Prefix ringed;
     std::uint64_t ring_blocks = 0;
+    /// And so much with the next block, which has had no flush.
+    Prefix handed_over;
 
     [[nodiscard]] std::uint64_t blocks() const { return blocks_for(kWalHeaderSize + body_size); }
   };
@@ -101,10 +111,11 @@ class Wal {
     WalPosition position;
   };
 
-  enum class Goal : std::uint8_t { written, durable, settled };
+  enum class Goal : std::uint8_t { written, handed_over, durable, settled };
 
   Status lead(Sequence sequence, Goal goal);
-  Result<bool> sync_in_ring();
+  Result<bool> write_to_ring(Goal goal);
+  Status flush_sealed();
   Status write_and_flush();
   Status write_all();
   void seal();
@@ -115,7 +126,6 @@ class Wal {
   Disk& disk_;
   Pool& pool_;
   const std::uint64_t store_id_;
-  const std::size_t buffer_size_;
   const Compression codec_;
 
   Latch<Rank::wal> latch_;
@@ -142,6 +152,7 @@ class Wal {
   // part of it may have landed.
   Group sealed_;
   Buffer ring_block_;
+  Published<Sequence> handed_over_;
   Published<Sequence> durable_;
   Published<Sequence> settled_;
   Published<std::uint64_t> small_syncs_;

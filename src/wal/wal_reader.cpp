@@ -10,6 +10,11 @@ namespace {
 // Far beyond any store's life, and far below what a superblock can record.
 constexpr std::uint64_t kMaxFirstSequence = std::uint64_t{1} << 61;
 
+Error lost_group(Address where) {
+  return damage("WAL group", where,
+                "was durable and is damaged; salvage copies the commits before it");
+}
+
 }  // namespace
 
 Result<std::string_view> WalReader::blocks_at(WalPosition position, std::uint64_t count) {
@@ -47,9 +52,25 @@ Result<std::optional<WalHeader>> WalReader::header_at(WalPosition position) {
   return current ? header : std::nullopt;
 }
 
+// The ring comes first: a writer overwrites it only once its commits are in the WAL.
 Status WalReader::read(const Visit& visit) {
+  const Result<std::vector<RingBlock>> ring = read_ring();
+  DELTALEAF_TRY(read_groups(superblock_.wal.end(), visit));
+  if (end_ >= superblock_.wal.end()) return {};
+  DELTALEAF_TRY(ring);
+  return visit_ring(*ring, visit);
+}
+
+Status WalReader::read_again(WalPosition end, const Tail& tail, const Visit& visit) {
+  DELTALEAF_TRY(read_groups(end, visit));
+  if (end_ < end) return lost_group(superblock_.wal.locate(end_).start);
+  if (tail.body.empty()) return {};
+  return visit_commits({.first = tail.first}, tail.body, superblock_.wal.ring.start, visit);
+}
+
+Status WalReader::read_groups(WalPosition limit, const Visit& visit) {
   last_ = Sequence::none;
-  for (end_ = superblock_.wal.start; end_ < superblock_.wal.end();) {
+  for (end_ = superblock_.wal.start; end_ < limit;) {
     const Result<std::optional<WalHeader>> header = header_at(end_);
     DELTALEAF_TRY(header);
     if (!*header) break;
@@ -60,17 +81,14 @@ Status WalReader::read(const Visit& visit) {
     DELTALEAF_TRY(visit_commits(**header, *body, superblock_.wal.locate(end_).start, visit));
     end_ += (*header)->blocks();
   }
-  return read_ring(visit);
+  return {};
 }
 
-// A block of the ring is written only once all before it, there and in the WAL, is durable.
-Status WalReader::read_ring(const Visit& visit) {
+Result<std::vector<WalReader::RingBlock>> WalReader::read_ring() {
   const WalLayout& wal = superblock_.wal;
-  if (wal.ring.empty() || end_ >= wal.end()) return {};
-  window_ = {};
-  window_end_ = window_start_;
+  std::vector<RingBlock> blocks;
+  if (wal.ring.empty()) return blocks;
   const Buffer buffer = Buffer::of_blocks(pool_, pool_.plan().transfer / kBlockSize);
-  std::uint64_t expected = 0;
   for (std::uint64_t index = 0; index < wal.ring.blocks; ++index) {
     const std::size_t offset = index * kBlockSize % buffer.size();
     if (offset == 0) {
@@ -85,16 +103,30 @@ Status WalReader::read_ring(const Visit& visit) {
     const std::optional<std::string_view> body = open_wal_body(block, *header, place);
     if (!body || body->size() <= sizeof(WalPosition)) continue;
     const auto position = load<WalPosition>(body->data());
-    if (position < end_) continue;
-    const bool follows = position == end_ && index == expected++;
-    if (!follows || (index != 0 && header->first != last_ + 1)) {
-      damaged_ = position == end_ ? wal.ring.start + (expected - 1) : wal.locate(end_).start;
+    const bool may_count = index == 0 || (!blocks.empty() && blocks[0].position == position);
+    blocks.push_back(
+        {index, position, *header, std::string(may_count ? after(*body, sizeof position) : "")});
+  }
+  return blocks;
+}
+
+// A block that is not in doubt was written only once all before it, there and in the WAL, was
+// durable.
+Status WalReader::visit_ring(std::span<const RingBlock> blocks, const Visit& visit) {
+  const WalLayout& wal = superblock_.wal;
+  std::uint64_t expected = 0;
+  for (const RingBlock& block : blocks) {
+    if (block.position < end_) continue;
+    const bool follows = block.position == end_ && block.index == expected &&
+                         (block.index == 0 || block.header.first == last_ + 1);
+    if (!follows && block.header.blocks_in_doubt != 0) continue;
+    if (!follows) {
+      damaged_ = block.position == end_ ? wal.ring.start + expected : wal.locate(end_).start;
       return {};
     }
-    const std::string_view commits = after(*body, sizeof position);
-    DELTALEAF_TRY(visit_commits(*header, commits, wal.ring.start + index, visit));
-    if (index == 0) tail_.first = header->first;
-    tail_.body += commits;
+    DELTALEAF_TRY(visit_commits(block.header, block.commits, wal.ring.start + expected++, visit));
+    if (block.index == 0) tail_.first = block.header.first;
+    tail_.body += block.commits;
   }
   return {};
 }
@@ -136,8 +168,12 @@ Status WalReader::check_end() {
     was_durable = *later && at - (*later)->blocks_in_doubt > end_;
   }
   if (!was_durable && damaged_ == Address::none) return {};
-  return damage("WAL group", was_durable ? superblock_.wal.locate(end_).start : damaged_,
-                "was durable and is damaged; salvage copies the commits before it");
+  return lost_group(was_durable ? superblock_.wal.locate(end_).start : damaged_);
+}
+
+Status WalReader::check_end_beside_writer() const {
+  if (end_ >= superblock_.wal.durable) return {};
+  return lost_group(superblock_.wal.locate(end_).start);
 }
 
 }  // namespace deltaleaf::internal

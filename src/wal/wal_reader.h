@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "format/superblock.h"
 #include "memory/pool.h"
@@ -23,6 +24,8 @@ class WalReader {
   Status read(const Visit& visit);
   /// Fails if the group at which read() stopped is known to have been durable.
   Status check_end();
+  /// The same for a WAL that is being written, where only the superblock can tell.
+  [[nodiscard]] Status check_end_beside_writer() const;
 
   /// Where read() stopped.
   [[nodiscard]] WalPosition end() const { return end_; }
@@ -33,11 +36,23 @@ class WalReader {
     std::string body;
   };
   [[nodiscard]] const Tail& tail() const { return tail_; }
+  /// Visits what an earlier read() found, whatever a writer has added since.
+  Status read_again(WalPosition end, const Tail& tail, const Visit& visit);
 
  private:
+  struct RingBlock {
+    std::uint64_t index = 0;
+    WalPosition position = 0;
+    WalHeader header;
+    /// Empty if it is of another group than the ring's first block.
+    std::string commits;
+  };
+
   Result<std::string_view> blocks_at(WalPosition position, std::uint64_t count);
   Result<std::optional<WalHeader>> header_at(WalPosition position);
-  Status read_ring(const Visit& visit);
+  Status read_groups(WalPosition limit, const Visit& visit);
+  Result<std::vector<RingBlock>> read_ring();
+  Status visit_ring(std::span<const RingBlock> blocks, const Visit& visit);
   Status visit_commits(const WalHeader& header, std::string_view body, Address where,
                        const Visit& visit);
 

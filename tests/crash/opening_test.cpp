@@ -1,3 +1,4 @@
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <thread>
@@ -59,11 +60,11 @@ TEST_F(Opening, AStoreKeepsTheShapeThatItWasCreatedWith) {
   require_intact(model);
 }
 
-TEST_F(Opening, ASecondOpenIsRefusedAndTheFirstKeepsItsLock) {
+TEST_F(Opening, ASecondWriterIsRefusedAndTheFirstKeepsItsLock) {
   Db first = must(Db::open(path_, options_));
   const auto try_again = [&] {
     must_fail(Db::open(path_, options_), ErrorCode::locked);
-    must_fail(Db::open(path_, read_only(options_)), ErrorCode::locked);
+    must(Db::open(path_, read_only(options_)));
   };
   try_again();
   // Closing any descriptor of a file would drop a POSIX record lock.
@@ -75,12 +76,12 @@ TEST_F(Opening, ASecondOpenIsRefusedAndTheFirstKeepsItsLock) {
   EXPECT_TRUE(must(must(Db::open(path_, options_)).get("key")));
 }
 
-TEST_F(Opening, ReadOnlyOpensShareAndKeepAWriterOut) {
+TEST_F(Opening, ReadOnlyOpensShareAndLetAWriterIn) {
   must(must(Db::open(path_, options_)).put("key", "value"));
   const Db first = must(Db::open(path_, read_only(options_)));
   const auto share = [&] {
     require(must(must(Db::open(path_, read_only(options_))).get("key")) == "value", "it reads");
-    must_fail(Db::open(path_, options_), ErrorCode::locked);
+    must(Db::open(path_, options_));
   };
   share();
   EXPECT_TRUE(ChildProcess(share).succeeds());
@@ -123,6 +124,19 @@ TEST_F(Opening, AReadOnlyOpenNamesTheBudgetThatItNeeds) {
   const std::size_t digits = message.find_last_not_of("0123456789", message.rfind(" MiB") - 1) + 1;
   options_.memory_budget = std::stoull(message.substr(digits)) * kMiB;
   require_contents(must(Db::open(crashed, read_only(options_))).snapshot(), model);
+}
+
+TEST_F(Opening, ABudgetThatTheSystemRefusesIsAnError) {
+#if defined(__SANITIZE_ADDRESS__)
+  GTEST_SKIP() << "the sanitizer needs all the address space";
+#endif
+  ChildProcess child([&] {
+    const rlimit limit{std::uint64_t{8} << 30, std::uint64_t{8} << 30};
+    require(setrlimit(RLIMIT_AS, &limit) == 0, "the limit is set");
+    must_fail(Db::open(path_, {.memory_budget = 2 * limit.rlim_max}), ErrorCode::out_of_memory);
+    must_fail(Runtime::create({.memory_budget = 2 * limit.rlim_max}), ErrorCode::out_of_memory);
+  });
+  EXPECT_TRUE(child.succeeds());
 }
 
 TEST_F(Opening, AChildDoesNotKeepTheLockPastExec) {

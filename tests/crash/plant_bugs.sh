@@ -44,9 +44,9 @@ trial "An extent is cleared before the checkpoint" src/space/space.cpp \
   'changes_.removed.add(run);
    if (run.blocks == extent_blocks_ && claimed == claimed_.count()) disk_.clear({&run, 1}).ok();'
 trial "A commit is acknowledged before the flush" src/wal/wal.cpp \
-  $'DELTALEAF_TRY(write_all());\n  DELTALEAF_TRY(disk_.flush());' 'DELTALEAF_TRY(write_all());'
+  $'flush_sealed() {\n  DELTALEAF_TRY(disk_.flush());' 'flush_sealed() {'
 trial "The ring is reused before its group is durable" src/wal/wal.cpp \
-  'settled_ < sealed_through_ ||' ''
+  'if (settled_ < sealed_through_) {' 'if (false) {'
 trial "A twig's log is appended to without its summary's old bytes" \
   src/format/twig_log.cpp 'std::size_t bytes = log.open_bytes;' \
   'std::size_t bytes = log.open_bytes;

@@ -116,7 +116,9 @@ void Simulator::observe(const IoEvent& event) {
 void Simulator::run(std::uint64_t steps) {
   std::optional<Db> db;
   try {
-    db = must(Db::open(drive_, scenario_.options));
+    Options options = scenario_.options;
+    options.survive_process_death = scenario_.hands_over && options.wal;
+    db = must(Db::open(drive_, options));
     created_ = true;
     workload_.attach(*db, scenario_.options.wal);
     for (bool alive = true; alive && steps > 0; --steps, ++tally_.steps) {

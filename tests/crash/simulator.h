@@ -34,6 +34,8 @@ struct Scenario {
   unsigned outcomes = 1;
   /// Runs the TraceAudit, if the store has no threads.
   bool audit = true;
+  /// Options::survive_process_death, in each life that has a WAL.
+  bool hands_over = false;
 
   /// Chooses the store's shape and the workload's from the seed.
   static Scenario from_seed(std::uint64_t seed);

@@ -40,6 +40,10 @@ TEST(CrashSimulator, BackgroundThreadsKeepThePromiseToo) {
   });
 }
 
+TEST(CrashSimulator, CommitsThatAreHandedOverKeepItToo) {
+  simulate(500, [](Scenario& scenario) { scenario.options.wal = scenario.hands_over = true; });
+}
+
 TEST(CrashSimulator, ASeedReplaysExactly) {
   Simulator first(Scenario::from_seed(base_seed() + 7));
   Simulator second(Scenario::from_seed(base_seed() + 7));

@@ -18,7 +18,7 @@ if(DELTALEAF_FUZZ)
   file(GLOB decoder_sources CONFIGURE_DEPENDS "${src}/base/*.cpp" "${src}/format/*.cpp")
   list(REMOVE_ITEM decoder_sources "${src}/base/checksum.cpp")
   add_library(fuzz_decoders STATIC EXCLUDE_FROM_ALL ${decoder_sources}
-              "${src}/tree/node/leaf_decoder.cpp" "${src}/memory/pool.cpp"
+              "${src}/tree/node/leaf_decoder.cpp" "${src}/memory/arena.cpp"
               "${src}/memory/budget_plan.cpp")
   deltaleaf_fuzz_defaults(fuzz_decoders)
   pkg_check_modules(FUZZ_CODECS REQUIRED IMPORTED_TARGET libzstd liblz4)

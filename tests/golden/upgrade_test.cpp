@@ -34,6 +34,18 @@ TEST_P(Upgrade, RewritesNoLeafThatHasNothingPending) {
   must(db.verify());
 }
 
+// The release that wrote it could open it too, and knows nothing of readers.
+TEST_P(Upgrade, UntilThenAReaderKeepsWritersOut) {
+  const TempDir dir;
+  write_file(dir / "store", bytes_);
+  Db reader = must(Db::open(dir / "store", read_only(options_)));
+  must_fail(Db::open(dir / "store", options_), ErrorCode::locked);
+  must(reader.refresh());
+  require_contents(reader.snapshot(), model_);
+  must(reader.close());
+  must(Db::open(dir / "store", options_));
+}
+
 TEST_P(Upgrade, CanBeRefusedWithoutAChange) {
   options_.upgrade_format = false;
   must_fail(Db::open(drive_, options_), ErrorCode::unsupported_format, "upgrade_format");

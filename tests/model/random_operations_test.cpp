@@ -115,6 +115,16 @@ TEST(Model, DefaultOptionsWithZstdAgreeWithAMap) {
                    base_seed()});
 }
 
+TEST(Model, DefaultOptionsUnderARuntimeAgreeWithAMap) {
+  const Runtime runtime = must(Runtime::create({.memory_budget = kMinRuntimeBudget}));
+  // They leave it a small share.
+  std::vector<Db> others;
+  for (int i = 0; i < 12; ++i) {
+    fill(others.emplace_back(must(Db::open(new_drive(), {.runtime = runtime}))), 2000, 100);
+  }
+  run_on_emulator({with_test_rules({.runtime = runtime}), shape_of(KeyShape::small), base_seed()});
+}
+
 TEST(Model, ARealFileAgreesWithAMap) {
   const TempDir dir;
   Variant variant{with_test_rules({.memory_budget = kMiB}), shape_of(KeyShape::awkward),

@@ -34,7 +34,7 @@ TEST(Pool, KeepsAllocationsApartAndGetsAllItsRoomBack) {
 TEST(Pool, EvictsBeforeItSpills) {
   Pool pool(64 * kKiB);
   Buffer evictable(pool, 40 * kKiB);
-  pool.set_evictor([&](std::size_t) { return std::exchange(evictable, {}).size() != 0; });
+  pool.arena().set_evictor([&](std::size_t) { return std::exchange(evictable, {}).size() != 0; });
   const Buffer first(pool, 40 * kKiB);
   EXPECT_EQ(evictable.size(), 0);
   EXPECT_EQ(pool.spilled(), 0);

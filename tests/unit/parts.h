@@ -22,8 +22,10 @@ struct LowerLayers {
   StoreState state{false};
   Pool pool{4 * kMiB};
   Disk disk{drive, state};
-  Reclaimer reclaimer;
-  NodeCache cache{pool, reclaimer};
+  Retired retired;
+  CacheTable table{pool, retired};
+  Reclaimer reclaimer{retired};
+  NodeCache cache{table, pool};
   Space space{disk, pool, state, Superblock{.geometry = geometry},
               [this](const TreeRoot&) -> Result<BlockSet> { return BlockSet(pool); }};
   Storage storage{geometry, state, pool, disk, space, reclaimer, cache};

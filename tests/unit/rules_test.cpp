@@ -79,7 +79,7 @@ TEST(LockOrder, DebugBuildsStopAtALockOutOfOrder) {
 TEST(BudgetPlan, LeavesRoomForDeltasAtEveryBudget) {
   for (std::size_t budget = kMiB; budget <= std::size_t{1} << 42; budget += budget / 3) {
     const BudgetPlan plan(budget);
-    EXPECT_LE(plan.standing(64) + plan.held_for_readers() + plan.least_deltas, budget) << budget;
+    EXPECT_LE(plan.standing(64) + plan.held_for_readers() + plan.least_deltas(), budget) << budget;
     EXPECT_LT(plan.standing(3), budget / 3) << budget;
   }
 }

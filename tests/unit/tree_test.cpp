@@ -143,14 +143,15 @@ TEST(BudgetSplit, FollowsTheTraffic) {
   const BudgetPlan plan(kBudget);
   BudgetSplit split(plan);
   BudgetSplit::Traffic totals;
+  BudgetSplit::Traffic seen;
   for (int step = 0; step < 100; ++step) {
     totals.hits += 1000;
-    split.observe(totals, kBudget);
+    split.observe({totals}, seen, kBudget);
   }
   EXPECT_GT(split.cache_allowance(), kBudget * 8 / 10);
   for (int step = 0; step < 1000; ++step) {
     totals.writes += 1000;
-    split.observe(totals, kBudget);
+    split.observe({totals}, seen, kBudget);
   }
   EXPECT_LT(split.cache_allowance(), kBudget / 100);
 }
@@ -160,11 +161,12 @@ TEST(BudgetSplit, LeavesTheDeltasWhatTheCacheCannotUse) {
   const BudgetPlan plan(kBudget);
   const auto share_with = [&](std::uint64_t page_bytes) {
     BudgetSplit split(plan);
-    BudgetSplit::Traffic totals{.page_bytes = page_bytes};
+    BudgetSplit::Traffic totals;
+    BudgetSplit::Traffic seen;
     for (int step = 0; step < 1000; ++step) {
       totals.misses += 1000;
       totals.writes += 1000;
-      split.observe(totals, kBudget);
+      split.observe({totals, page_bytes / kBudget}, seen, kBudget);
     }
     return split.cache_allowance();
   };

@@ -24,9 +24,16 @@ FlushScheduler::Pause::~Pause() {
   {
     const std::lock_guard lock(scheduler_.mutex_);
     scheduler_.paused_ = false;
+    if (!scheduler_.keeps_flushers_) scheduler_.idle_.clear();
   }
   scheduler_.progress_.notify();
-  scheduler_.work_.notify();
+  if (scheduler_.has_work()) scheduler_.work_.wake();
+}
+
+Flusher& FlushScheduler::Pause::flusher() const {
+  const std::lock_guard lock(scheduler_.mutex_);
+  if (scheduler_.idle_.empty()) scheduler_.idle_.push_back(scheduler_.new_flusher());
+  return *scheduler_.idle_.front();
 }
 
 Result<SegmentClaim> FlushScheduler::Pause::claim(std::string_view key) const {
@@ -87,8 +94,13 @@ Status FlushScheduler::Pause::narrow(std::string_view key, Fences range) const {
 }
 
 void FlushScheduler::Pause::join_twigs(std::string_view key) const {
-  if (!catch_bad_alloc([&] { return scheduler_.tree_.load_path(key); })) return;
-  TwigJoiner(scheduler_.tree_, scheduler_.installer_, &flusher())
+  Flusher* own = nullptr;
+  const auto prepare = [&] {
+    own = &flusher();
+    return scheduler_.tree_.load_path(key);
+  };
+  if (!catch_bad_alloc(prepare)) return;
+  TwigJoiner(scheduler_.tree_, scheduler_.installer_, own)
       .join_around(key, scheduler_.timeline_.flush_limit());
 }
 
@@ -100,10 +112,14 @@ FlushScheduler::FlushScheduler(LiveTree& tree, History& history, Timeline& timel
       timeline_(timeline),
       limits_(limits),
       logs_(logs),
+      flushers_(flushers),
+      keeps_flushers_(!tree.storage().pool.plan().is_shared),
       installer_(tree, history, logs) {
-  for (std::size_t i = 0; i < flushers; ++i) {
-    idle_.push_back(std::make_unique<Flusher>(tree, timeline, installer_, logs, counters_));
-  }
+  for (std::size_t i = 0; keeps_flushers_ && i < flushers; ++i) idle_.push_back(new_flusher());
+}
+
+std::unique_ptr<Flusher> FlushScheduler::new_flusher() {
+  return std::make_unique<Flusher>(tree_, timeline_, installer_, logs_, counters_);
 }
 
 // It goes on picking for as long as the segments look as if their twigs' logs will take them.
@@ -145,20 +161,26 @@ Status FlushScheduler::flush_all(Flusher& flusher, std::span<OrderedFlush> flush
 Result<bool> FlushScheduler::flush_one(const Pick& pick, bool to_leaves) {
   std::array<OrderedFlush, TwigLogPolicy::kFlushesPerBatch> batch;
   std::unique_lock lock(mutex_);
-  if (paused_ || idle_.empty()) return false;
+  if (paused_ || running_ == flushers_) return false;
   const std::span<OrderedFlush> picked = claim(pick, to_leaves, batch);
   if (picked.empty()) return false;
-  std::unique_ptr<Flusher> flusher = std::move(idle_.back());
-  idle_.pop_back();
+  std::unique_ptr<Flusher> flusher;
+  if (keeps_flushers_) {
+    flusher = std::move(idle_.back());
+    idle_.pop_back();
+  }
   ++running_;
   lock.unlock();
 
-  const Status flushed = catch_bad_alloc([&] { return flush_all(*flusher, picked); });
+  const Status flushed = catch_bad_alloc([&] {
+    const Stopwatch timed(tree_.storage().state.monitor.flushes);
+    return flush_all(flusher ? *flusher : *new_flusher(), picked);
+  });
 
   // A pause must find no claim left.
   for (OrderedFlush& flush : picked) flush.segment = {};
   lock.lock();
-  idle_.push_back(std::move(flusher));
+  if (flusher) idle_.push_back(std::move(flusher));
   --running_;
   lock.unlock();
   progress_.notify();
@@ -201,7 +223,7 @@ Segment* FlushScheduler::pick_for(Shortage shortage, Sequence& through, bool joi
       return emptied;
     }
   }
-  Segment* fullest = joins_others || shortage.headroom || limits_.wants_flush(shortage.incoming)
+  Segment* fullest = joins_others || shortage.is_certain || limits_.wants_flush(shortage.incoming)
                          ? queue.fullest()
                          : nullptr;
   if (fullest == nullptr || fullest->deltas.oldest() > through) return nullptr;
@@ -252,7 +274,7 @@ Status FlushScheduler::drain(Sequence through) {
       const std::lock_guard latch(tree_.latch());
       if (tree_.queue().oldest_flushable() > through) break;
     }
-    work_.notify();
+    work_.wake();
     const Result<bool> flushed = flush_one(std::cref(pick));
     status = flushed ? tree_.storage().state.check_device_writable() : flushed.status();
     if (status && !*flushed) progress_.wait(ticket, 10ms);

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "base/executor.h"
 #include "base/signal.h"
 #include "tree/flush/flusher.h"
 #include "tree/flush/memory_limits.h"
@@ -43,7 +44,7 @@ class FlushScheduler {
 
    private:
     Result<SegmentClaim> claim(std::string_view key) const;
-    [[nodiscard]] Flusher& flusher() const { return *scheduler_.idle_.front(); }
+    [[nodiscard]] Flusher& flusher() const;
 
     FlushScheduler& scheduler_;
   };
@@ -52,8 +53,8 @@ class FlushScheduler {
   struct Shortage {
     /// Bytes that it is about to add.
     std::size_t incoming = 0;
-    /// The device has no room for more pending deltas.
-    bool headroom = false;
+    /// The caller knows of a need that the limits do not show, such as room on the device.
+    bool is_certain = false;
   };
 
   FlushScheduler(LiveTree& tree, History& history, Timeline& timeline, const MemoryLimits& limits,
@@ -84,8 +85,9 @@ class FlushScheduler {
   /// Frees the flushers. No flush may be under way, and none starts afterwards.
   void close() { idle_.clear(); }
 
-  /// Notified when there may be work, and whenever a flush or a pause ends.
-  Signal& work() { return work_; }
+  /// Woken when there may be work.
+  Chore& work() { return work_; }
+  /// Notified whenever a flush or a pause ends.
   Signal& progress() { return progress_; }
   [[nodiscard]] const FlushCounters& counters() const { return counters_; }
 
@@ -93,6 +95,7 @@ class FlushScheduler {
   /// Runs under the commit latch. It may lower the commit up to which the segment is flushed.
   using Pick = std::function<Segment*(Sequence& through, bool joins_others)>;
 
+  std::unique_ptr<Flusher> new_flusher();
   Result<bool> flush_one(const Pick& pick, bool to_leaves = false);
   Result<bool> drain_log_for_readers();
   std::span<OrderedFlush> claim(const Pick& pick, bool to_leaves, std::span<OrderedFlush> batch);
@@ -106,9 +109,12 @@ class FlushScheduler {
   Timeline& timeline_;
   const MemoryLimits& limits_;
   const TwigLogPolicy& logs_;
+  const std::size_t flushers_;
+  // Under a shared budget a flusher's memory is given back after each use.
+  const bool keeps_flushers_;
   Installer installer_;
   FlushCounters counters_;
-  Signal work_;
+  Chore work_;
   Signal progress_;
   Published<Sequence> drain_through_;
 

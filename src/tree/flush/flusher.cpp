@@ -87,6 +87,7 @@ FlushOutcome Flusher::attempt(SegmentClaim segment, const FlushOrder& order) {
   if (!job.segment) return {status};
   storage_.space.discard(job.update.added);
   if (!job.twig_is_damaged && !job.update.damaged_leaf) return {status};
+  storage_.state.monitor.note(status);
   if (job.segment->damaged) {
     return {Error(status.error().code(),
                   status.error().message() + describe(job.segment->fences()) +
@@ -141,7 +142,7 @@ Status Flusher::run(Job& job) {
   const bool write_now = splits || get_logs ||
                          update.log_appends + update.added.size() >= kLeavesWorthATwig ||
                          rewrite.move_below || storage_.state.is_full() ||
-                         tree_.unwritten_twig_bytes() > storage_.pool.plan().unwritten_twigs;
+                         tree_.unwritten_twig_bytes() > storage_.pool.plan().unwritten_twigs();
   Installer::Twigs twigs{.are_written = write_now, .are_cached = twig->was_in_memory && !splits};
   if (get_logs) twigs.logs = NewLog::next;
   const Result<Installer::Segments> fresh =

@@ -27,6 +27,8 @@ class MemoryLimits {
     const std::size_t fullest = queue_.fullest_bytes();
     if (fullest == 0) return false;
     if (fullest >= queue_.segment_limit()) return true;
+    // Which of several stores gives memory back is not for one of them to say.
+    if (plan_.is_shared) return is_over_share();
     // Starting this early keeps every flusher busy before a writer has to wait.
     const std::size_t batch =
         logs_.is_on() ? std::min(TwigLogPolicy::kFlushesPerBatch * fullest, queue_.bytes() / 32)
@@ -37,12 +39,27 @@ class MemoryLimits {
 
   [[nodiscard]] bool must_wait(std::size_t incoming = 0) const {
     // The cache lends part of its share, so that flushers, and not writers, restore the split.
-    return queue_.has_overfull() || passes_limit(incoming, split_.cache_allowance() / 4 * 3, 0);
+    const std::size_t for_cache = split_.cache_allowance() / 4 * 3;
+    if (queue_.has_overfull()) return true;
+    if (!plan_.is_shared) return passes_limit(incoming, for_cache, 0);
+    // Most of the slack is for the flushes under way, which count as kept.
+    return queue_.bytes() + incoming >= plan_.least_deltas() &&
+           kept_bytes() + incoming + for_cache + plan_.flush_slack / 3 > pool_.capacity();
   }
 
-  /// For a store that cannot flush: whether the deltas leave too little to read with.
-  [[nodiscard]] bool exhausted() const {
-    return kept_bytes() + 2 * plan_.flush_slack > pool_.capacity();
+  /// Whether it holds far more of a budget that is nearly spent than its traffic warrants, as a
+  /// store with a slow device comes to.
+  [[nodiscard]] bool is_over_share() const {
+    return queue_.bytes() > 2 * plan_.share &&
+           kept_bytes() + split_.cache_allowance() + 2 * plan_.flush_slack > pool_.capacity();
+  }
+
+  /// For a store that cannot flush: whether its deltas leave too little of so many budgets to read
+  /// with.
+  [[nodiscard]] bool exhausts(std::size_t budgets) const {
+    const std::size_t own = pool_.account().used;
+    return own - std::min<std::size_t>(own, pool_.account().cached) + 2 * plan_.flush_slack >
+           budgets * pool_.capacity();
   }
 
  private:
@@ -55,7 +72,7 @@ class MemoryLimits {
   [[nodiscard]] bool passes_limit(std::size_t incoming, std::size_t set_aside,
                                   std::size_t leaving) const {
     const std::size_t pending = queue_.bytes();
-    if (pending <= leaving || pending + incoming < leaving + plan_.least_deltas) return false;
+    if (pending <= leaving || pending + incoming < leaving + plan_.least_deltas()) return false;
     // Logs that are being drained are in memory.
     if (logs_.is_on()) set_aside += plan_.twig_log;
     return kept_bytes() + incoming + set_aside + plan_.flush_slack > pool_.capacity() + leaving;

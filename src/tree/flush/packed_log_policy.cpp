@@ -51,7 +51,7 @@ double stagger(std::span<const Entry<LeafRef>> leaves, NewLog kind) {
 }  // namespace
 
 bool PackedLogPolicy::is_on() const {
-  return tree_.page_bytes() / kBudgetsOfPackedData > plan_.budget;
+  return tree_.page_bytes() / kBudgetsOfPackedData > plan_.share;
 }
 
 bool PackedLogPolicy::is_thin(std::size_t bytes, std::span<const Entry<LeafRef>> leaves) {
@@ -89,7 +89,7 @@ bool PackedLogPolicy::may_take(const TwigLogRef& log, std::size_t bytes) const {
 // A flush then brings a twig more than a page, so the blocks that it does not fill cost little. A
 // larger twig would only have a longer summary for lookups to read.
 std::size_t PackedLogPolicy::leaves_per_twig() const {
-  return std::max<std::size_t>(tree_.page_bytes() / plan_.budget, kFewestLeavesPerTwig);
+  return std::max<std::size_t>(tree_.page_bytes() / plan_.share, kFewestLeavesPerTwig);
 }
 
 }  // namespace deltaleaf::internal

@@ -18,7 +18,7 @@ constexpr std::size_t kLeastFlushesPerLog = 4;
 bool TwigLogPolicy::is_on() const {
   if (mode_ != TwigLogs::automatic) return mode_ == TwigLogs::always;
   return geometry_.is_packed() ? packed_.is_on()
-                               : tree_.page_bytes() / kBudgetsOfData > plan_.budget;
+                               : tree_.page_bytes() / kBudgetsOfData > plan_.share;
 }
 
 bool TwigLogPolicy::is_thin(std::size_t bytes, std::span<const Entry<LeafRef>> leaves) const {

@@ -148,14 +148,14 @@ Status History::page_out() {
   const BudgetPlan& plan = storage_.pool.plan();
   // An overhaul keeps the segments that it began with anyway, so writing them would free nothing.
   const auto too_many_deltas = [&] {
-    return segment_bytes_ > plan.past_deltas && !storage_.state.in_overhaul();
+    return segment_bytes_ > plan.past_deltas() && !storage_.state.in_overhaul();
   };
-  if (!too_many_deltas() && directory_bytes_ <= plan.past_directory) return {};
+  if (!too_many_deltas() && directory_bytes_ <= plan.past_directory()) return {};
   const std::lock_guard upkeep(upkeep_);
   while (too_many_deltas()) {
     DELTALEAF_TRY(page_out_oldest());
   }
-  return directory_bytes_ > plan.past_directory ? page_out_directory() : Status{};
+  return directory_bytes_ > plan.past_directory() ? page_out_directory() : Status{};
 }
 
 Status History::page_out_oldest() {

@@ -65,7 +65,8 @@ class NodeWriter {
   [[nodiscard]] bool is_idle(const LiveNode& node, unsigned level) const {
     if (level == 0) return static_cast<const Segment&>(node).deltas.empty();
     // A load does not come back to the branches that it has passed.
-    if (!storage_.state.in_overhaul() && tree_.branch_bytes() <= storage_.pool.plan().kept_branches)
+    if (!storage_.state.in_overhaul() &&
+        tree_.branch_bytes() <= storage_.pool.plan().kept_branches())
       return false;
     const auto& branch = static_cast<const Branch&>(node);
     for (std::size_t i = 0; i < branch.node().size(); ++i) {

@@ -61,12 +61,14 @@ Result<Shared<const Node>> LeafLoader::read_leaf(const LeafRef& leaf, bool cache
 }
 
 void LeafLoader::GiveBack::operator()(ReadBuffer* buffer) const {
-  buffer->shrink();
+  std::unique_ptr<ReadBuffer> returned(buffer);
+  returned->shrink();
   {
     const std::lock_guard lock(loader->mutex_);
-    loader->idle_.emplace_back(buffer);
+    if (!loader->storage_.pool.plan().is_shared) loader->idle_.push_back(std::move(returned));
     --loader->leased_;
   }
+  returned.reset();
   loader->returned_.notify_one();
 }
 

@@ -14,15 +14,15 @@ namespace deltaleaf::internal {
 /// What all readers of one store share.
 class ReadPath {
  public:
-  /// With `use_threads`, long scans read ahead in the background.
-  ReadPath(LiveTree& live_tree, History& past, StoreClock& time, bool use_threads)
+  /// Long scans read ahead on the threads of `scanners`, if that may have any.
+  ReadPath(LiveTree& live_tree, History& past, StoreClock& time, WorkerPool& scanners)
       : tree(live_tree),
         history(past),
         clock(time),
         storage(live_tree.storage()),
         loader(storage),
         shelf(storage.pool.plan()),
-        scan_workers("deltaleaf-scan", use_threads ? BudgetPlan::kBatchesAhead : 0) {}
+        scan_workers(scanners) {}
 
   /// Called when reads have left work for the flushers: after every few misses, so that the cache
   /// can claim memory from the deltas, and when one has found an emptied segment.
@@ -47,7 +47,6 @@ class ReadPath {
   /// Waits for the reads under way, once the store refuses new ones, and frees what it can.
   void close() {
     storage.reclaimer.wait_for_readers();
-    scan_workers.stop();
     shelf.clear();
     loader.drop_idle_buffers();
   }
@@ -58,7 +57,7 @@ class ReadPath {
   const Storage& storage;
   LeafLoader loader;
   WindowShelf shelf;
-  WorkerPool scan_workers;
+  WorkerPool& scan_workers;
   ShardedCounter hits;
   /// The pending removes, and the deltas too new to be seen, that scans have stepped over.
   ShardedCounter deltas_skipped;

@@ -11,8 +11,8 @@ constexpr std::size_t kFewestWindows = 3;
 }  // namespace
 
 bool WindowShelf::take_seat() {
-  if (seated_.load(std::memory_order_relaxed) >= plan_.cursor_seats) return false;
-  if (seated_.fetch_add(1, std::memory_order_relaxed) < plan_.cursor_seats) return true;
+  if (seated_.load(std::memory_order_relaxed) >= plan_.cursor_seats()) return false;
+  if (seated_.fetch_add(1, std::memory_order_relaxed) < plan_.cursor_seats()) return true;
   leave_seat();
   return false;
 }
@@ -26,9 +26,9 @@ void WindowShelf::put(Slot& slot) {
     slot.older_ = std::exchange(newest_, &slot);
     (slot.older_ != nullptr ? slot.older_->newer_ : oldest_) = &slot;
     bytes_ += slot.bytes_;
-    if (++count_ <= kFewestWindows || bytes_ <= plan_.shelved_windows) return;
+    if (++count_ <= kFewestWindows || bytes_ <= plan_.shelved_windows()) return;
   }
-  evict(plan_.shelved_windows, kFewestWindows);
+  evict(plan_.shelved_windows(), kFewestWindows);
 }
 
 void WindowShelf::evict(std::size_t bytes_kept, std::size_t windows_kept) {

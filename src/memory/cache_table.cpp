@@ -1,4 +1,4 @@
-#include "memory/node_cache.h"
+#include "memory/cache_table.h"
 
 #include <mutex>
 
@@ -10,62 +10,88 @@ constexpr std::size_t kMaxTurns = 6;
 
 }  // namespace
 
-NodeCache::NodeCache(Pool& pool, Reclaimer& reclaimer)
+CacheTable::CacheTable(Pool& pool, Retired& retired)
     : pool_(pool),
-      reclaimer_(reclaimer),
+      retired_(retired),
       slack_(pool.plan().cache_slack),
       buckets_(pool.plan().cache_buckets, pool),
       missed_leaves_(pool, pool.plan().missed_leaves),
       missed_records_(pool, pool.plan().missed_records) {
-  pool.set_evictor([this](std::size_t bytes) {
-    return reclaimer_.collect() || (evict(bytes) != 0 && reclaimer_.collect());
+  pool.arena().set_evictor([this](std::size_t bytes) {
+    return retired_.collect() || (evict(bytes) != 0 && retired_.collect());
   });
 }
 
-void NodeCache::close() {
-  pool_.set_evictor({});
-  for (std::atomic<const Node*>& bucket : buckets_) {
-    while (bucket.load() != nullptr) unlink(bucket);
+void CacheTable::close() {
+  pool_.arena().set_evictor({});
+  {
+    // An engine that a refresh has replaced may be leaving just now.
+    const std::lock_guard lock(latch_);
+    for (std::atomic<const Node*>& bucket : buckets_) {
+      while (bucket.load() != nullptr) unlink(bucket);
+    }
+    release(buckets_);
   }
-  reclaimer_.collect_all();
-  release(buckets_);
+  retired_.collect_all();
   missed_leaves_.close();
   missed_records_.close();
 }
 
-Shared<const Node> NodeCache::hold(const NodeId& id) const {
-  if (bytes_ == 0) return {};
-  const Epochs::Guard guard = reclaimer_.protect_memory();
-  return Shared<const Node>(peek(id));
+// A few buckets at a time, so that the other stores can use the cache meanwhile.
+void CacheTable::remove_store(const Arena::Account& account) {
+  constexpr std::size_t kBucketsAtOnce = 256;
+  for (std::size_t first = 0; account.cached != 0; first += kBucketsAtOnce) {
+    const std::lock_guard lock(latch_);
+    if (first >= buckets_.size()) return;
+    for (std::size_t i = first; i < std::min(first + kBucketsAtOnce, buckets_.size()); ++i) {
+      std::atomic<const Node*>* link = &buckets_[i];
+      while (const Node* node = link->load()) {
+        if (&Arena::account_of(node) == &account) {
+          unlink(*link);
+        } else {
+          link = &node->next_;
+        }
+      }
+    }
+  }
 }
 
-void NodeCache::insert(const Shared<const Node>& node) {
+Shared<const Node> CacheTable::hold(Store store, const NodeId& id) const {
+  if (bytes_ == 0) return {};
+  const Epochs::Guard guard = retired_.protect();
+  return Shared<const Node>(peek(store, id));
+}
+
+void CacheTable::insert(Store store, const Shared<const Node>& node) {
   if (pool_.spilled() > std::min(slack_, 256 * kKiB) && Pool::is_spill(node.get())) return;
   const std::lock_guard lock(latch_);
-  if (peek(node->id_) != nullptr) return;
-  std::atomic<const Node*>& bucket = bucket_of(node->id_.address);
+  if (peek(store, node->id_) != nullptr) return;
+  std::atomic<const Node*>& bucket = bucket_of(store, node->id_.address);
+  node->store_ = store;
   node->lives_.store(1, std::memory_order_relaxed);
   node->next_.store(bucket.load(std::memory_order_relaxed), std::memory_order_relaxed);
   bucket.store(Shared<const Node>(node).leak(), std::memory_order_release);
   bytes_ += Pool::footprint(node.get());
+  Arena::account_of(node.get()).cached += Pool::footprint(node.get());
 }
 
-void NodeCache::erase(const NodeId& id) {
+void CacheTable::erase(Store store, const NodeId& id) {
   if (bytes_ == 0) return;
   const std::lock_guard lock(latch_);
-  std::atomic<const Node*>* link = &bucket_of(id.address);
-  while (link->load() != nullptr && link->load()->id_ != id) link = &link->load()->next_;
+  std::atomic<const Node*>* link = &bucket_of(store, id.address);
+  while (is_other(link->load(), store, id)) link = &link->load()->next_;
   if (link->load() != nullptr) unlink(*link);
 }
 
-void NodeCache::unlink(std::atomic<const Node*>& link) {
+void CacheTable::unlink(std::atomic<const Node*>& link) {
   const Node* node = link.load();
   link.store(node->next_.load(), std::memory_order_release);
   bytes_ -= Pool::footprint(node);
-  reclaimer_.retire_shared(node);
+  Arena::account_of(node).cached -= Pool::footprint(node);
+  retired_.retire_shared(node);
 }
 
-std::size_t NodeCache::evict(std::size_t bytes) {
+std::size_t CacheTable::evict(std::size_t bytes) {
   const std::lock_guard lock(latch_);
   const std::size_t before = bytes_;
   for (std::size_t step = 0;
@@ -87,25 +113,15 @@ std::size_t NodeCache::evict(std::size_t bytes) {
   return before - bytes_;
 }
 
-bool NodeCache::admits(const LeafRef& leaf) {
-  return has_ample_room() || missed_leaves_.repeats(leaf.extent);
-}
-
-Admission NodeCache::admits(const LeafRef& leaf, const NodeId& record) {
-  if (has_ample_room()) return Admission::leaf;
-  if (missed_records_.repeats(record.address)) return Admission::record;
-  return missed_leaves_.repeats(leaf.extent) ? Admission::leaf : Admission::nothing;
-}
-
-void NodeCache::make_room(std::size_t bytes) {
+void CacheTable::make_room(std::size_t bytes) {
   if (has_room(bytes)) return;
-  reclaimer_.collect();
+  retired_.collect();
   const std::size_t wanted = pool_.used() + bytes + slack_;
   if (wanted <= pool_.capacity()) return;
   evict(wanted - pool_.capacity());
-  reclaimer_.collect();
+  retired_.collect();
   // A reader that was preempted holds things up. Wait for it only once the slack is gone.
-  if (pool_.used() + bytes > pool_.capacity()) reclaimer_.collect_all();
+  if (pool_.used() + bytes > pool_.capacity()) retired_.collect_all();
 }
 
 }  // namespace deltaleaf::internal

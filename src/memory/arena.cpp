@@ -1,4 +1,4 @@
-#include "memory/pool.h"
+#include "memory/arena.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -12,11 +12,11 @@
 namespace deltaleaf::internal {
 
 // Each piece of the mapping starts with one, and knows its neighbours' places by their sizes.
-struct Pool::Header {
-  Header(Pool* owner, std::size_t size, std::uint32_t size_before)
-      : pool(owner), units(static_cast<std::uint32_t>(size)), units_before(size_before) {}
+struct Arena::Header {
+  Header(Account* owner, std::size_t size, std::uint32_t size_before)
+      : account(owner), units(static_cast<std::uint32_t>(size)), units_before(size_before) {}
 
-  Pool* pool;
+  Account* account;
   // These two hold still while the piece is in use, so its owner may read them without the latch.
   std::uint32_t units : 31;
   std::uint32_t is_spill : 1 = 0;
@@ -25,7 +25,7 @@ struct Pool::Header {
   std::uint32_t is_hole : 1 = 0;
 };
 
-struct Pool::Hole {
+struct Arena::Hole {
   Header header;
   Hole* next;
   Hole* previous;
@@ -33,7 +33,7 @@ struct Pool::Hole {
 
 namespace {
 
-constexpr std::size_t kUnit = Pool::kOverhead;
+constexpr std::size_t kUnit = Arena::kOverhead;
 constexpr std::size_t kMinUnits = 2;
 constexpr std::size_t kMaxUnits = (std::size_t{1} << 30) - 1;
 constexpr int kStepBits = 4;
@@ -67,7 +67,7 @@ std::size_t units_for(std::size_t bytes) {
 
 }  // namespace
 
-Pool::Pool(std::size_t capacity) : capacity_(capacity), plan_(capacity) {
+Arena::Arena(std::size_t capacity) : capacity_(capacity) {
   static_assert(sizeof(Header) == kUnit && sizeof(Hole) == kMinUnits * kUnit);
   void* memory = mmap(nullptr, capacity, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -79,52 +79,64 @@ Pool::Pool(std::size_t capacity) : capacity_(capacity), plan_(capacity) {
   }
 }
 
-Pool::~Pool() {
+Arena::~Arena() {
   if (mapped()) munmap(begin_, capacity_);
 }
 
-void* Pool::allocate(std::size_t bytes) {
+void Arena::close_account(Account& account) {
+  {
+    const std::lock_guard lock(latch_);
+    account.is_closed = true;
+    if (account.used != 0) return;
+  }
+  delete &account;
+}
+
+void* Arena::allocate(Account& account, std::size_t bytes) {
   // What is evicted lies scattered, so one round may not open a hole that is large enough.
   constexpr int kEvictionRounds = 8;
   for (int round = 0;; ++round) {
-    if (void* memory = try_allocate(units_for(bytes))) return memory;
-    if (round == kEvictionRounds || !evictor_ || !evictor_(bytes)) return spill(bytes);
+    if (void* memory = try_allocate(account, units_for(bytes))) return memory;
+    if (round == kEvictionRounds || !evictor_ || !evictor_(bytes)) return spill(account, bytes);
   }
 }
 
-void* Pool::try_allocate(std::size_t units) {
+void* Arena::try_allocate(Account& account, std::size_t units) {
   const std::lock_guard lock(latch_);
   if (units > kMaxUnits || used_ + units * kUnit > capacity_) return nullptr;
   Header* header = take_hole(units);
   if (kUseMalloc) {
-    header = new (allocate_outside(units * kUnit)) Header(this, units, 0);
+    header = new (allocate_outside(units * kUnit)) Header(&account, units, 0);
   } else if (header == nullptr) {
     if (units * kUnit > static_cast<std::size_t>(begin_ + capacity_ - top_)) return nullptr;
-    header = new (top_) Header(this, units, units_below_top_);
+    header = new (top_) Header(&account, units, units_below_top_);
     top_ += units * kUnit;
     units_below_top_ = header->units;
   }
-  count(header->units * kUnit);
+  header->account = &account;
+  count(account, header->units * kUnit);
   return header + 1;
 }
 
-void* Pool::spill(std::size_t bytes) {
+void* Arena::spill(Account& account, std::size_t bytes) {
   const std::size_t units = units_for(bytes);
   if (units > kMaxUnits) throw std::bad_alloc();
-  auto* header = new (allocate_outside(units * kUnit)) Header(this, units, 0);
+  auto* header = new (allocate_outside(units * kUnit)) Header(&account, units, 0);
   header->is_spill = 1;
   const std::lock_guard lock(latch_);
-  count(units * kUnit);
+  count(account, units * kUnit);
   spilled_ += units * kUnit;
   return header + 1;
 }
 
-void Pool::count(std::size_t bytes) {
+void Arena::count(Account& account, std::size_t bytes) {
+  account.used += bytes;
+  if (account.used > account.peak) account.peak = std::size_t{account.used};
   used_ += bytes;
   if (used_ > peak_) peak_ = std::size_t{used_};
 }
 
-Pool::Header* Pool::take_hole(std::size_t units) {
+Arena::Header* Arena::take_hole(std::size_t units) {
   std::size_t size_class = class_of(units);
   Hole* hole = holes_[size_class];
   if (hole == nullptr || hole->header.units < units) {
@@ -142,31 +154,34 @@ Pool::Header* Pool::take_hole(std::size_t units) {
   const auto spare = static_cast<std::uint32_t>(header->units - units);
   if (spare >= kMinUnits) {
     header->units -= spare;
-    auto* rest = new (header + header->units) Header(this, spare, header->units);
+    auto* rest = new (header + header->units) Header(nullptr, spare, header->units);
     rest[spare].units_before = spare;
     link(rest);
   }
   return header;
 }
 
-void Pool::release(void* memory) {
+void Arena::release(void* memory) {
   if (memory == nullptr) return;
   Header* header = static_cast<Header*>(memory) - 1;
-  Pool& pool = *header->pool;
+  Account& account = *header->account;
+  Arena& arena = account.arena;
+  const std::size_t bytes = header->units * kUnit;
+  const bool is_outside = kUseMalloc || header->is_spill != 0;
+  bool was_last = false;
   {
-    const std::lock_guard lock(pool.latch_);
-    pool.used_ -= header->units * kUnit;
-    if (header->is_spill != 0) {
-      pool.spilled_ -= header->units * kUnit;
-    } else if (!kUseMalloc) {
-      pool.give_back(header);
-      return;
-    }
+    const std::lock_guard lock(arena.latch_);
+    arena.used_ -= bytes;
+    account.used -= bytes;
+    was_last = account.is_closed && account.used == 0;
+    if (header->is_spill != 0) arena.spilled_ -= bytes;
+    if (!is_outside) arena.give_back(header);
   }
-  std::free(header);
+  if (is_outside) std::free(header);
+  if (was_last) delete &account;
 }
 
-void Pool::release_unused_pages() {
+void Arena::release_unused_pages() {
   const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   const auto drop = [&](const void* from, const void* to) {
     const auto first =
@@ -183,15 +198,19 @@ void Pool::release_unused_pages() {
   }
 }
 
-std::size_t Pool::footprint(const void* memory) {
+std::size_t Arena::footprint(const void* memory) {
   return (static_cast<const Header*>(memory) - 1)->units * kUnit;
 }
 
-bool Pool::is_spill(const void* memory) {
+bool Arena::is_spill(const void* memory) {
   return (static_cast<const Header*>(memory) - 1)->is_spill != 0;
 }
 
-void Pool::give_back(Header* header) {
+Arena::Account& Arena::account_of(const void* memory) {
+  return *(static_cast<const Header*>(memory) - 1)->account;
+}
+
+void Arena::give_back(Header* header) {
   const auto can_join = [](const Header* hole, const Header* piece) {
     return hole->is_hole != 0 && std::size_t{hole->units} + piece->units <= kMaxUnits;
   };
@@ -219,7 +238,7 @@ void Pool::give_back(Header* header) {
   link(header);
 }
 
-void Pool::link(Header* header) {
+void Arena::link(Header* header) {
   const std::size_t size_class = class_of(header->units);
   auto* hole = reinterpret_cast<Hole*>(header);
   header->is_hole = 1;
@@ -229,7 +248,7 @@ void Pool::link(Header* header) {
   classes_with_holes_[size_class / 64] |= std::uint64_t{1} << (size_class % 64);
 }
 
-void Pool::unlink(Header* header) {
+void Arena::unlink(Header* header) {
   const std::size_t size_class = class_of(header->units);
   auto* hole = reinterpret_cast<Hole*>(header);
   header->is_hole = 0;
@@ -238,12 +257,6 @@ void Pool::unlink(Header* header) {
   if (holes_[size_class] == nullptr) {
     classes_with_holes_[size_class / 64] &= ~(std::uint64_t{1} << (size_class % 64));
   }
-}
-
-Buffer::Buffer(Pool& pool, std::size_t size, std::size_t alignment)
-    : memory_(pool.allocate(size + alignment - Pool::kOverhead)) {
-  const auto address = reinterpret_cast<std::uintptr_t>(memory_);
-  bytes_ = {static_cast<char*>(memory_) + (round_up(address, alignment) - address), size};
 }
 
 }  // namespace deltaleaf::internal
