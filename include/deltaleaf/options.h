@@ -87,7 +87,8 @@ struct Options {
   /// Off, such an open fails and changes nothing.
   bool upgrade_format = true;
   /// In a file, which cannot trim a few blocks, old data is overwritten with zeros. That frees its
-  /// flash on a compressing drive, and only wears any other, so a store with compression never does.
+  /// flash on a compressing drive, and only wears any other, so a store with compression never
+  /// does.
   bool zero_freed_blocks = true;
   /// It may differ from one open to the next. Without log blocks or the delta buffer it is `never`.
   TwigLogs twig_logs = TwigLogs::automatic;

@@ -164,7 +164,8 @@ Status copy_records(Engine& engine, const Moment& moment, const Storage& target,
       const bool looks_again = large_bytes != 0 && (has_steps || source.geometry.is_packed());
       Status sound = looks_again ? steps.gather().status() : Status{};
       if (stack.deltas() != 0) {
-        record.value = has_steps ? stack.steps() : first_step({{}, stack.steps(), Kind::steps}).bytes;
+        record.value =
+            has_steps ? stack.steps() : first_step({{}, stack.steps(), Kind::steps}).bytes;
       }
       if (sound && losses != nullptr) sound = check_large_values(source, record);
       if (!sound) {

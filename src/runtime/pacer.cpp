@@ -205,8 +205,9 @@ Status Pacer::catch_up() {
 }
 
 void Pacer::rebalance() {
-  split_.observe({parts_.committer.changes(), reads_.hits.total(), reads_.misses(), parts_.tree.page_bytes()},
-                 storage_.cache.bytes());
+  split_.observe(
+      {parts_.committer.changes(), reads_.hits.total(), reads_.misses(), parts_.tree.page_bytes()},
+      storage_.cache.bytes());
   if (2 * split_.cache_allowance() < storage_.pool.plan().cache_share_step)
     reads_.loader.drop_unused_buffers();
   if (has_workers_ && parts_.scheduler.has_work()) parts_.scheduler.work().notify();
