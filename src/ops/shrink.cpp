@@ -23,22 +23,28 @@ class Shrinker {
 
   // What one round moves makes gaps for the next.
   Status run(const Progress& progress) {
-    constexpr int kRounds = 5;
+    constexpr int kRounds = 8;
     DELTALEAF_TRY(space_.load());
     DELTALEAF_TRY(cut_off_the_rest(false));
     DELTALEAF_TRY(free_lost_blocks());
     for (int round = 0; round < kRounds; ++round) {
       const std::uint64_t size = disk_.block_count();
       const std::uint64_t used = space_.blocks_in_use();
-      const Address limit{used + used / 32 +
-                          4 * parts_.tree.storage().geometry.usual_extent_blocks()};
+      const Geometry& geometry = parts_.tree.storage().geometry;
+      // Packed leaves come in many sizes, and so fill gaps better.
+      const Address limit{used + used / (geometry.is_packed() ? 128 : 32) +
+                          4 * geometry.usual_extent_blocks()};
       if (size <= number(limit)) break;
       const std::uint64_t drains = parts_.scheduler.counters().twig_log_drains;
-      DELTALEAF_TRY(move_to_front(limit, size, progress));
+      // A packed leaf that is rewritten for its large values may come out longer than any gap. With
+      // this much free, the next round has room for it in what this one frees.
+      const bool may_grow = geometry.is_packed() && round < kRounds / 2 && size > used + used / 4 &&
+                            parts_.timeline.open_snapshots() == 0;
+      DELTALEAF_TRY(move_to_front(limit, may_grow ? kMaxBlocks : size, progress));
       DELTALEAF_TRY(move_metadata(size));
       // A leaf that gets deltas from its twig's log stays where it is until the next round.
       const bool drained = parts_.scheduler.counters().twig_log_drains != drains;
-      if (!drained && disk_.block_count() + size / 64 >= size) break;
+      if (!drained && !may_grow && disk_.block_count() + size / 64 >= size) break;
     }
     return {};
   }
@@ -60,14 +66,14 @@ class Shrinker {
     return cut_off_the_rest(false);
   }
 
-  Status move_to_front(Address limit, std::uint64_t size, const Progress& progress) {
+  Status move_to_front(Address limit, std::uint64_t most_blocks, const Progress& progress) {
     const Result<std::unique_ptr<Overhaul>> overhaul =
         Overhaul::begin(parts_, CheckpointDepth::final);
     DELTALEAF_TRY(overhaul);
     DELTALEAF_TRY((*overhaul)->rewrite({}, {.move_below = limit}, progress));
     DELTALEAF_TRY((*overhaul)->write_nodes());
     // If the new inner nodes found no gaps, it is undone.
-    return space_.end_of_new_blocks() > size ? Status{} : (*overhaul)->commit();
+    return space_.end_of_new_blocks() > most_blocks ? Status{} : (*overhaul)->commit();
   }
 
   // What was moved is free only after another checkpoint. Those after that can put the free map and

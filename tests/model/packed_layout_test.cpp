@@ -145,6 +145,33 @@ TEST_F(PackedStore, TheFileFollowsItsDataDownWithoutAShrink) {
   EXPECT_EQ(report.records, kKept);
 }
 
+TEST_F(PackedStore, ShrinkingWorksWithLargeValuesAmongTheLeaves) {
+  constexpr std::uint64_t kKeys = 12'000;
+  for (std::uint64_t i = 0; i < 3 * kKeys; ++i) {
+    put_number(i < kKeys ? i : random_.below(kKeys),
+               random_.one_in(60) ? random_.between(3100, 12'000) : random_.between(400, 1400));
+  }
+  must(db_.compact());
+  must(db_.shrink());
+  EXPECT_LT(file_size(), 1.12 * static_cast<double>(db_.stats().space.live));
+  must(db_.verify());
+}
+
+// Its leaf is rewritten and its blocks are reused while the cursor rests on it.
+TEST_F(PackedStore, ACursorKeepsALargeValueThatIsMoved) {
+  for (std::uint64_t key = 0; key < 4000; ++key) put_number(key, 2500);
+  const std::string large = random_.bytes(40'000);
+  must(db_.put("last", large));
+  must(db_.remove_range({"", numbered_key(3990)}));
+  must(db_.checkpoint());
+  Cursor cursor = db_.cursor();
+  cursor.last();
+  must(db_.shrink());
+  put_all(4000);
+  EXPECT_TRUE(cursor.value() == large);
+  must(cursor.status());
+}
+
 TEST_F(PackedStore, AnEmptyOneTakesAFewBlocksOnceClosed) {
   const TempDir dir;
   const auto disk_usage = [&] {

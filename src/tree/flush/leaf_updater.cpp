@@ -262,9 +262,19 @@ Status LeafUpdater::move(const Task& task, const LeafMerge& merge) {
   LeafRef ref = task.leaf.ref;
   const Geometry& geometry = storage_.geometry;
   const std::size_t units = ref.is_packed() ? ref.blocks_in_use() : 1;
-  const auto stays = [&](const Record& record) { return !rebaser_.should_move(record); };
-  if (ref.may_own_large_values && !merge.for_each(stays, [](const Record&) {}) &&
-      space.extent_fits_below(std::max(ref.extent, *rewrite_.move_below), units)) {
+  // A packed leaf is no longer than its values may be, so it may go anywhere before the last one.
+  Address furthest = std::max(ref.extent, *rewrite_.move_below);
+  bool has_moving_value = false;
+  const auto look_at = [&](const Record& record) {
+    for_each_large_value(record, [&](const LargeValueRef& value) {
+      if (!rebaser_.should_move(value)) return;
+      has_moving_value = true;
+      if (ref.is_packed()) furthest = std::max(furthest, value.address());
+    });
+    return true;
+  };
+  if (ref.may_own_large_values) merge.for_each(look_at, [](const Record&) {});
+  if (has_moving_value && space.extent_fits_below(furthest, units)) {
     return ref.has_steps ? settle_and_rebase(task, merge) : rebase(task, merge);
   }
   if (must_move(ref) && space.extent_fits_below(ref.extent, units)) {

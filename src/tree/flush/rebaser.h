@@ -38,8 +38,8 @@ class Rebaser {
   /// Writes one extent, with what its page cannot take in its log. False if that is too much.
   Result<bool> write_one_extent(const LeafMerge& source, std::string_view separator,
                                 std::span<char> page);
-  /// Whether the rewrite wants one of its large values moved, and there is a place for that.
-  [[nodiscard]] bool should_move(const Record& record) const;
+  /// Whether the rewrite wants the value moved, and there is a place for that.
+  [[nodiscard]] bool should_move(const LargeValueRef& value) const;
 
   [[nodiscard]] bool made_a_small_leaf() const { return made_a_small_leaf_; }
 
@@ -66,7 +66,7 @@ class Rebaser {
   Status finish_page(Pages& pages);
   Result<LeafRef> place_page(PageWriter& page, std::string_view separator,
                              std::size_t log_blocks = 0);
-  [[nodiscard]] bool should_move(const LargeValueRef& value) const;
+  [[nodiscard]] bool should_move(const Record& record) const;
   /// The record's new value lies in `moved`.
   Status move_large_values_of(Record& record, std::string& moved);
 
