@@ -36,7 +36,7 @@ endfunction()
 
 if(DELTALEAF_BUILD_TOOLS)
   install(TARGETS deltaleaf_cli COMPONENT tools)
-  deltaleaf_install_manual(deltaleaf_cli deltaleaf tools tools.md migrating.md)
+  deltaleaf_install_manual(deltaleaf_cli deltaleaf tools tools.md backups.md migrating.md)
 endif()
 if(TARGET deltaleaf-emu)
   deltaleaf_install_manual(deltaleaf-emu deltaleaf-emu tools emulator.md)

@@ -3,7 +3,7 @@ pkg_check_modules(DELTALEAF_XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
 set(sources "")
 foreach(layer base io format memory space wal versions tree commit checkpoint runtime ops engine
-              api capi)
+              backup api capi)
   file(GLOB_RECURSE layer_sources CONFIGURE_DEPENDS "${layer}/*.cpp")
   list(APPEND sources ${layer_sources})
   # A layer compiled as one unit builds several times faster, and is inlined across its files.

@@ -33,7 +33,7 @@ function(deltaleaf_add_python_test name file)
                        ENVIRONMENT "DELTALEAF_BIN=${PROJECT_BINARY_DIR}/bin")
 endfunction()
 
-foreach(kind support unit io emulator model crash stress fuzz golden)
+foreach(kind support unit io emulator model backup crash stress fuzz golden)
   add_subdirectory(${kind})
 endforeach()
 add_subdirectory(c_api)

@@ -503,6 +503,82 @@ DELTALEAF_API deltaleaf_code deltaleaf_inspect(const deltaleaf_db* db, deltaleaf
                                                deltaleaf_bytes key,
                                                deltaleaf_extent_report** report);
 
+/* ---- Incremental backups and streams, as in deltaleaf/backups.h ---- */
+
+/* Pass it, or an array of them, to deltaleaf_free(). */
+typedef struct deltaleaf_backup_info {
+  uint64_t id;
+  /* In milliseconds since 1970. */
+  int64_t made_at_ms;
+  uint64_t bytes, added_bytes;
+  /* Mostly empty. */
+  deltaleaf_bytes damage;
+} deltaleaf_backup_info;
+
+enum { DELTALEAF_BACKUP_FULL = 1, DELTALEAF_BACKUP_ADOPT = 2 };
+
+/* Here and below, `info` and `freed_bytes` may be NULL. */
+DELTALEAF_API deltaleaf_code deltaleaf_add_backup(const deltaleaf_db* db, const char* folder,
+                                                  unsigned flags,
+                                                  const deltaleaf_progress* progress,
+                                                  deltaleaf_backup_info** info);
+DELTALEAF_API deltaleaf_code deltaleaf_list_backups(const char* folder,
+                                                    deltaleaf_backup_info** backups, size_t* count);
+DELTALEAF_API deltaleaf_code deltaleaf_prune_backups(const char* folder, uint64_t keep,
+                                                     uint64_t* freed_bytes);
+DELTALEAF_API deltaleaf_code deltaleaf_remove_backup(const char* folder, uint64_t id,
+                                                     uint64_t* freed_bytes);
+
+/* Pass it to deltaleaf_free(). */
+typedef struct deltaleaf_backup_verify_report {
+  uint64_t backups, files, bytes;
+  const deltaleaf_bytes* damage;
+  size_t damage_count;
+  const uint64_t* damaged_ids;
+  size_t damaged_id_count;
+} deltaleaf_backup_verify_report;
+
+/* `report` may be NULL. It is filled on DELTALEAF_CORRUPTION too. */
+DELTALEAF_API deltaleaf_code deltaleaf_verify_backups(const char* folder, uint64_t id,
+                                                      const deltaleaf_progress* progress,
+                                                      deltaleaf_backup_verify_report** report);
+
+/* All zeros, or NULL, are the defaults. */
+typedef struct deltaleaf_restore_options {
+  uint64_t id;
+  bool replace;
+  /* With `converts`, the store gets this DELTALEAF_COMPRESSION_ layout. */
+  bool converts;
+  uint64_t compression;
+  /* Room for later options. Leave it zero. */
+  uint64_t reserved[4];
+} deltaleaf_restore_options;
+
+DELTALEAF_API deltaleaf_code deltaleaf_restore_backup(const char* folder, const char* store,
+                                                      const deltaleaf_restore_options* options,
+                                                      const deltaleaf_progress* progress,
+                                                      deltaleaf_backup_info** info);
+DELTALEAF_API deltaleaf_code deltaleaf_restore_backup_to_device(
+    const char* folder, const deltaleaf_device* store, const deltaleaf_restore_options* options,
+    const deltaleaf_progress* progress, deltaleaf_backup_info** info);
+
+/* The first takes all of the bytes. The second sets `count`, which is 0 only at the end. Any code
+ * but DELTALEAF_OK ends the call with that code. */
+typedef deltaleaf_code (*deltaleaf_stream_write)(void* context, deltaleaf_bytes bytes);
+typedef deltaleaf_code (*deltaleaf_stream_read)(void* context, char* buffer, size_t capacity,
+                                                size_t* count);
+
+DELTALEAF_API deltaleaf_code deltaleaf_write_backup_stream(const deltaleaf_db* db,
+                                                           deltaleaf_stream_write write,
+                                                           void* context,
+                                                           const deltaleaf_progress* progress);
+DELTALEAF_API deltaleaf_code deltaleaf_restore_backup_stream(
+    deltaleaf_stream_read read, void* context, const char* store,
+    const deltaleaf_restore_options* options, const deltaleaf_progress* progress);
+DELTALEAF_API deltaleaf_code deltaleaf_restore_backup_stream_to_device(
+    deltaleaf_stream_read read, void* context, const deltaleaf_device* store,
+    const deltaleaf_restore_options* options, const deltaleaf_progress* progress);
+
 /* ---- Devices ---- */
 
 /* `count` blocks from `block` on. A write must not change `data`, and a trim has none. */

@@ -24,6 +24,8 @@ struct Access {
 
   static std::string_view changes(const WriteBatch& batch) { return batch.changes_; }
   static const Status& refusal(const WriteBatch& batch) { return batch.refusal_; }
+  /// Null for a snapshot of a Db that was moved from.
+  static const View* view(const Snapshot& snapshot) { return snapshot.view_.get(); }
 };
 
 }  // namespace deltaleaf::internal

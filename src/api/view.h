@@ -23,6 +23,7 @@ class View {
     if (!engine_->state().in_forked_child()) registration_->~Registration();
   }
 
+  [[nodiscard]] Engine& engine() const { return *engine_; }
   [[nodiscard]] TreeSettings& settings() const { return engine_->settings(); }
   [[nodiscard]] Reader& reader() const { return engine_->reader(); }
   [[nodiscard]] const Moment& moment() const {

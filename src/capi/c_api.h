@@ -70,6 +70,13 @@ TreeOptions to_tree_options(const deltaleaf_tree_options& options);
 Expiry to_expiry(const deltaleaf_expiry* expiry);
 WriteOptions to_write_options(unsigned flags, const deltaleaf_expiry* expiry = nullptr);
 
+inline Progress to_progress(const deltaleaf_progress* progress) {
+  if (progress == nullptr || progress->report == nullptr) return {};
+  return [to = *progress](std::uint64_t done, std::uint64_t total) {
+    to.report(to.context, done, total);
+  };
+}
+
 inline deltaleaf_bytes borrow(std::string_view bytes) {
   return {bytes.empty() ? "" : bytes.data(), bytes.size()};
 }

@@ -6,13 +6,6 @@ using namespace deltaleaf::c_api;
 
 namespace {
 
-Progress to_progress(const deltaleaf_progress* progress) {
-  if (progress == nullptr || progress->report == nullptr) return {};
-  return [to = *progress](std::uint64_t done, std::uint64_t total) {
-    to.report(to.context, done, total);
-  };
-}
-
 deltaleaf_stats to_c(const Stats& stats) {
   deltaleaf_stats flat = {
       .format_version = stats.format_version,

@@ -19,6 +19,7 @@ int main(int argc, char** argv) {
   add_dump_command(root);
   add_stat_command(root);
   add_upkeep_commands(root);
+  add_backup_commands(root);
   add_inspect_command(root);
   clean_up_on_signals();
   return command_line.run(argc, argv);

@@ -95,22 +95,6 @@ class Losses {
   std::map<std::uint32_t, std::string> names_;
 };
 
-// The catalog comes first, so a walk in key order meets a tree's mark before its keys.
-class HiddenKeys {
- public:
-  bool has(std::string_view key) {
-    if (!key.starts_with(kHiddenKeyPrefix)) return keys_.contains(key);
-    if (const Result<Tree> tree = decode_tree(after(key, kHiddenKeyPrefix.size()))) {
-      const TreePrefix prefix(*tree);
-      keys_.add(std::string(prefix.view()), prefix.end());
-    }
-    return true;
-  }
-
- private:
-  RangeSet keys_;
-};
-
 Status check_large_values(const Storage& storage, const Record& record) {
   Status sound;
   for_each_large_value(record, [&](const LargeValueRef& value) {
@@ -140,11 +124,7 @@ Status copy_records(Engine& engine, const Moment& moment, const Storage& target,
   const TreeCursor::OnDamage on_damage = [&](auto&&... lost) { losses->lose(lost...); };
   TreeCursor cursor(engine.reader(), moment, {}, std::string(kEndOfKeys));
   if (losses != nullptr) cursor.skip_damage(on_damage);
-  const Stats stats = engine.stats();
-  const std::uint64_t in_extents =
-      stats.leaves * source.geometry.usual_extent_blocks() * kBlockSize;
-  const std::uint64_t total =
-      stats.page_bytes + stats.space.live - std::min(stats.space.live, in_extents);
+  const std::uint64_t total = stored_bytes(engine);
   HiddenKeys hidden;
   std::uint64_t done = 0;
   std::uint64_t told = 0;
@@ -164,7 +144,8 @@ Status copy_records(Engine& engine, const Moment& moment, const Storage& target,
       const bool looks_again = large_bytes != 0 && (has_steps || source.geometry.is_packed());
       Status sound = looks_again ? steps.gather().status() : Status{};
       if (stack.deltas() != 0) {
-        record.value = has_steps ? stack.steps() : first_step({{}, stack.steps(), Kind::steps}).bytes;
+        record.value =
+            has_steps ? stack.steps() : first_step({{}, stack.steps(), Kind::steps}).bytes;
       }
       if (sound && losses != nullptr) sound = check_large_values(source, record);
       if (!sound) {
@@ -188,10 +169,31 @@ Status copy_records(Engine& engine, const Moment& moment, const Storage& target,
 
 }  // namespace
 
-Status copy_store(Engine& source, std::shared_ptr<Device> copy, SalvageReport* report,
-                  const Progress& progress, std::optional<Compression> layout) {
-  const Timeline::Registration snapshot(source.timeline());
-  Options options = source.options();
+bool HiddenKeys::has(std::string_view key) {
+  if (!key.starts_with(kHiddenKeyPrefix)) return keys_.contains(key);
+  if (const Result<Tree> tree = decode_tree(after(key, kHiddenKeyPrefix.size()))) {
+    const TreePrefix prefix(*tree);
+    keys_.add(std::string(prefix.view()), prefix.end());
+  }
+  return true;
+}
+
+std::uint64_t stored_bytes(Engine& engine) {
+  const Stats stats = engine.stats();
+  const std::uint64_t in_extents =
+      stats.leaves * engine.storage().geometry.usual_extent_blocks() * kBlockSize;
+  return stats.page_bytes + stats.space.live - std::min(stats.space.live, in_extents);
+}
+
+std::uint32_t mode_for_copy(const Engine& source) {
+  if (source.path.empty()) return source.options().file_mode;
+  // If the source has lost its name, the safe guess is that it was private.
+  const Result<std::uint32_t> own = permissions_of(source.path);
+  return own ? *own : 0600;
+}
+
+Status fill_new_store(std::shared_ptr<Device> device, Options options, const Geometry& geometry,
+                      bool has_operands, const Filler& fill) {
   options.memory_budget = std::min(options.memory_budget, kCopyBudget);
   options.delta_buffer = options.create_if_missing = true;
   options.wal = options.read_only = options.erase_device = false;
@@ -201,37 +203,42 @@ Status copy_store(Engine& source, std::shared_ptr<Device> copy, SalvageReport* r
   options.trees = {};
   options.clock = [] { return std::chrono::system_clock::time_point(); };
   options.flush_threads = std::min(options.flush_threads, 1U);
-  Geometry geometry = source.storage().geometry;
-  options.compression = geometry.compression = layout.value_or(geometry.compression);
+  options.compression = geometry.compression;
   const Result<std::shared_ptr<Engine>> target =
-      open_engine(std::move(copy), options, {.as_copy = true, .geometry = geometry});
+      open_engine(std::move(device), options, {.as_copy = true, .geometry = geometry});
   DELTALEAF_TRY(target);
 
-  const Status copied = [&]() -> Status {
+  const Status filled = [&]() -> Status {
     const Result<std::unique_ptr<BulkLoad>> load = begin_bulk_load(*target);
     DELTALEAF_TRY(load);
     DELTALEAF_TRY((*load)->begin_copy());
-    if (source.maintenance().tree.rules.features().has_operands)
-      (*target)->maintenance().tree.rules.note_operator();
-    std::optional<Losses> losses;
-    if (report != nullptr) losses.emplace(source.reader(), snapshot.moment(), *report);
-    DELTALEAF_TRY(copy_records(source, snapshot.moment(), (*target)->storage(), **load,
-                               losses ? &*losses : nullptr, progress));
+    if (has_operands) (*target)->maintenance().tree.rules.note_operator();
+    DELTALEAF_TRY(fill((*target)->storage(), **load));
     return (*load)->commit();
   }();
   const Status closed = (*target)->close();
-  return copied ? closed : copied;
+  return filled ? closed : filled;
+}
+
+Status copy_store(Engine& source, std::shared_ptr<Device> copy, SalvageReport* report,
+                  const Progress& progress, std::optional<Compression> layout) {
+  const Timeline::Registration snapshot(source.timeline());
+  Geometry geometry = source.storage().geometry;
+  geometry.compression = layout.value_or(geometry.compression);
+  const auto fill = [&](const Storage& target, BulkLoad& load) {
+    std::optional<Losses> losses;
+    if (report != nullptr) losses.emplace(source.reader(), snapshot.moment(), *report);
+    return copy_records(source, snapshot.moment(), target, load, losses ? &*losses : nullptr,
+                        progress);
+  };
+  return fill_new_store(std::move(copy), source.options(), geometry,
+                        source.maintenance().tree.rules.features().has_operands, fill);
 }
 
 Status copy_store(Engine& source, const std::filesystem::path& copy, SalvageReport* report,
                   const Progress& progress, std::optional<Compression> layout) {
   const Options& options = source.options();
-  std::uint32_t mode = options.file_mode;
-  if (!source.path.empty()) {
-    // If the source has lost its name, the safe guess is that it was private.
-    const Result<std::uint32_t> own = permissions_of(source.path);
-    mode = own ? *own : 0600;
-  }
+  const std::uint32_t mode = mode_for_copy(source);
   Result<PartialFile> file = PartialFile::create(
       copy, {.direct_io = options.direct_io, .io_uring = options.io_uring, .mode = mode});
   DELTALEAF_TRY(file);

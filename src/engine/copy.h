@@ -1,9 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 
+#include "base/range_set.h"
 #include "deltaleaf/reports.h"
 #include "engine/engine.h"
 
@@ -18,5 +20,26 @@ Status copy_store(Engine& source, const std::filesystem::path& copy, SalvageRepo
                   const Progress& progress, std::optional<Compression> layout = {});
 Status copy_store(Engine& source, std::shared_ptr<Device> copy, SalvageReport* report,
                   const Progress& progress, std::optional<Compression> layout = {});
+
+// What those share with backups in a folder or a stream.
+
+/// Creates a store on a blank device, has `fill` put its records, and closes it.
+using Filler = std::function<Status(const Storage& target, BulkLoad& load)>;
+Status fill_new_store(std::shared_ptr<Device> device, Options options, const Geometry& geometry,
+                      bool has_operands, const Filler& fill);
+
+/// About what the store's pages and large values take.
+std::uint64_t stored_bytes(Engine& engine);
+std::uint32_t mode_for_copy(const Engine& source);
+
+/// Tells the keys of hidden trees, and their marks, on a walk in key order. The catalog comes
+/// first, so the walk meets a tree's mark before its keys.
+class HiddenKeys {
+ public:
+  bool has(std::string_view key);
+
+ private:
+  RangeSet keys_;
+};
 
 }  // namespace deltaleaf::internal

@@ -141,6 +141,12 @@ Status check_large_value(Disk& disk, Pool& pool, const LargeValueRef& ref) {
   return stream(disk, pool, ref, kIgnore, kIgnore);
 }
 
+Status stream_large_value(Disk& disk, Pool& pool, const LargeValueRef& ref,
+                          const std::function<Status(std::string_view)>& use) {
+  DELTALEAF_TRY(check_place(disk, ref));
+  return stream(disk, pool, ref, std::cref(use), kIgnore);
+}
+
 Result<LargeValueRef> copy_large_value(Disk& from, const LargeValueRef& ref,
                                        const LargeValueTarget& target) {
   DELTALEAF_TRY(check_place(from, ref));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,10 @@ Status read_large_value(Disk& disk, Pool& pool, const LargeValueRef& ref, std::s
 
 /// Checks a value part by part, so that it need not fit in memory.
 Status check_large_value(Disk& disk, Pool& pool, const LargeValueRef& ref);
+
+/// Gives `use` a value's whole parts as they are read. Only the end tells whether they were sound.
+Status stream_large_value(Disk& disk, Pool& pool, const LargeValueRef& ref,
+                          const std::function<Status(std::string_view)>& use);
 
 /// Copies a value, part by part, to newly claimed blocks, which may be in another store.
 Result<LargeValueRef> copy_large_value(Disk& from, const LargeValueRef& ref,

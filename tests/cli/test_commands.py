@@ -10,6 +10,7 @@ import subprocess
 from tool import AWKWARD, PROGRAM, ToolTest, numbered, section
 
 COMMANDS = "put get del scan drop load dump stat verify backup salvage compact shrink inspect"
+COMMANDS += " restore backups prune"
 
 
 class Usage(ToolTest):

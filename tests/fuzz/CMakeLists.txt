@@ -2,7 +2,7 @@
 option(DELTALEAF_FUZZ "Link the fuzzers with libFuzzer" OFF)
 
 set(src "${PROJECT_SOURCE_DIR}/src")
-set(decoder_fuzzers extent free_map inner_node superblock twig_log wal_group)
+set(decoder_fuzzers backup extent free_map inner_node superblock twig_log wal_group)
 
 function(deltaleaf_fuzz_defaults target)
   deltaleaf_target_defaults(${target})

@@ -6,7 +6,7 @@ usage() {
 Usage: tests/fuzz/run.sh [SECONDS [FUZZER...]]
 
 Builds the fuzzers with Clang, ASan and UBSan, and runs each for SECONDS (default 3).
-  decoders (the default)   extent free_map inner_node superblock twig_log wal_group
+  decoders (the default)   backup extent free_map inner_node superblock twig_log wal_group
   store                    a whole store; it takes longer to build
 DELTALEAF_TEST_SEED moves the seed. The build, the corpus and any failing input go to
 FUZZ_DIR (default build/fuzz). To replay an input, pass its file to FUZZ_DIR/bin/FUZZER_fuzzer.
@@ -24,7 +24,7 @@ case $seconds in
   0* | *[!0-9]*) echo "SECONDS must be a whole number above 0, not $seconds" >&2 && exit 2 ;;
 esac
 fuzzers=("${@:2}")
-((${#fuzzers[@]} > 0)) || fuzzers=(extent free_map inner_node superblock twig_log wal_group)
+((${#fuzzers[@]} > 0)) || fuzzers=(backup extent free_map inner_node superblock twig_log wal_group)
 build=${FUZZ_DIR:-build/fuzz}
 
 choose_llvm_version

@@ -47,8 +47,12 @@ void add_load_command(const Command& root);
 void add_dump_command(const Command& root);
 /// stat and estimate.
 void add_stat_command(const Command& root);
-/// verify, backup, salvage, compact and shrink.
+/// verify, salvage, compact and shrink.
 void add_upkeep_commands(const Command& root);
+/// backup, restore, backups and prune.
+void add_backup_commands(const Command& root);
+/// What verify does for a folder. With the id 0 it checks all backups.
+int verify_backup_folder(const std::string& folder, std::uint64_t id);
 void add_inspect_command(const Command& root);
 
 }  // namespace deltaleaf::cli

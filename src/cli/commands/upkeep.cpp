@@ -9,13 +9,18 @@ using program::ProgressLine;
 
 struct Verify {
   StoreArguments store;
+  std::uint64_t id = 0;
 
   void declare(const Command& command) {
     store.declare(command, Access::read);
-    command.examples({"deltaleaf verify orders.dl"});
+    command.number("--id", id, "If STORE is a folder of backups: check only this one", 1);
+    command.examples({"deltaleaf verify orders.dl", "deltaleaf verify backups"});
   }
 
   [[nodiscard]] int run() const {
+    if (std::error_code ignored; id != 0 || std::filesystem::is_directory(store.path(), ignored)) {
+      return verify_backup_folder(store.path(), id);
+    }
     const Db db = store.open();
     if (db.stats().space.total == 0) warn(store.path() + " is an empty file, so it holds no data");
     ProgressLine progress("verifying");
@@ -36,39 +41,14 @@ struct Verify {
   }
 };
 
-struct CopyCommand {
+struct Salvage {
   StoreArguments store;
   std::string copy;
-
-  void declare_copy(const Command& command) {
-    store.declare(command, Access::read);
-    command.text("COPY", copy, "The new store's file, which must not exist").required();
-  }
-};
-
-struct Backup : CopyCommand {
-  std::optional<Compression> compression;
-
-  void declare(const Command& command) {
-    declare_copy(command);
-    declare_compression(command, compression, "The copy's layout, if not the store's own");
-    command.examples({"deltaleaf backup orders.dl orders-monday.dl",
-                      "deltaleaf backup orders.dl small.dl --compression zstd"});
-  }
-
-  [[nodiscard]] int run() const {
-    const Db db = store.open();
-    ProgressLine progress("copying");
-    check(db.backup_as(compression.value_or(db.stats().compression), copy, shown_on(progress)));
-    return kExitSuccess;
-  }
-};
-
-struct Salvage : CopyCommand {
   bool hex = false;
 
   void declare(const Command& command) {
-    declare_copy(command);
+    store.declare(command, Access::read);
+    command.text("COPY", copy, "The new store's file, which must not exist").required();
     command.flag("-x,--hex", hex, "Show keys in hex");
     command.examples({"deltaleaf salvage damaged.dl rescued.dl"});
   }
@@ -145,8 +125,7 @@ struct Shrink {
 }  // namespace
 
 void add_upkeep_commands(const Command& root) {
-  add_command<Verify>(root, "verify", "Check every checksum, the key order and the use of blocks");
-  add_command<Backup>(root, "backup", "Write a copy of a store, with full pages");
+  add_command<Verify>(root, "verify", "Check all of a store, or of a folder of backups");
   add_command<Salvage>(root, "salvage", "Copy what is readable, and list the key ranges lost");
   add_command<Compact>(root, "compact", "Fold each log into its page, for faster reads");
   add_command<Shrink>(root, "shrink", "Give a file's free space back to the file system");

@@ -37,8 +37,9 @@ class Descent {
 
   /// Calls at_segment(place) on the way, which ends the walk by returning true, and otherwise
   /// at_leaf(place), both under the guard. Before it fetches anything it calls at_gap(fences).
-  /// False if the moment has passed, which a snapshot's never does.
-  template <bool kWithFences, class AtSegment, class AtLeaf, class AtGap>
+  /// False if the moment has passed, which a snapshot's never does. Without `kToLeaf` it reads no
+  /// twig: the place has the twig's fences, and either an unwritten twig or `twig_ref`.
+  template <bool kWithFences, bool kToLeaf = true, class AtSegment, class AtLeaf, class AtGap>
   Result<bool> run(AtSegment at_segment, AtLeaf at_leaf, AtGap at_gap) {
     const Storage& storage = path_.storage;
     while (true) {
@@ -49,7 +50,7 @@ class Descent {
           return storage.state.why_closed();
         }
         Place place;
-        outcome = walk<kWithFences>(place, at_segment);
+        outcome = walk<kWithFences, kToLeaf>(place, at_segment);
         if (outcome == Outcome::at_leaf) at_leaf(place);
         if (outcome == Outcome::at_leaf || outcome == Outcome::ended) return true;
         if (outcome == Outcome::passed && !moment_.is_snapshot) return false;
@@ -115,7 +116,7 @@ class Descent {
     return flushed > moment_.sequence ? Outcome::passed : Outcome::at_leaf;
   }
 
-  template <bool kWithFences, class AtSegment>
+  template <bool kWithFences, bool kToLeaf, class AtSegment>
   Outcome walk(Place& place, AtSegment& at_segment) {
     if (const Outcome outcome = find_twig<kWithFences>(place); outcome != Outcome::at_leaf)
       return outcome;
@@ -123,6 +124,10 @@ class Descent {
       if (at_segment(place)) return Outcome::ended;
       place.twig = place.segment->unwritten_twig();
       if (place.twig == nullptr) ref_ = place.segment->ref;
+    }
+    if (!kToLeaf) {
+      if (place.twig == nullptr) place.twig_ref = &ref_;
+      return Outcome::at_leaf;
     }
     if (place.twig == nullptr && ref_.exists()) {
       place.twig = find_stored();

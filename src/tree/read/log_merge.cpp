@@ -4,11 +4,15 @@
 
 namespace deltaleaf::internal {
 
-LogMerge::LogMerge(ReadPath& path, const Descent::Place& place) : path_(path) {
+LogMerge::LogMerge(ReadPath& path, const Descent::Place& place, std::size_t skipped) : path_(path) {
   blocks_.reserve(place.twig_ref->log.delta_blocks);
   SummaryReader reader(summary_entries(*place.summary), *place.twig_ref);
   for (SummaryEntry entry; reader.next(entry);) {
     if (!entry.overlaps(place.fences.lower, place.fences.upper)) continue;
+    if (skipped != 0) {
+      --skipped;
+      continue;
+    }
     if (!blocks_.emplace_back(path.storage.cache.find(NodeId::of(entry.block)))) {
       unread_.push_back(entry.block);
       blocks_read_ += entry.block.run().blocks;

@@ -11,8 +11,9 @@ namespace deltaleaf::internal {
 /// leaf that it was made for, it may leave some out.
 class LogMerge {
  public:
-  /// Under the descent's guard.
-  LogMerge(ReadPath& path, const Descent::Place& place);
+  /// Under the descent's guard. Of the blocks that may have the leaf's keys, it leaves out the
+  /// oldest `skipped`.
+  LogMerge(ReadPath& path, const Descent::Place& place, std::size_t skipped = 0);
 
   /// Reads what the cache lacks, and goes to `from`. Downward, `from` itself is left out.
   Status start(std::string_view from, bool upward);
