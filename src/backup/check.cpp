@@ -103,7 +103,8 @@ Status check_layer(const BackupFolder& folder, const BackupPart& part, const Bac
   while (const Record* record = records.record()) {
     Status status;
     for_each_large_value(*record, [&](const LargeValueRef& value) {
-      if (status) status = records.read_value(value, [](std::string_view) { return Status{}; });
+      if (!status || records.needs_lender()) return;
+      status = records.read_value(value, [](std::string_view) { return Status{}; });
     });
     DELTALEAF_TRY(status);
     DELTALEAF_TRY(records.next());

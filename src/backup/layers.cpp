@@ -55,9 +55,9 @@ Status LayerMerge::settle_on_record() {
     for (const OpenLayer& layer : layers_) {
       const Record* record = layer.records->record();
       if (record == nullptr) continue;
-      if (current_ == nullptr || compare(record->key, current_->record()->key) <= 0) {
-        current_ = layer.records.get();
-      }
+      const int order = current_ == nullptr ? -1 : compare(record->key, current_->record()->key);
+      if (order == 0 && layer.records->needs_lender()) layer.records->borrow_from(*current_);
+      if (order <= 0) current_ = layer.records.get();
     }
     if (current_ == nullptr || current_->record()->kind != Kind::remove) return {};
     DELTALEAF_TRY(pass_current_key());

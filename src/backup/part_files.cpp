@@ -16,6 +16,11 @@ Status PartFiles::add(const Record& record, std::uint64_t weight) {
   return store_.write(record, records_);
 }
 
+Status PartFiles::add_moved(const Record& record) {
+  weight_ += record.key.size() + record.value.size();
+  return records_.add(record, true);
+}
+
 Status PartFiles::finish(BackupPart& part) {
   DELTALEAF_TRY(marks_.frames().write(FrameType::end, {}));
   DELTALEAF_TRY(finish_file(marks_, part.marks));

@@ -18,6 +18,9 @@ class PartFiles {
 
   /// For a record that a StoreMoment::Use has got. It adds `weight` to the layer's.
   Status add(const Record& record, std::uint64_t weight);
+  /// For one whose large values have only moved. With their new places, they need not be read
+  /// again.
+  Status add_moved(const Record& record);
   Status add(const LeafMark& mark) { return write_leaf_mark(marks_.frames(), mark); }
 
   [[nodiscard]] std::uint64_t weight() const { return weight_; }

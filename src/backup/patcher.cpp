@@ -95,7 +95,8 @@ Status PartPatcher::compare_record(const Record& record, BackupRecordReader* old
   return store_.with_large_values(record, [&](const Record& now) -> Status {
     if (old == nullptr) return add_change(now, 0);
     const Result<bool> is_same = store_.has_only_moved(now, *old);
-    return !is_same || *is_same ? is_same.status() : add_change(now, full_size(*old->record()));
+    DELTALEAF_TRY(is_same);
+    return *is_same ? files_.add_moved(now) : add_change(now, full_size(*old->record()));
   });
 }
 

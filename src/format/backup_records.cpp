@@ -17,7 +17,7 @@ std::uint64_t full_size(const Record& record) {
   return size;
 }
 
-Status BackupRecordWriter::add(const Record& record) {
+Status BackupRecordWriter::add(const Record& record, bool borrows) {
   if (keys_.starts_frame()) {
     previous_.clear();
     const std::size_t entry_size = record.key.size() + kMaxVarintSize;
@@ -32,7 +32,9 @@ Status BackupRecordWriter::add(const Record& record) {
   append_varint(item_, shared);
   append_varint(item_, record.value.size());
   item_.append(after(record.key, shared)).append(record.value);
-  if (&keys_ != &values_ && has_large_value(record)) append_varint(item_, values_.offset());
+  if (&keys_ != &values_ && has_large_value(record)) {
+    append_varint(item_, borrows ? 0 : values_.offset());
+  }
   previous_ = record.key;
   return keys_.add_item(FrameType::records, item_);
 }
@@ -74,13 +76,22 @@ Status BackupRecordReader::next() {
   key_.append(rest);
   if (key_ < lower_ || key_ >= upper_) return malformed();
   record_ = {key_, value, kind};
+  value_source_ = has_large_value(record_) ? values_ : nullptr;
+  needs_lender_ = false;
   if (values_ != &keys_ && has_large_value(record_)) {
     const std::uint64_t offset = in.varint_up_to(kMaxSequence);
-    if (!in.ok() || values_ == nullptr) return malformed();
-    values_->seek(offset);
+    needs_lender_ = offset == 0;
+    if (needs_lender_) value_source_ = nullptr;
+    if (!in.ok() || (!needs_lender_ && values_ == nullptr)) return malformed();
+    if (!needs_lender_) values_->seek(offset);
   }
   is_on_record_ = true;
   return {};
+}
+
+void BackupRecordReader::borrow_from(const BackupRecordReader& older) {
+  value_source_ = older.value_source_;
+  needs_lender_ = false;
 }
 
 Status BackupRecordReader::advance_to(std::string_view key) {
@@ -116,10 +127,11 @@ Status BackupRecordReader::jump_toward(std::string_view key) {
 
 Status BackupRecordReader::read_value(const LargeValueRef& value,
                                       const std::function<Status(std::string_view)>& use) {
+  if (value_source_ == nullptr) return malformed();
   std::string part;
   for (std::size_t left = value.size; left != 0; left -= part.size()) {
-    DELTALEAF_TRY(values_->read(FrameType::value, part));
-    if (part.size() != std::min(left, kUsualPieceSize)) return values_->malformed();
+    DELTALEAF_TRY(value_source_->read(FrameType::value, part));
+    if (part.size() != std::min(left, kUsualPieceSize)) return value_source_->malformed();
     DELTALEAF_TRY(use(part));
   }
   return {};

@@ -21,8 +21,9 @@ class BackupRecordWriter {
   /// For a stream, the two are the same.
   BackupRecordWriter(FrameWriter& keys, FrameWriter& values) : keys_(keys), values_(values) {}
 
-  /// The bytes of each of its large values must follow.
-  Status add(const Record& record);
+  /// The bytes of each of its large values must follow, unless it *borrows* them: they have only
+  /// moved in the store, and the record in the layer below has the same.
+  Status add(const Record& record, bool borrows = false);
   /// A large value's next whole parts, or all of its rest.
   Status add_value(std::string_view parts);
   /// Ends the keys, and returns where their index starts.
@@ -53,6 +54,11 @@ class BackupRecordReader {
   /// Null before the first record and after the last. It lasts until the reader moves.
   [[nodiscard]] const Record* record() const { return is_on_record_ ? &record_ : nullptr; }
 
+  /// Whether the record borrows its large values, and has not been told from where.
+  [[nodiscard]] bool needs_lender() const { return needs_lender_; }
+  /// `older` is on the same key.
+  void borrow_from(const BackupRecordReader& older);
+
   /// Gives `use` the parts of the record's next large value, which is `value`. In a stream, each
   /// must be read before the reader moves.
   Status read_value(const LargeValueRef& value, const std::function<Status(std::string_view)>& use);
@@ -68,6 +74,9 @@ class BackupRecordReader {
   const std::string upper_;
   std::string key_;
   Record record_;
+  // Where the record's large values are read from, if it has any.
+  FrameReader* value_source_ = nullptr;
+  bool needs_lender_ = false;
   bool is_on_record_ = false;
   bool has_ended_ = false;
   // It is 0 once the index has been read.

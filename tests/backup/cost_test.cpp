@@ -164,6 +164,10 @@ TEST_P(BackupCosts, LargeValuesAreWrittenOnceEvenIfTheyMove) {
   EXPECT_LE(bytes_read_by([&] { must(add_backup(db_, folder_)); }), full.bytes / 25);
   EXPECT_LE(must(list_backups(folder_)).back().added_bytes, 25'000);
   require_restorable();
+
+  // In a restored copy they lie elsewhere once more.
+  db_ = restored(folder_, 0, options_);
+  EXPECT_LE(back_up({.adopt = true}).added_bytes, full.bytes / 100);
 }
 
 TEST_P(BackupCosts, AQueueNeedsNoMoreFilesAsItMovesOn) {
