@@ -112,6 +112,9 @@ Options to_options(const deltaleaf_options* options) {
     }
     if (options->max_key_size != 0) converted.max_key_size = options->max_key_size;
     converted.compression = to_compression(options->compression);
+    if (options->runtime != nullptr) converted.runtime = options->runtime->inner;
+    converted.survive_process_death = options->survive_process_death != 0;
+    if (options->on_event != nullptr) converted.on_event = to_event_handler(*options);
     copy_tree_options(*options, converted);
   }
   return converted;

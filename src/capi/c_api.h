@@ -19,6 +19,10 @@ struct deltaleaf_db {
   mutable deltaleaf::c_api::ValueBuffers buffers{};
 };
 
+struct deltaleaf_runtime {
+  deltaleaf::Runtime inner;
+};
+
 struct deltaleaf_device {
   std::shared_ptr<deltaleaf::Device> inner;
 };
@@ -65,10 +69,18 @@ inline std::string_view view(deltaleaf_bytes bytes) {
 }
 
 Options to_options(const deltaleaf_options* options);
+EventHandler to_event_handler(const deltaleaf_options& options);
 Compression to_compression(std::uint64_t value);
 TreeOptions to_tree_options(const deltaleaf_tree_options& options);
 Expiry to_expiry(const deltaleaf_expiry* expiry);
 WriteOptions to_write_options(unsigned flags, const deltaleaf_expiry* expiry = nullptr);
+
+inline Progress to_progress(const deltaleaf_progress* progress) {
+  if (progress == nullptr || progress->report == nullptr) return {};
+  return [to = *progress](std::uint64_t done, std::uint64_t total) {
+    to.report(to.context, done, total);
+  };
+}
 
 inline deltaleaf_bytes borrow(std::string_view bytes) {
   return {bytes.empty() ? "" : bytes.data(), bytes.size()};

@@ -6,13 +6,6 @@ using namespace deltaleaf::c_api;
 
 namespace {
 
-Progress to_progress(const deltaleaf_progress* progress) {
-  if (progress == nullptr || progress->report == nullptr) return {};
-  return [to = *progress](std::uint64_t done, std::uint64_t total) {
-    to.report(to.context, done, total);
-  };
-}
-
 deltaleaf_stats to_c(const Stats& stats) {
   deltaleaf_stats flat = {
       .format_version = stats.format_version,
@@ -62,6 +55,10 @@ deltaleaf_stats to_c(const Stats& stats) {
       .records_expired = stats.records_expired,
       .max_key_size = stats.max_key_size,
       .compression = static_cast<std::uint64_t>(stats.compression),
+      .stalls_memory_ns = static_cast<std::uint64_t>(stats.stalls.memory.time.count()),
+      .stalls_wal_ns = static_cast<std::uint64_t>(stats.stalls.wal.time.count()),
+      .stalls_space_ns = static_cast<std::uint64_t>(stats.stalls.space.time.count()),
+      .stalls_exclusive_ns = static_cast<std::uint64_t>(stats.stalls.exclusive.time.count()),
   };
   stats.io_path.copy(flat.io_path, sizeof(flat.io_path) - 1);
   return flat;
