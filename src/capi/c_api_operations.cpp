@@ -27,8 +27,8 @@ EventHandler to_event_handler(const deltaleaf_options& options) {
 
 }  // namespace deltaleaf::c_api
 
-using namespace deltaleaf;         // NOLINT(google-build-using-namespace)
-using namespace deltaleaf::c_api;  // NOLINT(google-build-using-namespace)
+using namespace deltaleaf;
+using namespace deltaleaf::c_api;
 
 deltaleaf_code deltaleaf_runtime_create(size_t memory_budget, unsigned threads,
                                         deltaleaf_runtime** runtime) {

@@ -130,7 +130,7 @@ void StoreArguments::check_opened(const Status& status) const {
   if (code == ErrorCode::locked) {
     message += access_ == Access::read
                    ? "\nStop the writer, or read a backup that it makes."
-                   : "\nA writer or a reader holds the store, and this command needs it alone.";
+                   : "\nThis command writes, and a store has one writer at a time.";
   } else if (code == ErrorCode::out_of_memory) {
     message += "\nRaise the budget with --memory.";
   } else if (code == ErrorCode::unsupported_format && keep_format_) {

@@ -191,10 +191,19 @@ class WhileLoading(ToolTest):
         load.stdin.flush()
         return load
 
-    def test_the_tool_says_that_a_writer_holds_the_store(self):
+    def test_beside_a_writer_every_command_that_reads_works(self):
+        self.output("put", "s", "k", "mine")
         self.start_load()
-        for command in ("get s k", "put s k v", "stat s", "backup s copy", "salvage s copy"):
-            self.refused(*command.split(), naming="writer")
+        self.refused("put", "s", "k", "v", naming="one writer at a time")
+        self.assertEqual(self.output("get", "s", "k"), b"mine\n")
+        self.assertIn(b'\ndeltaleaf_tree_keys{tree=""} 1\n', self.output("stat", "s", "--prometheus"))
+        for command in ("scan s", "stat s", "estimate s", "verify s", "inspect s", "salvage s a"):
+            self.tool(*command.split())
+        self.tool("backup", "s", "b")
+        self.tool("backup", "s", "folder", "--incremental")
+        self.tool("restore", "folder", "c")
+        for store in "sabc":
+            self.assertEqual(self.contents(store), {None: {b"k": b"mine"}})
 
     def test_a_killed_load_leaves_the_store_as_it_was(self):
         self.output("put", "s", "key000001", "mine")

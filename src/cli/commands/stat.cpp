@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/commands/commands.h"
+#include "deltaleaf/metrics.h"
 #include "program/sizes.h"
 
 namespace deltaleaf::cli {
@@ -92,16 +93,24 @@ std::string as_text(const Description& description) {
 struct Stat {
   StoreArguments store;
   bool json = false;
+  bool prometheus = false;
   bool count = false;
 
   void declare(const Command& command) {
     store.declare(command, Access::read);
     command.flag("--json", json, "Print one JSON object, with sizes in bytes");
+    command.flag("--prometheus", prometheus,
+                 "Print Prometheus's text format, with each tree's size");
     command.flag("--count", count, "Count the records, which reads every leaf");
     command.examples({"deltaleaf stat orders.dl", "deltaleaf stat orders.dl --count --json"});
   }
 
   [[nodiscard]] int run() const {
+    if (prometheus) {
+      if (json || count) throw Failure("--prometheus goes with neither --json nor --count");
+      print(to_prometheus(take(store.open().stats_with_trees())));
+      return kExitSuccess;
+    }
     const Description description = describe(store.open(), count);
     print(json ? as_json(description) : as_text(description));
     return kExitSuccess;
