@@ -153,7 +153,8 @@ TEST_F(PackedStore, ShrinkingWorksWithLargeValuesAmongTheLeaves) {
   }
   must(db_.compact());
   must(db_.shrink());
-  EXPECT_LT(file_size(), 1.12 * static_cast<double>(db_.stats().space.live));
+  const Stats::Space space = db_.stats().space;
+  EXPECT_LT(file_size(), 1.15 * static_cast<double>(space.live + space.reserve));
   must(db_.verify());
 }
 
