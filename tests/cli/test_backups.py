@@ -64,7 +64,9 @@ class Backups(ToolTest):
         piece = self.folder / "b/000001/1.keys"
         piece.write_bytes(piece.read_bytes().replace(b"value of 002999", b"value of 002990"))
         before = (self.folder / "s").read_bytes()
-        self.refused("restore", "b", "s", "--replace", naming="b/000001/1.keys is damaged", status=1)
+        self.refused(
+            "restore", "b", "s", "--replace", naming="b/000001/1.keys is damaged", status=1
+        )
         self.assertEqual((self.folder / "s").read_bytes(), before)
         self.assertEqual(self.names(), ["b", "s"])
         result = self.tool("verify", "b", status=1)
@@ -73,7 +75,9 @@ class Backups(ToolTest):
 
         (self.folder / "b/000001/manifest").unlink()
         self.assertIn(b"manifest is missing", self.tool("backups", "b", status=1).stdout)
-        self.assertRegex(self.tool("backup", "s", "b", "--incremental").stderr, b"warning: .*missing")
+        self.assertRegex(
+            self.tool("backup", "s", "b", "--incremental").stderr, b"warning: .*missing"
+        )
         self.output("verify", "b", "--id", "2")
 
     def test_a_stream_goes_through_a_pipe_or_a_file(self):
