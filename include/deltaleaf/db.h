@@ -173,7 +173,7 @@ class DELTALEAF_API Db {
 
   Db() = default;
   template <class Place>
-  static Result<Db> open_at(Place place, const Options& options);
+  static Result<Db> open_at(Place&& place, const Options& options);
 
   // A writer has the first, and a read-only store the second.
   std::shared_ptr<internal::Engine> engine_;

@@ -124,8 +124,8 @@ Status add_tree_sizes(Engine& engine, Stats& stats) {
 std::string_view version() { return DELTALEAF_VERSION; }
 
 template <class Place>
-Result<Db> Db::open_at(Place place, const Options& options) {
-  Result<Site> site = Site::on(std::move(place), options);
+Result<Db> Db::open_at(Place&& place, const Options& options) {
+  Result<Site> site = Site::on(std::forward<Place>(place), options);
   DELTALEAF_TRY(site);
   Db db;
   if (options.read_only) {

@@ -124,7 +124,8 @@ std::vector<std::string> pack_for_log(Compression codec, std::string_view prefix
       const std::size_t used = plain.size();
       plain.resize(used + writer.size(deltas[end]));
       writer.write(&plain[used], deltas[end]);
-    } while (++end < deltas.size() && plain.size() + writer.size(deltas[end]) <= limit);
+      ++end;
+    } while (end < deltas.size() && plain.size() + writer.size(deltas[end]) <= limit);
     std::string piece(kPieceHeaderSize + plain.size(), '\0');
     piece.resize(static_cast<std::size_t>(store_piece(codec, plain, piece.data()) - piece.data()));
     if (piece.size() > kCapacity && end > first + 1) {

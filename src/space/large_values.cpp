@@ -29,7 +29,8 @@ class PartDecoder {
       const std::string_view next = blocks.substr(0, wanted_ - gathered_);
       copy_bytes(piece_.data() + gathered_, next);
       blocks.remove_prefix(next.size());
-      if ((gathered_ += next.size()) < wanted_) break;
+      gathered_ += next.size();
+      if (gathered_ < wanted_) break;
       const std::string_view piece(piece_.data(), gathered_);
       if (gathered_ == kPieceHeaderSize) {
         const std::optional<PieceHeader> header = PieceHeader::decode(piece);

@@ -78,11 +78,11 @@ void ReaderPins::allocated(Run blocks) {
 
 void ReaderPins::hold_back(BlockSet& garbage, const Superblock& superblock) {
   const std::uint64_t generation = superblock.generation;
-  constexpr std::size_t kMostPins = 32;
+  constexpr std::size_t kMostReaderPins = 32;
   if (!marks_) return;
   const FileMarks::Span newest{FileMarks::Kind::generation, unpinned_from_, generation};
   if (marks_->others_have(newest)) {
-    if (pins_.size() == kMostPins) join_closest();
+    if (pins_.size() == kMostReaderPins) join_closest();
     pins_.push_back(
         {newest, reads_wal(newest), superblock.wal.end(), BlockSet(pool_), BlockSet(pool_)});
   }

@@ -196,7 +196,9 @@ class WhileLoading(ToolTest):
         self.start_load()
         self.refused("put", "s", "k", "v", naming="one writer at a time")
         self.assertEqual(self.output("get", "s", "k"), b"mine\n")
-        self.assertIn(b'\ndeltaleaf_tree_keys{tree=""} 1\n', self.output("stat", "s", "--prometheus"))
+        self.assertIn(
+            b'\ndeltaleaf_tree_keys{tree=""} 1\n', self.output("stat", "s", "--prometheus")
+        )
         for command in ("scan s", "stat s", "estimate s", "verify s", "inspect s", "salvage s a"):
             self.tool(*command.split())
         self.tool("backup", "s", "b")

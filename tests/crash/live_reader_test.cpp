@@ -152,8 +152,9 @@ TEST_P(LiveReader, NeedsNoPermissionToWrite) {
   if (geteuid() != 0) GTEST_SKIP() << "it takes root to become another user";
   rewrite_all();
   using std::filesystem::perms;
-  std::filesystem::permissions(path_.parent_path(), perms::owner_all | perms::others_exec);
-  std::filesystem::permissions(path_, perms::owner_all | perms::others_read);
+  std::filesystem::permissions(path_.parent_path(),
+                               perms::owner_all | perms::group_exec | perms::others_exec);
+  std::filesystem::permissions(path_, perms::owner_all | perms::group_read | perms::others_read);
   ChildProcess reader([&] {
     require(chdir(path_.parent_path().c_str()) == 0 && setuid(65534) == 0, "it becomes nobody");
     path_ = path_.filename();

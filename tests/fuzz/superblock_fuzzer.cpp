@@ -23,8 +23,7 @@ void fuzz(std::string_view input) {
   }
   std::string again(kBlockSize, '\0');
   encode_superblock(*decoded, again);
-  require(block == again,
-          "a superblock encodes to the bytes that it came from");
+  require(block == again, "a superblock encodes to the bytes that it came from");
 }
 
 }  // namespace deltaleaf::internal

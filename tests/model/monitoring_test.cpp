@@ -153,10 +153,11 @@ TEST(Metrics, AsPrometheusTextWithEachFamilyOnce) {
   EXPECT_THAT(to_prometheus(some_stats()), HasSubstr("\ndeltaleaf_commits_total 7\n"));
   const std::vector<NamedStats> stores{{"a", some_stats()}, {"b", {}}};
   const std::string text = to_prometheus(stores);
+  EXPECT_THAT(text, HasSubstr("# TYPE deltaleaf_commits_total counter\n"
+                              "deltaleaf_commits_total{store=\"a\"} 7\n"
+                              "deltaleaf_commits_total{store=\"b\"} 0\n#"));
   for (const char* part :
-       {"# TYPE deltaleaf_commits_total counter\ndeltaleaf_commits_total{store=\"a\"} 7\n"
-        "deltaleaf_commits_total{store=\"b\"} 0\n#",
-        R"(deltaleaf_written_wal_bytes_total{store="a"} 4096)",
+       {R"(deltaleaf_written_wal_bytes_total{store="a"} 4096)",
         R"(deltaleaf_read_only{store="a"} 1)",
         R"(deltaleaf_latency_seconds_bucket{store="a",operation="get",le="2.56e-07"} 3)",
         R"(deltaleaf_latency_seconds_sum{store="a",operation="get"} 1.5)",

@@ -40,7 +40,7 @@ TEST(Format, SuperblockFieldsLieWhereTheFormatSays) {
 
 TEST(Format, ASuperblockWithBytesThatNoFieldAccountsForIsMalformed) {
   constexpr std::size_t kChecked = kSuperblockSize - sizeof(std::uint64_t);
-  for (const std::size_t offset : {200, 484, 485, 486, 490, 496}) {
+  for (const std::size_t offset : {200, 484, 485, 486, 487, 496}) {
     std::string block(kBlockSize, 'x');
     encode_superblock({.geometry = {kMaxPageSize, 8}}, block);
     block[offset] = ' ';

@@ -43,7 +43,8 @@ class PieceBatch {
       std::size_t bytes = 0;
       do {
         bytes += runs_[end].blocks * kBlockSize;
-      } while (++end < runs_.size() && runs_[end].start == runs_[end - 1].end());
+        ++end;
+      } while (end < runs_.size() && runs_[end].start == runs_[end - 1].end());
       requests.push_back(read_of(runs_[first].start, buffer_.subspan(used, bytes)));
       used += bytes;
     }
