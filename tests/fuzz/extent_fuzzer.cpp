@@ -21,8 +21,8 @@ void lay_out_page(ByteReader& in, const Geometry& geometry, std::string& extent,
 
 void lay_out_packed_page(ByteReader& in, std::string& extent, LeafRef& ref) {
   PackedLeaf shape;
-  for (const std::size_t frames = 1 + in.fixed<std::uint8_t>() % kMaxPackedFrames;
-       shape.frames < frames; ++shape.frames) {
+  const auto frames = static_cast<std::uint8_t>(1 + in.fixed<std::uint8_t>() % kMaxPackedFrames);
+  for (; shape.frames < frames; ++shape.frames) {
     const std::string piece = as_piece(ref.compression, in.bytes(in.fixed<std::uint8_t>()));
     const char* end = copy_bytes(&extent[shape.bytes() + sizeof(std::uint32_t)], piece);
     shape.frame_ends[shape.frames] = static_cast<std::uint16_t>(end - extent.data());
