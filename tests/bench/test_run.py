@@ -46,7 +46,8 @@ class RunTest(unittest.TestCase):
             self.assertIn(f"did you mean '{right}'", done.stderr)
 
     def test_reads_take_more_blocks_unless_the_load_is_compacted(self) -> None:
-        work = ["--engine", "deltaleaf", "--workload", "readrandom", "--size", "32M"]
+        # A smaller load is written at its end, as whole pages, and leaves hardly any logs.
+        work = ["--engine", "deltaleaf", "--workload", "readrandom", "--size", "48M"]
         compacted, aged = (
             job["device_bytes_read"] / job["ops"]
             for job in self.jobs(*work, "--ops", "2000", "--compact", "on,off")
