@@ -17,6 +17,8 @@ struct OpenWriters {
   std::mutex mutex;
   std::map<const Engine*, std::weak_ptr<Engine>> engines;
   bool is_exiting = false;
+  // So that a leak checker still finds the parent's.
+  const OpenWriters* of_parent = nullptr;
 };
 
 // It is never destroyed. A forked child starts with none, since the mutex may be held.
@@ -25,6 +27,7 @@ OpenWriters& open_writers() {
   OpenWriters* writers = current;
   if (!writers->fork.in_child()) return *writers;
   auto own = std::make_unique<OpenWriters>();
+  own->of_parent = writers;
   return current.compare_exchange_strong(writers, own.get()) ? *own.release() : *writers;
 }
 

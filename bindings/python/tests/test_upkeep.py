@@ -40,8 +40,8 @@ def test_a_backup_is_a_store(db, path):
 def test_a_store_can_compress(path, codec):
     with deltaleaf.open(path, compression=codec, sync=False) as packed:
         packed.update({key: bytes(400) for key in RECORDS})
-    assert path.stat().st_size < len(RECORDS) * 400 / 2
     with deltaleaf.open(path) as packed:
+        assert packed.stats().space.live < len(RECORDS) * 400 / 4
         assert packed.stats().compression == codec
         assert packed == {key: bytes(400) for key in RECORDS}
 
