@@ -12,6 +12,7 @@
 #include <filesystem>
 #include <fstream>
 #include <functional>
+#include <iostream>
 #include <random>
 #include <thread>
 
@@ -135,6 +136,8 @@ void thousand_stores(benchmark::State& state) {
       threads = std::max(threads, own_status("Threads:"));
     }
     state.counters["threads"] = threads;
+    state.counters["peak_in_budget_mib"] =
+        static_cast<double>(options.runtime->stats().memory.peak) / kMiB;
     state.counters["rss_mib"] = (own_status("VmHWM:") - before) / 1024;
     state.counters["allowed_mib"] = static_cast<double>(kBudget + kStores * 32 * 1024) / kMiB;
   }
@@ -209,10 +212,13 @@ BENCHMARK_CAPTURE(hundred_against_one, writes_per_second, writes_per_second)
 
 [[noreturn]] void follow(const std::filesystem::path& path, std::uint64_t keys) {
   Result<Db> db = Db::open(path, {.read_only = true});
-  for (std::uint64_t turn = 1; db && db->get(Traffic::key_of(turn * 7919 % keys)); ++turn) {
+  Status status = db.status();
+  for (std::uint64_t turn = 1; status; ++turn) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    if (turn % 5000 == 0 && !db->refresh()) break;
+    status =
+        turn % 5000 == 0 ? db->refresh() : db->get(Traffic::key_of(turn * 7919 % keys)).status();
   }
+  std::cerr << status.error().message() << '\n';
   _exit(1);
 }
 

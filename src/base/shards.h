@@ -20,23 +20,40 @@ inline std::size_t this_shard() {
   return shard;
 }
 
+/// A few counters that readers add to. They share each thread's cache line, so that a store, of
+/// which a process may have a thousand, has one set of those.
+class CounterShards {
+ public:
+  enum class Name : std::uint8_t { hits, deltas_skipped, operands_read, reads, bytes_read };
+
+ private:
+  friend class ShardedCounter;
+
+  struct alignas(kCacheLine) Shard {
+    std::array<std::atomic<std::uint64_t>, kCacheLine / sizeof(std::uint64_t)> values{};
+  };
+  std::array<Shard, kShards> shards_;
+};
+
 class ShardedCounter {
  public:
+  ShardedCounter(CounterShards& all, CounterShards::Name name)
+      : all_(all), index_(static_cast<std::size_t>(name)) {}
+
   void add(std::uint64_t n = 1) {
-    shards_[this_shard()].value.fetch_add(n, std::memory_order_relaxed);
+    all_.shards_[this_shard()].values[index_].fetch_add(n, std::memory_order_relaxed);
   }
 
   [[nodiscard]] std::uint64_t total() const {
     std::uint64_t sum = 0;
-    for (const Shard& shard : shards_) sum += shard.value.load(std::memory_order_relaxed);
+    for (const auto& shard : all_.shards_)
+      sum += shard.values[index_].load(std::memory_order_relaxed);
     return sum;
   }
 
  private:
-  struct alignas(kCacheLine) Shard {
-    std::atomic<std::uint64_t> value{0};
-  };
-  std::array<Shard, kShards> shards_;
+  CounterShards& all_;
+  const std::size_t index_;
 };
 
 /// A number that one thread at a time changes, under some lock, and any thread may read.

@@ -100,6 +100,7 @@ class StoreState {
   }
 
   mutable Monitor monitor;
+  CounterShards counters;
 
  private:
   bool move(Mode from, Mode to) { return mode_.compare_exchange_strong(from, to); }

@@ -17,6 +17,7 @@ constexpr std::uint64_t kMinPackedGarbageBlocks = kMiB / kBlockSize;
 constexpr std::uint64_t kMinLargeValueBlocks = 16 * kMiB / kBlockSize;
 constexpr std::uint64_t kMaxWorkingBlocks = 64 * kMiB / kBlockSize;
 constexpr std::uint64_t kChangesPerLeaf = 32;
+constexpr std::uint64_t kBytesPerChange = 8;
 
 std::uint64_t large_value_limit(const StoreGauges& store) {
   return std::max(kMinLargeValueBlocks, store.tree / 4);
@@ -145,6 +146,11 @@ std::optional<CheckpointDepth> CheckpointPolicy::due(const StoreGauges& store) c
     return store.nodes > allowed ? std::optional(light) : std::nullopt;
   }
   if (!use_wal_) return std::nullopt;
+  // A reader holds all that has come since in memory, and recovery would flush it a second time.
+  if (store.new_user_bytes + kBytesPerChange * store.new_changes >
+      std::max<std::uint64_t>(2 * plan_.budget, kMinAutoWal)) {
+    return light;
+  }
   const std::uint64_t room = wal_sizing(store).room;
   // The second test keeps a WAL that could not grow from asking again at once.
   if (2 * store.wal_room < room && 4 * store.new_wal_blocks >= room) return light;

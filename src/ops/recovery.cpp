@@ -119,8 +119,8 @@ Status start_epoch(Disk& disk, Pool& pool, Superblock& superblock, const WalSurv
 // With a smaller budget than the last run had, replay must flush as it goes.
 Status Replay::keep_within_budget(const WalSurvey& survey) {
   if (tree_.storage().state.mode() == StoreState::Mode::read_only) {
-    // A writer's WAL may hold about three times its budget, and a reader with the same one should
-    // open.
+    // A writer's last checkpoint may lack about three times its budget, and a reader with the same
+    // one should open.
     constexpr std::size_t kBudgetsBesideWriter = 4;
     if (!limits_.exhausts(survey.is_beside_writer ? kBudgetsBesideWriter : 1)) return {};
     const std::string needed = std::to_string(divide_up(2 * survey.change_bytes, kMiB) + 2);

@@ -81,8 +81,8 @@ class Disk {
   mutable std::atomic<std::uint64_t> last_block_count_{0};
   std::atomic<bool> flash_ran_out_{false};
 
-  ShardedCounter reads_;
-  ShardedCounter bytes_read_;
+  ShardedCounter reads_{state_.counters, CounterShards::Name::reads};
+  ShardedCounter bytes_read_{state_.counters, CounterShards::Name::bytes_read};
   std::array<std::atomic<std::uint64_t>, 5> written_{};
   std::atomic<std::uint64_t> writes_{0};
   std::atomic<std::uint64_t> flushes_{0};

@@ -22,6 +22,14 @@ TEST_F(Policy, AnIdleStoreNeedsNoCheckpointAndNoWal) {
   EXPECT_EQ(with_wal.wal_sizing(store).room, 0U);
 }
 
+TEST_F(Policy, AReaderNeverHasToHoldMoreThanTwoBudgetsOfNewCommits) {
+  store.new_user_bytes = plan.budget;
+  EXPECT_FALSE(with_wal.due(store));
+  store.new_user_bytes = 2 * plan.budget + 1;
+  EXPECT_EQ(with_wal.due(store), CheckpointDepth::light);
+  EXPECT_FALSE(without_wal.due(store));
+}
+
 TEST_F(Policy, TheWalLetsDeltasFillAnyBudget) {
   const BudgetPlan large{std::size_t{64} << 30};
   store = {.tree = std::uint64_t{1} << 30, .wal_written = 1 << 30, .pending = large.budget};

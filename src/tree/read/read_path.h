@@ -58,10 +58,10 @@ class ReadPath {
   LeafLoader loader;
   WindowShelf shelf;
   WorkerPool& scan_workers;
-  ShardedCounter hits;
+  ShardedCounter hits{storage.state.counters, CounterShards::Name::hits};
   /// The pending removes, and the deltas too new to be seen, that scans have stepped over.
-  ShardedCounter deltas_skipped;
-  ShardedCounter operands_read;
+  ShardedCounter deltas_skipped{storage.state.counters, CounterShards::Name::deltas_skipped};
+  ShardedCounter operands_read{storage.state.counters, CounterShards::Name::operands_read};
 
  private:
   std::function<void()> on_demand_;
