@@ -41,7 +41,8 @@ Result<bool> MomentOpener::wal_stood(Disk& disk, Pool& pool, const Superblock& s
   if (generation_of(now) == superblock.generation) return true;
   return *now && (*now)->store_id == superblock.store_id &&
          (*now)->wal.epoch == superblock.wal.epoch && (*now)->bypasses == superblock.bypasses &&
-         ((*now)->wal.start <= survey.end || survey.end == superblock.wal.end());
+         (survey.start_when_ended.value_or((*now)->wal.start) <= survey.end ||
+          survey.end == superblock.wal.end());
 }
 
 Result<std::unique_ptr<Engine>> MomentOpener::try_open(const std::shared_ptr<Foundation>& base,

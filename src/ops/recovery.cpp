@@ -62,7 +62,7 @@ Result<WalSurvey> survey_wal(Disk& disk, Pool& pool, const Superblock& superbloc
                    .large_values = BlockSet(pool),
                    .is_beside_writer = is_beside_writer};
   WalReader reader(disk, pool, superblock);
-  Status read = reader.read([&](Sequence sequence, std::string_view changes) -> Status {
+  const WalReader::Visit look_at = [&](Sequence sequence, std::string_view changes) -> Status {
     survey.last = sequence;
     survey.change_bytes += changes.size();
     Record change;
@@ -80,11 +80,13 @@ Result<WalSurvey> survey_wal(Disk& disk, Pool& pool, const Superblock& superbloc
       }
     }
     return {};
-  });
+  };
+  Status read = is_beside_writer ? reader.read_beside_writer(look_at) : reader.read(look_at);
   if (read) read = is_beside_writer ? reader.check_end_beside_writer() : reader.check_end();
   DELTALEAF_TRY(tolerate(read, tolerated, "the newest commits may be lost"));
   survey.end = reader.end();
   survey.tail = reader.tail();
+  survey.start_when_ended = reader.start_when_ended();
   survey.last = std::max(survey.last, superblock.newest);
   return survey;
 }

@@ -35,6 +35,8 @@ struct WalSurvey {
   bool changes_catalog = false;
   /// A writer was at work, so the WAL's end is wherever that had come to.
   bool is_beside_writer = false;
+  /// As WalReader's.
+  std::optional<WalPosition> start_when_ended{};
 };
 
 Result<WalSurvey> survey_wal(Disk& disk, Pool& pool, const Superblock& superblock,

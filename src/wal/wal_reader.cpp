@@ -3,6 +3,7 @@
 #include "base/errors.h"
 #include "format/changes.h"
 #include "format/piece.h"
+#include "space/superblocks.h"
 
 namespace deltaleaf::internal {
 namespace {
@@ -52,10 +53,30 @@ Result<std::optional<WalHeader>> WalReader::header_at(WalPosition position) {
   return current ? header : std::nullopt;
 }
 
-// The ring comes first: a writer overwrites it only once its commits are in the WAL.
 Status WalReader::read(const Visit& visit) {
+  return read_up_to(superblock_.wal.end(), read_ring(), visit);
+}
+
+// The ring comes first: a writer overwrites it only once its commits are in the WAL.
+Status WalReader::read_beside_writer(const Visit& visit) {
+  const WalLayout& wal = superblock_.wal;
   const Result<std::vector<RingBlock>> ring = read_ring();
-  DELTALEAF_TRY(read_groups(superblock_.wal.end(), visit));
+  WalPosition limit = std::max(wal.start, wal.durable);
+  while (limit < wal.end()) {
+    const Result<std::optional<WalHeader>> header = header_at(limit);
+    DELTALEAF_TRY(header);
+    if (!*header) break;
+    limit += (*header)->blocks();
+  }
+  const Result<std::optional<Superblock>> now = find_superblock(disk_, pool_);
+  DELTALEAF_TRY(read_up_to(std::min(limit, wal.end()), ring, visit));
+  if (end_ == limit && now && *now) start_when_ended_ = (*now)->wal.start;
+  return {};
+}
+
+Status WalReader::read_up_to(WalPosition limit, const Result<std::vector<RingBlock>>& ring,
+                             const Visit& visit) {
+  DELTALEAF_TRY(read_groups(limit, visit));
   if (end_ >= superblock_.wal.end()) return {};
   DELTALEAF_TRY(ring);
   return visit_ring(*ring, visit);

@@ -22,6 +22,12 @@ class WalReader {
   /// Visits, in order, each commit that the tree may lack, up to the first bad group, and then
   /// those in the ring that were to go there.
   Status read(const Visit& visit);
+  /// The same beside a writer. It first finds where the WAL ends now, and stops there, so that it
+  /// does not chase the writer.
+  Status read_beside_writer(const Visit& visit);
+  /// If that came to the end that it had found: where replay started by the superblock of that
+  /// time.
+  [[nodiscard]] std::optional<WalPosition> start_when_ended() const { return start_when_ended_; }
   /// Fails if the group at which read() stopped is known to have been durable.
   Status check_end();
   /// The same for a WAL that is being written, where only the superblock can tell.
@@ -51,6 +57,8 @@ class WalReader {
   Result<std::string_view> blocks_at(WalPosition position, std::uint64_t count);
   Result<std::optional<WalHeader>> header_at(WalPosition position);
   Status read_groups(WalPosition limit, const Visit& visit);
+  Status read_up_to(WalPosition limit, const Result<std::vector<RingBlock>>& ring,
+                    const Visit& visit);
   Result<std::vector<RingBlock>> read_ring();
   Status visit_ring(std::span<const RingBlock> blocks, const Visit& visit);
   Status visit_commits(const WalHeader& header, std::string_view body, Address where,
@@ -62,6 +70,7 @@ class WalReader {
   WalPosition end_;
   Sequence last_ = Sequence::none;
   Tail tail_;
+  std::optional<WalPosition> start_when_ended_;
   // Set if the ring shows that what follows the last commit read was durable.
   Address damaged_ = Address::none;
   Buffer window_;

@@ -169,8 +169,10 @@ Result<bool> FlushScheduler::flush_one(const Pick& pick, bool to_leaves) {
     flusher = std::move(idle_.back());
     idle_.pop_back();
   }
-  ++running_;
+  const bool has_idle_flusher = ++running_ < flushers_;
   lock.unlock();
+  // Each wakes the next, or after a pause only one would be at work.
+  if (has_idle_flusher && (has_work() || drain_through_ != Sequence::none)) work_.wake();
 
   const Status flushed = catch_bad_alloc([&] {
     const Stopwatch timed(tree_.storage().state.monitor.flushes);
