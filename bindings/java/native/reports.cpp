@@ -1,0 +1,204 @@
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bytes.h"
+#include "callbacks.h"
+#include "objects.h"
+#include "report_writer.h"
+
+namespace deltaleaf::java {
+
+// The names and their order are those of the Java records. ReportWriter finds these functions by
+// its own namespace, so they cannot be in an unnamed one.
+
+static void describe(ReportWriter& out, const Stats::Written& written) {
+  out.field("log", written.log);
+  out.field("page", written.page);
+  out.field("largeValue", written.large_value);
+  out.field("wal", written.wal);
+  out.field("metadata", written.metadata);
+}
+
+static void describe(ReportWriter& out, const Stats::Memory& memory) {
+  out.field("budget", memory.budget);
+  out.field("used", memory.used);
+  out.field("peak", memory.peak);
+  out.field("deltas", memory.deltas);
+  out.field("cache", memory.cache);
+}
+
+static void describe(ReportWriter& out, const Stats::Space& space) {
+  out.field("total", space.total);
+  out.field("live", space.live);
+  out.field("heldBySnapshots", space.held_by_snapshots);
+  out.field("heldByCheckpoint", space.held_by_checkpoint);
+  out.field("wal", space.wal);
+  out.field("reserve", space.reserve);
+  out.field("free", space.free);
+}
+
+static void describe(ReportWriter& out, const Stats& stats) {
+  out.field("formatVersion", stats.format_version);
+  out.field("formatVersionAtOpen", stats.format_version_at_open);
+  out.field("pageSize", stats.page_size);
+  out.field("logBlocks", stats.log_blocks);
+  out.field("maxKeySize", stats.max_key_size);
+  out.field("compression", stats.compression);
+  out.field("ioPath", stats.io_path);
+  out.field("fileSystemNote", stats.file_system_note);
+  out.field("readOnly", stats.read_only);
+  out.field("outOfSpace", stats.out_of_space);
+  out.field("commits", stats.commits);
+  out.field("userBytes", stats.user_bytes);
+  out.field("written", stats.written);
+  out.field("deviceBytesRead", stats.device_bytes_read);
+  out.field("deviceReads", stats.device_reads);
+  out.field("deviceWrites", stats.device_writes);
+  out.field("deviceFlushes", stats.device_flushes);
+  out.field("logAppends", stats.log_appends);
+  out.field("rebases", stats.rebases);
+  out.field("checkpoints", stats.checkpoints);
+  out.field("cuts", stats.cuts);
+  out.field("writeStalls", stats.write_stalls);
+  out.field("cacheHits", stats.cache_hits);
+  out.field("cacheMisses", stats.cache_misses);
+  out.field("leaves", stats.leaves);
+  out.field("pageBytes", stats.page_bytes);
+  out.field("openSnapshots", stats.open_snapshots);
+  out.field("memory", stats.memory);
+  out.field("space", stats.space);
+  out.field("deltasSkipped", stats.deltas_skipped);
+  out.field("twigLogAppends", stats.twig_log_appends);
+  out.field("twigLogDrains", stats.twig_log_drains);
+  out.field("operandsRead", stats.operands_read);
+  out.field("recordsExpired", stats.records_expired);
+}
+
+static void describe(ReportWriter& out, const Estimate& estimate) {
+  out.field("keys", estimate.keys);
+  out.field("bytes", estimate.bytes);
+}
+
+static void describe(ReportWriter& out, const VerifyReport& report) {
+  out.field("innerNodes", report.inner_nodes);
+  out.field("leaves", report.leaves);
+  out.field("records", report.records);
+  out.field("largeValues", report.large_values);
+  out.field("damage", report.damage);
+}
+
+static void describe(ReportWriter& out, const LostRange& lost) {
+  out.field("tree", lost.tree);
+  out.field("begin", lost.keys.begin);
+  out.field("end", lost.keys.end);
+  out.field("cause", lost.cause);
+}
+
+static void describe(ReportWriter& out, const SalvageReport& report) {
+  out.field("recordsCopied", report.records_copied);
+  out.field("lost", report.lost);
+  out.field("notes", report.notes);
+}
+
+static void describe(ReportWriter& out, const ExtentReport::Record& record) {
+  out.field("tree", record.tree);
+  out.field("key", record.key);
+  out.field("value", record.value);
+  out.field("largeValueSize", record.large_value_size);
+  out.field("operands", record.operands);
+  out.field("operandBytes", record.operand_bytes);
+  out.field("expiresAt", record.expires_at);
+}
+
+static void describe(ReportWriter& out, const ExtentReport::Part& part) {
+  out.field("block", part.block);
+  out.field("size", part.size);
+  out.field("usedBytes", part.used_bytes);
+  out.field("zeroBytes", part.zero_bytes);
+  out.field("entries", part.records);
+}
+
+static void describe(ReportWriter& out, const ExtentReport& report) {
+  out.field("page", report.page);
+  out.field("log", report.log);
+  out.field("unusedLogBlocks", report.unused_log_blocks);
+  out.field("twigLog", report.twig_log);
+}
+
+static void describe(ReportWriter& out, const Tree& tree) { out.field("id", tree.id); }
+
+static void describe(ReportWriter& out, const Expiry& expiry) {
+  out.field("ttl", expiry.ttl.count());
+  out.field("expiresAt", expiry.expires_at);
+}
+
+static void describe(ReportWriter& out, const WriteBatch::Change& change) {
+  using Type = WriteBatch::Change::Type;
+  using Copy = std::optional<std::string>;
+  const bool has_value = change.type == Type::put || change.type == Type::merge;
+  out.field("type", change.type);
+  out.field("tree", change.tree);
+  out.field("key", change.key);
+  out.field("value", has_value ? Copy(change.value) : Copy());
+  out.field("end", Copy(change.end));
+  out.field("expiry", change.expiry);
+}
+
+template <class Report>
+static jbyteArray flatten(JNIEnv* env, const Report& report) {
+  ReportWriter out;
+  out.add(report);
+  return new_array(env, out.bytes());
+}
+
+}  // namespace deltaleaf::java
+
+using namespace deltaleaf;
+using namespace deltaleaf::java;
+
+jbyteArray Java_deltaleaf_Native_stats(JNIEnv* env, jclass, jlong db) {
+  return guarded(env, [&] { return flatten(env, as<Db>(db).stats()); });
+}
+
+jbyteArray Java_deltaleaf_Native_estimate(JNIEnv* env, jclass, jlong db, jint tree,
+                                          jbyteArray begin, jbyteArray end) {
+  return guarded(env, [&] {
+    const KeyRange range{string_of(env, begin), optional_string_of(env, end)};
+    return flatten(env, value_of(as<Db>(db).estimate(tree_of(tree), range)));
+  });
+}
+
+jbyteArray Java_deltaleaf_Native_verify(JNIEnv* env, jclass, jlong db, jobject progress) {
+  return guarded(env, [&] {
+    VerifyReport report;
+    const Status status = as<Db>(db).verify(report, progress_of(env, progress));
+    // An exception would lose the list of damage, so Java is given the report.
+    if (report.damage.empty()) check(status);
+    return flatten(env, report);
+  });
+}
+
+jbyteArray Java_deltaleaf_Native_inspect(JNIEnv* env, jclass, jlong db, jint tree, jbyteArray key) {
+  return guarded(env, [&] {
+    return flatten(env, value_of(as<Db>(db).inspect(tree_of(tree), Bytes(env, key))));
+  });
+}
+
+jbyteArray Java_deltaleaf_Native_salvage(JNIEnv* env, jclass, jbyteArray store, jbyteArray copy,
+                                         jlong options, jobject progress) {
+  return guarded(env, [&] {
+    return flatten(env, value_of(salvage(path_of(env, store), path_of(env, copy),
+                                         as<Options>(options), progress_of(env, progress))));
+  });
+}
+
+jbyteArray Java_deltaleaf_Native_changes(JNIEnv* env, jclass, jlong address) {
+  return guarded(env, [&] {
+    const auto& batch = as<WriteBatch>(address);
+    ReportWriter out;
+    out.add(batch.size());
+    check(batch.for_each([&](const WriteBatch::Change& change) { out.add(change); }));
+    return new_array(env, out.bytes());
+  });
+}

@@ -1,0 +1,188 @@
+package deltaleaf;
+
+import java.nio.ByteBuffer;
+import java.time.InstantSource;
+
+/** The native functions. Text goes as UTF-8, and each object as the address from its handle. */
+final class Native {
+  static final long NO_TIME = -1;
+
+  static final int FIRST = 0;
+  static final int LAST = 1;
+  static final int NEXT = 2;
+  static final int PREV = 3;
+  static final int SEEK = 4;
+  static final int SEEK_FOR_PREV = 5;
+
+  static final int DEVICE_READ = 0;
+  static final int DEVICE_WRITE = 1;
+  static final int DEVICE_TRIM = 2;
+  static final int DEVICE_FLUSH = 3;
+  static final int DEVICE_SIZE = 4;
+  static final int DEVICE_RESIZE = 5;
+
+  static {
+    NativeLibrary.load();
+  }
+
+  private Native() {}
+
+  // store.cpp
+
+  static native byte[] version();
+
+  static native boolean isAvailable(int compression);
+
+  static native void release(long object);
+
+  static native long open(byte[] path, Device device, long options);
+
+  static native void close(long db);
+
+  static native long snapshot(long db);
+
+  static native long maxBatchSize(long db);
+
+  static native int createTree(long db, byte[] name, long options);
+
+  static native void dropTree(long db, byte[] name);
+
+  static native byte[] mergeOperatorName(long db, int tree);
+
+  // options.cpp
+
+  static native long newOptions();
+
+  static native void setOption(long options, byte[] name, long value);
+
+  static native void setClock(long options, InstantSource clock);
+
+  static native void setTreeOptions(
+      long options,
+      byte[] tree,
+      long ttl,
+      byte[] operatorName,
+      MergeOperator.Function function,
+      boolean isAssociative,
+      int operandSize);
+
+  // reads.cpp
+
+  static native byte[] get(long reader, int tree, byte[] key);
+
+  static native int getDirect(
+      long reader,
+      int tree,
+      ByteBuffer key,
+      int keyStart,
+      int keySize,
+      ByteBuffer into,
+      int start,
+      int size);
+
+  static native byte[][] multiGet(long reader, int tree, byte[][] keys);
+
+  static native int openTree(long reader, byte[] name);
+
+  static native byte[][] treeNames(long reader);
+
+  // cursor.cpp
+
+  static native long newCursor(long reader, int tree, byte[] lower, byte[] upper);
+
+  static native boolean move(long cursor, int move, byte[] key);
+
+  static native byte[] current(long cursor, boolean isValue);
+
+  static native int currentDirect(
+      long cursor, boolean isValue, ByteBuffer into, int start, int size);
+
+  static native long expiresAt(long cursor);
+
+  // writes.cpp
+
+  static native void change(
+      long writer,
+      int type,
+      int tree,
+      byte[] key,
+      byte[] value,
+      boolean sync,
+      long ttl,
+      long expiresAt);
+
+  static native void changeDirect(
+      long writer,
+      int type,
+      int tree,
+      ByteBuffer key,
+      int keyStart,
+      int keySize,
+      ByteBuffer value,
+      int valueStart,
+      int valueSize,
+      boolean sync,
+      long ttl,
+      long expiresAt);
+
+  static native void write(long db, long batch, boolean sync, long ttl, long expiresAt);
+
+  static native void commit(long transaction, boolean sync, long ttl, long expiresAt);
+
+  // batch.cpp
+
+  static native long newBatch();
+
+  static native void append(long batch, long other);
+
+  static native void clear(long batch);
+
+  static native long size(long batch);
+
+  // transaction.cpp
+
+  static native long beginTransaction(long db);
+
+  static native void setSavepoint(long transaction);
+
+  static native void rollbackToSavepoint(long transaction);
+
+  static native void releaseSavepoint(long transaction);
+
+  static native void rollback(long transaction);
+
+  // bulk_load.cpp
+
+  static native long beginBulkLoad(long db);
+
+  static native int createLoadedTree(long loader, byte[] name);
+
+  static native void commitLoad(long loader);
+
+  // upkeep.cpp
+
+  static native void sync(long db);
+
+  static native void checkpoint(long db);
+
+  static native void compact(long db, Progress progress);
+
+  static native void shrink(long db, Progress progress);
+
+  static native void backup(
+      long db, int compression, byte[] path, Device device, Progress progress);
+
+  // reports.cpp
+
+  static native byte[] stats(long db);
+
+  static native byte[] estimate(long db, int tree, byte[] begin, byte[] end);
+
+  static native byte[] verify(long db, Progress progress);
+
+  static native byte[] inspect(long db, int tree, byte[] key);
+
+  static native byte[] salvage(byte[] store, byte[] copy, long options, Progress progress);
+
+  static native byte[] changes(long batch);
+}
