@@ -141,6 +141,36 @@ typedef struct deltaleaf_tree_options {
 /* As deltaleaf::Compression. */
 enum { DELTALEAF_COMPRESSION_NONE, DELTALEAF_COMPRESSION_ZSTD, DELTALEAF_COMPRESSION_LZ4 };
 
+/* As deltaleaf::Runtime. Its stores keep it alive, so the handle may be destroyed at any time. */
+typedef struct deltaleaf_runtime deltaleaf_runtime;
+
+typedef struct deltaleaf_runtime_stats {
+  uint64_t stores, threads;
+  uint64_t memory_budget, memory_used, memory_peak, memory_deltas, memory_cache;
+  uint64_t reserved[9];
+} deltaleaf_runtime_stats;
+
+/* For either number, 0 means the default. */
+DELTALEAF_API deltaleaf_code deltaleaf_runtime_create(size_t memory_budget, unsigned threads,
+                                                      deltaleaf_runtime** runtime);
+DELTALEAF_API deltaleaf_code deltaleaf_runtime_get_stats(const deltaleaf_runtime* runtime,
+                                                         deltaleaf_runtime_stats* stats);
+DELTALEAF_API void deltaleaf_runtime_destroy(deltaleaf_runtime* runtime);
+
+/* As deltaleaf::Event. */
+enum {
+  DELTALEAF_EVENT_STALL = 1,
+  DELTALEAF_EVENT_DEVICE_FULL = 2,
+  DELTALEAF_EVENT_DAMAGE = 3,
+  DELTALEAF_EVENT_READ_ONLY = 4
+};
+
+typedef struct deltaleaf_event {
+  int kind;
+  const char* message;
+  uint64_t duration_ns;
+} deltaleaf_event;
+
 /* As deltaleaf::Options. Start from deltaleaf_default_options(). */
 typedef struct deltaleaf_options {
   size_t memory_budget;
@@ -174,8 +204,15 @@ typedef struct deltaleaf_options {
   void* clock_context;
   /* A DELTALEAF_COMPRESSION_ value, for a new store. */
   uint64_t compression;
+  /* With one, memory_budget and flush_threads are ignored. */
+  const deltaleaf_runtime* runtime;
+  /* Not 0: commits without a sync outlive a killed process. */
+  uint64_t survive_process_death;
+  /* As deltaleaf::EventHandler. The event lasts for the call. */
+  void (*on_event)(void* context, const deltaleaf_event* event);
+  void* event_context;
   /* Room for later options, so that the size never changes. Leave it zero. */
-  uint64_t reserved[6];
+  uint64_t reserved[2];
 } deltaleaf_options;
 
 DELTALEAF_API deltaleaf_options deltaleaf_default_options(void);
@@ -186,6 +223,8 @@ DELTALEAF_API deltaleaf_code deltaleaf_open(const char* path, const deltaleaf_op
 DELTALEAF_API deltaleaf_code deltaleaf_open_device(const deltaleaf_device* device,
                                                    const deltaleaf_options* options,
                                                    deltaleaf_db** db);
+/* Moves a read-only store on to the writer's newest commits. */
+DELTALEAF_API deltaleaf_code deltaleaf_refresh(deltaleaf_db* db);
 /* Frees the handle even if it fails. Cursors and the like then give DELTALEAF_CLOSED. */
 DELTALEAF_API deltaleaf_code deltaleaf_close(deltaleaf_db* db);
 
@@ -434,13 +473,20 @@ typedef struct deltaleaf_stats {
   uint64_t space_wal, space_reserve, space_free;
   uint64_t deltas_skipped, twig_log_appends, twig_log_drains, format_version_at_open;
   uint64_t operands_read, records_expired, max_key_size, compression;
+  uint64_t stalls_memory_ns, stalls_wal_ns, stalls_space_ns, stalls_exclusive_ns;
   /* Room for later counters. */
-  uint64_t reserved[24];
+  uint64_t reserved[20];
 } deltaleaf_stats;
 
 DELTALEAF_API deltaleaf_code deltaleaf_get_stats(const deltaleaf_db* db, deltaleaf_stats* stats);
 /* Stats::file_system_note, which is mostly empty. Pass it to deltaleaf_free(). */
 DELTALEAF_API deltaleaf_code deltaleaf_get_file_system_note(const deltaleaf_db* db, char** note);
+/* Db::stats_with_trees as in deltaleaf/metrics.h, histograms included. Pass the text to
+ * deltaleaf_free(). Each of `names` is its store's label; with NULL there are no such labels. */
+DELTALEAF_API deltaleaf_code deltaleaf_stats_json(const deltaleaf_db* db, char** text);
+DELTALEAF_API deltaleaf_code deltaleaf_stats_prometheus(deltaleaf_db* const* stores,
+                                                        const char* const* names, size_t count,
+                                                        char** text);
 
 /* ---- Reports, as in deltaleaf/reports.h. Pass each to deltaleaf_free(). ---- */
 
@@ -502,6 +548,82 @@ typedef struct deltaleaf_extent_report {
 DELTALEAF_API deltaleaf_code deltaleaf_inspect(const deltaleaf_db* db, deltaleaf_tree tree,
                                                deltaleaf_bytes key,
                                                deltaleaf_extent_report** report);
+
+/* ---- Incremental backups and streams, as in deltaleaf/backups.h ---- */
+
+/* Pass it, or an array of them, to deltaleaf_free(). */
+typedef struct deltaleaf_backup_info {
+  uint64_t id;
+  /* In milliseconds since 1970. */
+  int64_t made_at_ms;
+  uint64_t bytes, added_bytes;
+  /* Mostly empty. */
+  deltaleaf_bytes damage;
+} deltaleaf_backup_info;
+
+enum { DELTALEAF_BACKUP_FULL = 1, DELTALEAF_BACKUP_ADOPT = 2 };
+
+/* Here and below, `info` and `freed_bytes` may be NULL. */
+DELTALEAF_API deltaleaf_code deltaleaf_add_backup(const deltaleaf_db* db, const char* folder,
+                                                  unsigned flags,
+                                                  const deltaleaf_progress* progress,
+                                                  deltaleaf_backup_info** info);
+DELTALEAF_API deltaleaf_code deltaleaf_list_backups(const char* folder,
+                                                    deltaleaf_backup_info** backups, size_t* count);
+DELTALEAF_API deltaleaf_code deltaleaf_prune_backups(const char* folder, uint64_t keep,
+                                                     uint64_t* freed_bytes);
+DELTALEAF_API deltaleaf_code deltaleaf_remove_backup(const char* folder, uint64_t id,
+                                                     uint64_t* freed_bytes);
+
+/* Pass it to deltaleaf_free(). */
+typedef struct deltaleaf_backup_verify_report {
+  uint64_t backups, files, bytes;
+  const deltaleaf_bytes* damage;
+  size_t damage_count;
+  const uint64_t* damaged_ids;
+  size_t damaged_id_count;
+} deltaleaf_backup_verify_report;
+
+/* `report` may be NULL. It is filled on DELTALEAF_CORRUPTION too. */
+DELTALEAF_API deltaleaf_code deltaleaf_verify_backups(const char* folder, uint64_t id,
+                                                      const deltaleaf_progress* progress,
+                                                      deltaleaf_backup_verify_report** report);
+
+/* All zeros, or NULL, are the defaults. */
+typedef struct deltaleaf_restore_options {
+  uint64_t id;
+  bool replace;
+  /* With `converts`, the store gets this DELTALEAF_COMPRESSION_ layout. */
+  bool converts;
+  uint64_t compression;
+  /* Room for later options. Leave it zero. */
+  uint64_t reserved[4];
+} deltaleaf_restore_options;
+
+DELTALEAF_API deltaleaf_code deltaleaf_restore_backup(const char* folder, const char* store,
+                                                      const deltaleaf_restore_options* options,
+                                                      const deltaleaf_progress* progress,
+                                                      deltaleaf_backup_info** info);
+DELTALEAF_API deltaleaf_code deltaleaf_restore_backup_to_device(
+    const char* folder, const deltaleaf_device* store, const deltaleaf_restore_options* options,
+    const deltaleaf_progress* progress, deltaleaf_backup_info** info);
+
+/* The first takes all of the bytes. The second sets `count`, which is 0 only at the end. Any code
+ * but DELTALEAF_OK ends the call with that code. */
+typedef deltaleaf_code (*deltaleaf_stream_write)(void* context, deltaleaf_bytes bytes);
+typedef deltaleaf_code (*deltaleaf_stream_read)(void* context, char* buffer, size_t capacity,
+                                                size_t* count);
+
+DELTALEAF_API deltaleaf_code deltaleaf_write_backup_stream(const deltaleaf_db* db,
+                                                           deltaleaf_stream_write write,
+                                                           void* context,
+                                                           const deltaleaf_progress* progress);
+DELTALEAF_API deltaleaf_code deltaleaf_restore_backup_stream(
+    deltaleaf_stream_read read, void* context, const char* store,
+    const deltaleaf_restore_options* options, const deltaleaf_progress* progress);
+DELTALEAF_API deltaleaf_code deltaleaf_restore_backup_stream_to_device(
+    deltaleaf_stream_read read, void* context, const deltaleaf_device* store,
+    const deltaleaf_restore_options* options, const deltaleaf_progress* progress);
 
 /* ---- Devices ---- */
 

@@ -23,6 +23,7 @@ class View {
     if (!engine_->state().in_forked_child()) registration_->~Registration();
   }
 
+  [[nodiscard]] Engine& engine() const { return *engine_; }
   [[nodiscard]] TreeSettings& settings() const { return engine_->settings(); }
   [[nodiscard]] Reader& reader() const { return engine_->reader(); }
   [[nodiscard]] const Moment& moment() const {
@@ -33,8 +34,18 @@ class View {
     return {engine_->storage().geometry, tree, key};
   }
 
+  template <class Outcome>
+  [[nodiscard]] Outcome review(Outcome outcome) const {
+    return engine_->review(std::move(outcome));
+  }
+
   /// `key` is a stored key of the tree.
   Result<bool> get(Tree tree, std::string_view key, std::string& value) const {
+    const Stopwatch timed(engine_->state().monitor.gets);
+    return review(find(tree, key, value));
+  }
+  /// The same, as a part of another call.
+  Result<bool> find(Tree tree, std::string_view key, std::string& value) const {
     const Result<bool> hidden = is_hidden(reader(), moment(), tree);
     if (!hidden || *hidden) return hidden ? Result<bool>(false) : hidden;
     const Result<Reader::Found> found = reader().get(moment(), key, value);

@@ -325,6 +325,51 @@ TEST_F(CApi, AStoreIsCreatedOrCopiedWithCompression) {
   close();
 }
 
+TEST_F(CApi, AWriterAndAReaderShareARuntimeAndReportOnThemselves) {
+  close();
+  deltaleaf_runtime* runtime = nullptr;
+  EXPECT_EQ(deltaleaf_runtime_create(1, 0, &runtime), DELTALEAF_INVALID_ARGUMENT);
+  ASSERT_OK(deltaleaf_runtime_create(8 * kMiB, 0, &runtime));
+  std::atomic<int> last_event = 0;
+  deltaleaf_options options = deltaleaf_default_options();
+  options.runtime = runtime;
+  options.survive_process_death = 1;
+  options.event_context = &last_event;
+  options.on_event = [](void* last, const deltaleaf_event* event) {
+    *static_cast<std::atomic<int>*>(last) = event->kind;
+  };
+  ASSERT_OK(deltaleaf_open(path("shared").c_str(), &options, &db_));
+  options.read_only = true;
+  deltaleaf_db* reader = nullptr;
+  ASSERT_OK(deltaleaf_open(path("shared").c_str(), &options, &reader));
+  deltaleaf_runtime_stats shared{};
+  ASSERT_OK(deltaleaf_runtime_get_stats(runtime, &shared));
+  EXPECT_EQ(shared.stores, 2);
+  EXPECT_EQ(shared.memory_budget, 8 * kMiB);
+  deltaleaf_runtime_destroy(runtime);
+
+  ASSERT_OK(deltaleaf_put(db_, kMain, bytes("k"), bytes("v"), DELTALEAF_NO_SYNC));
+  EXPECT_EQ(read(deltaleaf_get, reader, "k"), std::nullopt);
+  ASSERT_OK(deltaleaf_refresh(reader));
+  EXPECT_EQ(read(deltaleaf_get, reader, "k"), "v");
+
+  char* text = nullptr;
+  ASSERT_OK(deltaleaf_stats_json(db_, &text));
+  EXPECT_NE(std::string(text).find(R"("trees":[{"name":"","keys":1,)"), std::string::npos) << text;
+  deltaleaf_free(text);
+  const std::array stores{db_, reader};
+  const std::array names{"writer", "reader"};
+  ASSERT_OK(deltaleaf_stats_prometheus(stores.data(), names.data(), 2, &text));
+  EXPECT_NE(std::string(text).find(R"(deltaleaf_read_only{store="reader"} 1)"), std::string::npos);
+  deltaleaf_free(text);
+  deltaleaf_stats stats{};
+  ASSERT_OK(deltaleaf_get_stats(db_, &stats));
+  EXPECT_GT(stats.stalls_wal_ns, 0);
+  ASSERT_OK(deltaleaf_close(reader));
+  close();
+  EXPECT_EQ(last_event, DELTALEAF_EVENT_STALL);
+}
+
 TEST_F(CApi, AStoreRunsOnACustomDeviceAndReleasesIt) {
   put("k", "v");
   Memory memory;

@@ -2,7 +2,7 @@
 option(DELTALEAF_FUZZ "Link the fuzzers with libFuzzer" OFF)
 
 set(src "${PROJECT_SOURCE_DIR}/src")
-set(decoder_fuzzers extent free_map inner_node superblock twig_log wal_group)
+set(decoder_fuzzers backup extent free_map inner_node superblock twig_log wal_group)
 
 function(deltaleaf_fuzz_defaults target)
   deltaleaf_target_defaults(${target})
@@ -18,7 +18,7 @@ if(DELTALEAF_FUZZ)
   file(GLOB decoder_sources CONFIGURE_DEPENDS "${src}/base/*.cpp" "${src}/format/*.cpp")
   list(REMOVE_ITEM decoder_sources "${src}/base/checksum.cpp")
   add_library(fuzz_decoders STATIC EXCLUDE_FROM_ALL ${decoder_sources}
-              "${src}/tree/node/leaf_decoder.cpp" "${src}/memory/pool.cpp"
+              "${src}/tree/node/leaf_decoder.cpp" "${src}/memory/arena.cpp"
               "${src}/memory/budget_plan.cpp")
   deltaleaf_fuzz_defaults(fuzz_decoders)
   pkg_check_modules(FUZZ_CODECS REQUIRED IMPORTED_TARGET libzstd liblz4)
