@@ -154,6 +154,18 @@ Clock clock_of(JNIEnv* caller, jobject clock) {
   };
 }
 
+EventHandler event_handler_of(JNIEnv* caller, jobject handler) {
+  return [kept = keep(caller, handler)](const Event& event) {
+    // Java logs what the handler throws, and there is nobody else to tell.
+    (void)call_java([&](JNIEnv* env) {
+      env->CallStaticVoidMethod(upcalls().owner, upcalls().event, kept.get(),
+                                static_cast<jint>(event.kind), new_array(env, event.message),
+                                static_cast<jlong>(event.duration.count()));
+      check_java(env);
+    });
+  };
+}
+
 std::shared_ptr<Device> device_of(JNIEnv* env, jobject device) {
   return std::make_shared<JavaDevice>(env, device);
 }

@@ -13,6 +13,7 @@ namespace deltaleaf::java {
 
 MergeOperator::Apply merge_function_of(JNIEnv* env, jobject function);
 Clock clock_of(JNIEnv* env, jobject clock);
+EventHandler event_handler_of(JNIEnv* env, jobject handler);
 std::shared_ptr<Device> device_of(JNIEnv* env, jobject device);
 
 /// It lasts for this JNI call, and what it throws ends the work. Null gives no function.

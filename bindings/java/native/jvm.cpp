@@ -32,6 +32,7 @@ bool find_upcalls(JNIEnv* env, Upcalls& calls) {
          find(calls.merge, "merge", "(Ldeltaleaf/MergeOperator$Function;[B[B[B)[B") &&
          find(calls.now, "now", "(Ljava/time/InstantSource;)J") &&
          find(calls.progress, "progress", "(Ldeltaleaf/Progress;JJ)V") &&
+         find(calls.event, "event", "(Ljava/util/function/Consumer;I[BJ)V") &&
          find(calls.device, "device", "(Ldeltaleaf/Device;IJJ[B)J");
 }
 

@@ -18,6 +18,7 @@ struct Upcalls {
   jmethodID merge;
   jmethodID now;
   jmethodID progress;
+  jmethodID event;
   jmethodID device;
 };
 

@@ -13,7 +13,8 @@
 namespace deltaleaf::java {
 
 /// What a Java handle points to. The handle sees to it that nothing uses one that was released.
-using Object = std::variant<Db, Snapshot, Transaction, WriteBatch, BulkLoader, Cursor, Options>;
+using Object =
+    std::variant<Db, Snapshot, Transaction, WriteBatch, BulkLoader, Cursor, Options, Runtime>;
 
 template <class T>
 jlong new_object(T value) {

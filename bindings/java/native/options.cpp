@@ -37,6 +37,7 @@ const std::map<std::string_view, void (*)(Options&, jlong)> kSetters = {
     {"twigLogs", assign<&Options::twig_logs>},
     {"maxKeySize", assign<&Options::max_key_size>},
     {"compression", assign<&Options::compression>},
+    {"surviveProcessDeath", assign<&Options::survive_process_death>},
 };
 
 MergeOperator built_in_operator(std::string_view name) {
@@ -64,6 +65,10 @@ void Java_deltaleaf_Native_setOption(JNIEnv* env, jclass, jlong options, jbyteAr
 
 void Java_deltaleaf_Native_setClock(JNIEnv* env, jclass, jlong options, jobject clock) {
   guarded(env, [&] { as<Options>(options).clock = clock_of(env, clock); });
+}
+
+void Java_deltaleaf_Native_setEventHandler(JNIEnv* env, jclass, jlong options, jobject handler) {
+  guarded(env, [&] { as<Options>(options).on_event = event_handler_of(env, handler); });
 }
 
 void Java_deltaleaf_Native_setTreeOptions(JNIEnv* env, jclass, jlong address, jbyteArray tree,

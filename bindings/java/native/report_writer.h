@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -33,6 +34,14 @@ class ReportWriter {
     } else {
       describe(*this, value);
     }
+  }
+
+  /// Whole seconds and then nanoseconds, since no one unit holds both 128 ns and kNoExpiry.
+  template <class Count, class Unit>
+  void add(const std::chrono::duration<Count, Unit>& time) {
+    const auto seconds = std::chrono::duration_cast<std::chrono::seconds>(time);
+    add(seconds.count());
+    add(std::chrono::nanoseconds(time - seconds).count());
   }
 
   void add(const std::optional<TimePoint>& time) { add(millis_of(time)); }

@@ -4,6 +4,7 @@
 
 #include "bytes.h"
 #include "callbacks.h"
+#include "deltaleaf/metrics.h"
 #include "objects.h"
 #include "report_writer.h"
 
@@ -36,6 +37,47 @@ static void describe(ReportWriter& out, const Stats::Space& space) {
   out.field("wal", space.wal);
   out.field("reserve", space.reserve);
   out.field("free", space.free);
+}
+
+static void describe(ReportWriter& out, const Histogram& histogram) {
+  out.field("count", histogram.count);
+  out.field("total", histogram.total);
+  out.field("median", histogram.quantile(0.5));
+  out.field("percentile99", histogram.quantile(0.99));
+  out.field("buckets", std::vector(histogram.buckets.begin(), histogram.buckets.end()));
+}
+
+static void describe(ReportWriter& out, const Stats::Latency& latency) {
+  out.field("get", latency.get);
+  out.field("commit", latency.commit);
+  out.field("syncedCommit", latency.synced_commit);
+  out.field("flush", latency.flush);
+  out.field("checkpoint", latency.checkpoint);
+  out.field("deviceFlush", latency.device_flush);
+}
+
+static void describe(ReportWriter& out, const Stats::Stall& stall) {
+  out.field("count", stall.count);
+  out.field("time", stall.time);
+}
+
+static void describe(ReportWriter& out, const Stats::Stalls& stalls) {
+  out.field("memory", stalls.memory);
+  out.field("wal", stalls.wal);
+  out.field("space", stalls.space);
+  out.field("exclusive", stalls.exclusive);
+}
+
+static void describe(ReportWriter& out, const Stats::TreeSize& tree) {
+  out.field("name", tree.name);
+  out.field("keys", tree.keys);
+  out.field("bytes", tree.bytes);
+}
+
+static void describe(ReportWriter& out, const RuntimeStats& stats) {
+  out.field("stores", stats.stores);
+  out.field("threads", stats.threads);
+  out.field("memory", stats.memory);
 }
 
 static void describe(ReportWriter& out, const Stats& stats) {
@@ -73,6 +115,9 @@ static void describe(ReportWriter& out, const Stats& stats) {
   out.field("twigLogDrains", stats.twig_log_drains);
   out.field("operandsRead", stats.operands_read);
   out.field("recordsExpired", stats.records_expired);
+  out.field("latency", stats.latency);
+  out.field("stalls", stats.stalls);
+  out.field("trees", stats.trees);
 }
 
 static void describe(ReportWriter& out, const Estimate& estimate) {
@@ -129,7 +174,7 @@ static void describe(ReportWriter& out, const ExtentReport& report) {
 static void describe(ReportWriter& out, const Tree& tree) { out.field("id", tree.id); }
 
 static void describe(ReportWriter& out, const Expiry& expiry) {
-  out.field("ttl", expiry.ttl.count());
+  out.field("ttl", expiry.ttl);
   out.field("expiresAt", expiry.expires_at);
 }
 
@@ -159,6 +204,33 @@ using namespace deltaleaf::java;
 
 jbyteArray Java_deltaleaf_Native_stats(JNIEnv* env, jclass, jlong db) {
   return guarded(env, [&] { return flatten(env, as<Db>(db).stats()); });
+}
+
+jbyteArray Java_deltaleaf_Native_statsWithTrees(JNIEnv* env, jclass, jlong db) {
+  return guarded(env, [&] { return flatten(env, value_of(as<Db>(db).stats_with_trees())); });
+}
+
+jbyteArray Java_deltaleaf_Native_statsAsJson(JNIEnv* env, jclass, jlong db) {
+  return guarded(env, [&] { return new_array(env, to_json(as<Db>(db).stats())); });
+}
+
+jbyteArray Java_deltaleaf_Native_statsForPrometheus(JNIEnv* env, jclass, jobjectArray names,
+                                                    jlongArray dbs) {
+  return guarded(env, [&] {
+    std::vector<NamedStats> stores;
+    for (jsize i = 0, count = env->GetArrayLength(dbs); i < count; ++i) {
+      jlong db = 0;
+      env->GetLongArrayRegion(dbs, i, 1, &db);
+      jobject name = env->GetObjectArrayElement(names, i);
+      stores.push_back({string_of(env, static_cast<jbyteArray>(name)), as<Db>(db).stats()});
+      env->DeleteLocalRef(name);
+    }
+    return new_array(env, to_prometheus(stores));
+  });
+}
+
+jbyteArray Java_deltaleaf_Native_runtimeStats(JNIEnv* env, jclass, jlong runtime) {
+  return guarded(env, [&] { return flatten(env, as<Runtime>(runtime).stats()); });
 }
 
 jbyteArray Java_deltaleaf_Native_estimate(JNIEnv* env, jclass, jlong db, jint tree,

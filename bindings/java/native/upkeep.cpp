@@ -9,6 +9,10 @@ void Java_deltaleaf_Native_sync(JNIEnv* env, jclass, jlong db) {
   guarded(env, [&] { check(as<Db>(db).sync()); });
 }
 
+void Java_deltaleaf_Native_refresh(JNIEnv* env, jclass, jlong db) {
+  guarded(env, [&] { check(as<Db>(db).refresh()); });
+}
+
 void Java_deltaleaf_Native_checkpoint(JNIEnv* env, jclass, jlong db) {
   guarded(env, [&] { check(as<Db>(db).checkpoint()); });
 }

@@ -9,10 +9,11 @@ final class CallbackScope {
   enum Access {
     NONE,
     READ,
-    WRITE
-  }
+WRITE,
+CLOSE
+}
 
-  private static final ThreadLocal<Access> ALLOWED = ThreadLocal.withInitial(() -> Access.WRITE);
+  private static final ThreadLocal<Access> ALLOWED = ThreadLocal.withInitial(() -> Access.CLOSE);
 
   private CallbackScope() {}
 
@@ -27,9 +28,11 @@ final class CallbackScope {
     Access allowed = ALLOWED.get();
     if (wanted.compareTo(allowed) > 0) {
       throw new DeltaleafException.Locked(
-          allowed == Access.NONE
-              ? "a merge operator, a clock or a device must not use a store"
-              : "a progress listener may only read; throw an exception there to end the work");
+          switch (allowed) {
+ case NONE -> "a merge operator, a clock or a device must not use a store";
+ case READ -> "a progress listener may only read; throw there to end the work";
+ default -> "an event handler must not close or refresh a store";
+});
     }
   }
 }

@@ -4,7 +4,10 @@ import deltaleaf.CallbackScope.Access;
 import deltaleaf.WriteBatch.Change.Type;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.TreeMap;
 import java.util.function.LongFunction;
 
 /**
@@ -143,6 +146,11 @@ public final class Db extends NativeObject implements CommittedReader, StoreWrit
     run(Access.WRITE, Native::sync);
   }
 
+  /** Moves a read-only store on to every commit synced so far. Open cursors keep their moments. */
+  public void refresh() {
+    run(Access.CLOSE, Native::refresh);
+  }
+
   /** Writes every earlier commit to its leaf. The store takes those that it needs by itself. */
   public void checkpoint() {
     run(Access.WRITE, Native::checkpoint);
@@ -201,15 +209,43 @@ public final class Db extends NativeObject implements CommittedReader, StoreWrit
     return report(Stats.class, Native::stats);
   }
 
+  /** The same with the size of each tree, for which it may read a few inner nodes. */
+  public Stats statsWithTrees() {
+    return report(Stats.class, Native::statsWithTrees);
+  }
+
+  /** One object on one line. */
+  public String statsAsJson() {
+    return Arguments.text(call(Access.READ, Native::statsAsJson));
+  }
+
+  /** The stats in Prometheus's text format, with each store's name as the label {@code store}. */
+  public static String statsForPrometheus(Map<String, Db> stores) {
+    List<Map.Entry<String, Db>> named = List.copyOf(new TreeMap<>(stores).entrySet());
+    byte[][] names = new byte[named.size()][];
+    long[] addresses = new long[named.size()];
+    int entered = 0;
+    try {
+      while (entered < named.size()) {
+        names[entered] = Arguments.name(named.get(entered).getKey());
+        addresses[entered] = named.get(entered).getValue().enter(Access.READ);
+        entered++;
+      }
+      return Arguments.text(Native.statsForPrometheus(names, addresses));
+    } finally {
+      named.subList(0, entered).forEach(store -> store.getValue().exit());
+    }
+  }
+
   /**
    * Takes a last checkpoint, and lets go of the file even if that fails. A call that another thread
    * is in either finishes or throws {@link DeltaleafException.Closed}, as all later calls do.
    */
   @Override
   public void close() {
-    CallbackScope.check(Access.WRITE);
-    try {
-      run(Access.WRITE, Native::close);
+    CallbackScope.check(Access.CLOSE);
+try {
+run(Access.CLOSE, Native::close);
     } catch (DeltaleafException.Closed ignored) {
       // Closing twice does nothing.
     } finally {

@@ -78,7 +78,7 @@ public abstract sealed class DeltaleafException extends RuntimeException {
     }
   }
 
-  /** The transaction lost a race. Run it again. */
+  /** Another writer got in the way. Run the transaction again, or refresh the reader. */
   public static final class Conflict extends DeltaleafException {
     private static final long serialVersionUID = 1;
 

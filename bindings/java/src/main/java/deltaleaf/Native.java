@@ -2,6 +2,7 @@ package deltaleaf;
 
 import java.nio.ByteBuffer;
 import java.time.InstantSource;
+import java.util.function.Consumer;
 
 /** The native functions. Text goes as UTF-8, and each object as the address from its handle. */
 final class Native {
@@ -57,6 +58,8 @@ final class Native {
 
   static native void setClock(long options, InstantSource clock);
 
+static native void setEventHandler(long options, Consumer<Event> handler);
+
   static native void setTreeOptions(
       long options,
       byte[] tree,
@@ -66,7 +69,13 @@ final class Native {
       boolean isAssociative,
       int operandSize);
 
-  // reads.cpp
+  // runtime.cpp
+
+static native long newRuntime(long memoryBudget, int threads);
+
+static native void setRuntime(long options, long runtime);
+
+// reads.cpp
 
   static native byte[] get(long reader, int tree, byte[] key);
 
@@ -163,6 +172,8 @@ final class Native {
 
   static native void sync(long db);
 
+static native void refresh(long db);
+
   static native void checkpoint(long db);
 
   static native void compact(long db, Progress progress);
@@ -175,6 +186,14 @@ final class Native {
   // reports.cpp
 
   static native byte[] stats(long db);
+
+static native byte[] statsWithTrees(long db);
+
+static native byte[] statsAsJson(long db);
+
+static native byte[] statsForPrometheus(byte[][] names, long[] dbs);
+
+static native byte[] runtimeStats(long runtime);
 
   static native byte[] estimate(long db, int tree, byte[] begin, byte[] end);
 

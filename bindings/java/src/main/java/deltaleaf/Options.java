@@ -6,6 +6,7 @@ import java.time.InstantSource;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 import java.util.function.LongFunction;
 
 /** How to open a store. Each method sets one option, and gives this object back. */
@@ -23,6 +24,8 @@ public final class Options {
   private final Map<String, TreeOptions> trees = new HashMap<>();
   private TreeOptions defaultTree = TreeOptions.DEFAULT;
   private InstantSource clock;
+private SharedRuntime runtime;
+private Consumer<Event> eventHandler;
 
   /** Covers pending deltas, cached nodes and buffers together. The default is 64 MiB. */
   public Options memoryBudget(long bytes) {
@@ -124,6 +127,23 @@ public final class Options {
     return set("deltaBuffer", on ? 1 : 0);
   }
 
+  /** On, only a crash of the machine can lose a commit without a sync. It needs the WAL. */
+  public Options surviveProcessDeath(boolean on) {
+    return set("surviveProcessDeath", on ? 1 : 0);
+  }
+
+  /** With one, the options memoryBudget and flushThreads are ignored. */
+  public Options runtime(SharedRuntime shared) {
+    runtime = Objects.requireNonNull(shared, "shared");
+    return this;
+  }
+
+  /** It runs on a thread of the store. It may use the store, but not close or refresh one. */
+  public Options onEvent(Consumer<Event> handler) {
+    eventHandler = Objects.requireNonNull(handler, "handler");
+    return this;
+  }
+
   /** The default tree's merge operator. */
   public Options mergeOperator(MergeOperator operator) {
     return defaultTree(defaultTree.withMergeOperator(operator));
@@ -161,6 +181,12 @@ public final class Options {
       trees.forEach((name, tree) -> tree.addTo(options, Arguments.utf8(name)));
       if (clock != null) {
         Native.setClock(options, clock);
+      }
+      if (eventHandler != null) {
+        Native.setEventHandler(options, eventHandler);
+      }
+      if (runtime != null) {
+        runtime.run(Access.READ, shared -> Native.setRuntime(options, shared));
       }
       return use.apply(options);
     } finally {

@@ -64,7 +64,9 @@ final class ReportReader {
       return array();
     } else if (type == String.class) {
       return Arguments.text(array());
-    }
+    } else if (type == Duration.class) {
+return Duration.ofSeconds(bytes.getLong(), bytes.getLong());
+}
     return number(type, bytes.getLong());
   }
 
@@ -73,8 +75,7 @@ final class ReportReader {
       return type.getEnumConstants()[(int) number];
     } else if (type == Instant.class) {
       return number == Native.NO_TIME ? null : Instant.ofEpochMilli(number);
-    } else if (type == Duration.class) {
-      return Duration.ofMillis(number);
+    
     } else if (type == boolean.class) {
       return number != 0;
     } else if (type == int.class) {

@@ -1,5 +1,8 @@
 package deltaleaf;
 
+import java.time.Duration;
+import java.util.List;
+
 /**
  * A store's figures, as the library's stats.h describes them. Counters run from when it was opened,
  * and sizes are in bytes.
@@ -38,7 +41,7 @@ public record Stats(
     long twigLogAppends,
     long twigLogDrains,
     long operandsRead,
-    long recordsExpired) {
+    long recordsExpired, Latency latency, Stalls stalls, List<TreeSize> trees) {
 
   /** Host bytes, by what they held. */
   public record Written(long log, long page, long largeValue, long wal, long metadata) {
@@ -59,4 +62,16 @@ public record Stats(
       long wal,
       long reserve,
       long free) {}
+
+  /** How long calls, and the store's own work, took. */
+  public record Latency(Histogram get, Histogram commit, Histogram syncedCommit, Histogram flush, Histogram checkpoint, Histogram deviceFlush) {}
+
+  /** The waits of writers, by what they waited for. */
+  public record Stalls(Stall memory, Stall wal, Stall space, Stall exclusive) {}
+
+  /** The times of several threads add up. */
+  public record Stall(long count, Duration time) {}
+
+  /** Only {@link Db#statsWithTrees} gives these. The default tree's name is empty. */
+  public record TreeSize(String name, long keys, long bytes) {}
 }

@@ -2,7 +2,9 @@ package deltaleaf;
 
 import deltaleaf.CallbackScope.Access;
 import java.io.IOException;
+import java.time.Duration;
 import java.time.InstantSource;
+import java.util.function.Consumer;
 import java.util.Objects;
 
 /** The methods that native code calls. jvm.cpp finds them by name and signature. */
@@ -41,7 +43,7 @@ final class Upcalls {
       return Math.max(0, Math.min(clock.millis(), LATEST_MILLIS));
     } catch (RuntimeException e) {
       // No caller can be told, and the store goes on with the latest time that it has seen.
-      System.getLogger("deltaleaf").log(System.Logger.Level.WARNING, "A store's clock failed", e);
+      warn("A store's clock failed", e);
       return 0;
     } finally {
       CallbackScope.allow(before);
@@ -52,6 +54,17 @@ final class Upcalls {
     Access before = CallbackScope.allow(Access.READ);
     try {
       progress.report(done, total);
+    } finally {
+      CallbackScope.allow(before);
+    }
+  }
+
+  static void event(Consumer<Event> handler, int kind, byte[] message, long nanos) {
+    Access before = CallbackScope.allow(Access.WRITE);
+    try {
+      handler.accept(new Event(Event.Kind.values()[kind - 1], Arguments.text(message), Duration.ofNanos(nanos)));
+    } catch (RuntimeException e) {
+      warn("A store's event handler failed", e);
     } finally {
       CallbackScope.allow(before);
     }
@@ -75,5 +88,9 @@ final class Upcalls {
     } finally {
       CallbackScope.allow(before);
     }
+  }
+
+  private static void warn(String message, Throwable cause) {
+    System.getLogger("deltaleaf").log(System.Logger.Level.WARNING, message, cause);
   }
 }
