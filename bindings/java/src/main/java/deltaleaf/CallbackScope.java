@@ -9,9 +9,9 @@ final class CallbackScope {
   enum Access {
     NONE,
     READ,
-WRITE,
-CLOSE
-}
+    WRITE,
+    CLOSE
+  }
 
   private static final ThreadLocal<Access> ALLOWED = ThreadLocal.withInitial(() -> Access.CLOSE);
 
@@ -29,10 +29,10 @@ CLOSE
     if (wanted.compareTo(allowed) > 0) {
       throw new DeltaleafException.Locked(
           switch (allowed) {
- case NONE -> "a merge operator, a clock or a device must not use a store";
- case READ -> "a progress listener may only read; throw there to end the work";
- default -> "an event handler must not close or refresh a store";
-});
+            case NONE -> "a merge operator, a clock or a device must not use a store";
+            case READ -> "a progress listener may only read; throw there to end the work";
+            default -> "an event handler must not close or refresh a store";
+          });
     }
   }
 }

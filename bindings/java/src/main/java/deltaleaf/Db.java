@@ -244,8 +244,8 @@ public final class Db extends NativeObject implements CommittedReader, StoreWrit
   @Override
   public void close() {
     CallbackScope.check(Access.CLOSE);
-try {
-run(Access.CLOSE, Native::close);
+    try {
+      run(Access.CLOSE, Native::close);
     } catch (DeltaleafException.Closed ignored) {
       // Closing twice does nothing.
     } finally {

@@ -8,4 +8,5 @@ import java.util.List;
  *
  * @param buckets the first counts the calls below 128 ns, and each next one doubles that bound
  */
-public record Histogram(long count, Duration total, Duration median, Duration percentile99, List<Long> buckets) {}
+public record Histogram(
+    long count, Duration total, Duration median, Duration percentile99, List<Long> buckets) {}

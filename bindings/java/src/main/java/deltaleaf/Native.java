@@ -58,7 +58,7 @@ final class Native {
 
   static native void setClock(long options, InstantSource clock);
 
-static native void setEventHandler(long options, Consumer<Event> handler);
+  static native void setEventHandler(long options, Consumer<Event> handler);
 
   static native void setTreeOptions(
       long options,
@@ -71,11 +71,11 @@ static native void setEventHandler(long options, Consumer<Event> handler);
 
   // runtime.cpp
 
-static native long newRuntime(long memoryBudget, int threads);
+  static native long newRuntime(long memoryBudget, int threads);
 
-static native void setRuntime(long options, long runtime);
+  static native void setRuntime(long options, long runtime);
 
-// reads.cpp
+  // reads.cpp
 
   static native byte[] get(long reader, int tree, byte[] key);
 
@@ -172,7 +172,7 @@ static native void setRuntime(long options, long runtime);
 
   static native void sync(long db);
 
-static native void refresh(long db);
+  static native void refresh(long db);
 
   static native void checkpoint(long db);
 
@@ -187,13 +187,13 @@ static native void refresh(long db);
 
   static native byte[] stats(long db);
 
-static native byte[] statsWithTrees(long db);
+  static native byte[] statsWithTrees(long db);
 
-static native byte[] statsAsJson(long db);
+  static native byte[] statsAsJson(long db);
 
-static native byte[] statsForPrometheus(byte[][] names, long[] dbs);
+  static native byte[] statsForPrometheus(byte[][] names, long[] dbs);
 
-static native byte[] runtimeStats(long runtime);
+  static native byte[] runtimeStats(long runtime);
 
   static native byte[] estimate(long db, int tree, byte[] begin, byte[] end);
 

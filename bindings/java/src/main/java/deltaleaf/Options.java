@@ -24,8 +24,8 @@ public final class Options {
   private final Map<String, TreeOptions> trees = new HashMap<>();
   private TreeOptions defaultTree = TreeOptions.DEFAULT;
   private InstantSource clock;
-private SharedRuntime runtime;
-private Consumer<Event> eventHandler;
+  private SharedRuntime runtime;
+  private Consumer<Event> eventHandler;
 
   /** Covers pending deltas, cached nodes and buffers together. The default is 64 MiB. */
   public Options memoryBudget(long bytes) {

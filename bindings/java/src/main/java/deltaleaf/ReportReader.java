@@ -65,8 +65,8 @@ final class ReportReader {
     } else if (type == String.class) {
       return Arguments.text(array());
     } else if (type == Duration.class) {
-return Duration.ofSeconds(bytes.getLong(), bytes.getLong());
-}
+      return Duration.ofSeconds(bytes.getLong(), bytes.getLong());
+    }
     return number(type, bytes.getLong());
   }
 
@@ -75,7 +75,7 @@ return Duration.ofSeconds(bytes.getLong(), bytes.getLong());
       return type.getEnumConstants()[(int) number];
     } else if (type == Instant.class) {
       return number == Native.NO_TIME ? null : Instant.ofEpochMilli(number);
-    
+
     } else if (type == boolean.class) {
       return number != 0;
     } else if (type == int.class) {

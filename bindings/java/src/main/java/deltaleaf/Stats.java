@@ -41,7 +41,10 @@ public record Stats(
     long twigLogAppends,
     long twigLogDrains,
     long operandsRead,
-    long recordsExpired, Latency latency, Stalls stalls, List<TreeSize> trees) {
+    long recordsExpired,
+    Latency latency,
+    Stalls stalls,
+    List<TreeSize> trees) {
 
   /** Host bytes, by what they held. */
   public record Written(long log, long page, long largeValue, long wal, long metadata) {
@@ -64,7 +67,13 @@ public record Stats(
       long free) {}
 
   /** How long calls, and the store's own work, took. */
-  public record Latency(Histogram get, Histogram commit, Histogram syncedCommit, Histogram flush, Histogram checkpoint, Histogram deviceFlush) {}
+  public record Latency(
+      Histogram get,
+      Histogram commit,
+      Histogram syncedCommit,
+      Histogram flush,
+      Histogram checkpoint,
+      Histogram deviceFlush) {}
 
   /** The waits of writers, by what they waited for. */
   public record Stalls(Stall memory, Stall wal, Stall space, Stall exclusive) {}

@@ -4,8 +4,8 @@ import deltaleaf.CallbackScope.Access;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.InstantSource;
-import java.util.function.Consumer;
 import java.util.Objects;
+import java.util.function.Consumer;
 
 /** The methods that native code calls. jvm.cpp finds them by name and signature. */
 final class Upcalls {
@@ -62,7 +62,9 @@ final class Upcalls {
   static void event(Consumer<Event> handler, int kind, byte[] message, long nanos) {
     Access before = CallbackScope.allow(Access.WRITE);
     try {
-      handler.accept(new Event(Event.Kind.values()[kind - 1], Arguments.text(message), Duration.ofNanos(nanos)));
+      handler.accept(
+          new Event(
+              Event.Kind.values()[kind - 1], Arguments.text(message), Duration.ofNanos(nanos)));
     } catch (RuntimeException e) {
       warn("A store's event handler failed", e);
     } finally {

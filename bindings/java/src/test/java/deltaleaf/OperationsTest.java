@@ -1,14 +1,15 @@
 package deltaleaf;
 
-import java.util.List;
-import java.util.Map;
-import java.io.RandomAccessFile;
-import org.junit.jupiter.api.Test;
-import java.util.concurrent.TimeUnit;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.RandomAccessFile;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
 
 class OperationsTest extends StoreFixture {
   @Test
@@ -25,7 +26,8 @@ class OperationsTest extends StoreFixture {
     other.close();
     fill(1000);
     assertEquals(8 << 20, db.stats().memory().budget());
-    assertThrows(DeltaleafException.Closed.class, () -> Db.open(folder.resolve("late.dl"), options));
+    assertThrows(
+        DeltaleafException.Closed.class, () -> Db.open(folder.resolve("late.dl"), options));
     assertThrows(DeltaleafException.InvalidArgument.class, () -> new SharedRuntime(1000));
   }
 
@@ -66,13 +68,16 @@ class OperationsTest extends StoreFixture {
       file.write(bytes("damage"));
     }
     CompletableFuture<Event> heard = new CompletableFuture<>();
-    reopen(new Options().onEvent(event -> {
-      try {
-        db.close();
-      } catch (DeltaleafException.Locked refused) {
-        heard.complete(event);
-      }
-    }));
+    reopen(
+        new Options()
+            .onEvent(
+                event -> {
+                  try {
+                    db.close();
+                  } catch (DeltaleafException.Locked refused) {
+                    heard.complete(event);
+                  }
+                }));
     assertThrows(DeltaleafException.Corruption.class, () -> keys(db.cursor()));
     assertEquals(Event.Kind.DAMAGE, heard.get(1, TimeUnit.MINUTES).kind());
   }
