@@ -13,13 +13,6 @@
       <groupId>com.puppycrawl.tools</groupId>
       <artifactId>checkstyle</artifactId>
       <version>12.3.1</version>
-      <exclusions>
-        <!-- These only make Checkstyle's own web site. -->
-        <exclusion>
-          <groupId>org.apache.maven.doxia</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-      </exclusions>
     </dependency>
     <dependency>
       <groupId>com.google.googlejavaformat</groupId>

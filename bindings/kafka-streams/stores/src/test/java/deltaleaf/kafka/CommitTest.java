@@ -1,5 +1,8 @@
 package deltaleaf.kafka;
 
+import org.apache.kafka.streams.processor.internals.ChangelogRecordDeserializationHelper;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.apache.kafka.streams.StreamsConfig;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotNull;
@@ -19,6 +22,7 @@ import org.apache.kafka.streams.query.KeyQuery;
 import org.apache.kafka.streams.query.PositionBound;
 import org.apache.kafka.streams.query.QueryConfig;
 import org.apache.kafka.streams.query.QueryResult;
+import org.apache.kafka.streams.state.internals.PositionSerde;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -132,6 +136,17 @@ class CommitTest extends TaskFixture {
     context.restore("store", changelog);
     assertEquals(1, values(store.readOnly(IsolationLevel.READ_COMMITTED).all()).size());
     assertNotNull(store.get(key("key 199")));
+  }
+
+  @Test
+  void aRestoreTakesThePositionFromTheChangelog() {
+    useExactlyOnce(true);
+    settings.put(StreamsConfig.InternalConfig.IQ_CONSISTENCY_OFFSET_VECTOR_ENABLED, true);
+    var store = openKeyValues();
+    var record = new ConsumerRecord<>(CHANGELOG.topic(), 0, 0, bytes("a"), bytes("1"));
+    record.headers().add(ChangelogRecordDeserializationHelper.CHANGELOG_VERSION_HEADER_RECORD_CONSISTENCY).add(ChangelogRecordDeserializationHelper.CHANGELOG_POSITION_HEADER_KEY, PositionSerde.serialize(atInputOffset(42)).array());
+    context.restoreWithHeaders("store", List.of(record));
+    assertEquals(atInputOffset(42), store.getPosition());
   }
 
   @Test

@@ -7,6 +7,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.utils.Utils;
 
@@ -36,18 +38,36 @@ public final class Benchmark {
       return;
     }
     Path folder = Files.createTempDirectory(Path.of(plan.text("folder")), "deltaleaf-benchmark");
+    CountDownLatch cleanedUp = new CountDownLatch(1);
+    Thread main = Thread.currentThread();
+    Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(main, cleanedUp)));
     try {
       new Benchmark(plan, folder).run();
     } finally {
       Utils.delete(folder.toFile());
+      cleanedUp.countDown();
+    }
+  }
+
+  /** After Ctrl-C, this makes the run fail and waits for it, so that no gigabytes stay behind. */
+  private static void stop(Thread main, CountDownLatch cleanedUp) {
+    List<ProcessHandle> workers = ProcessHandle.current().children().toList();
+    workers.forEach(ProcessHandle::destroy);
+    if (workers.isEmpty()) {
+      main.interrupt();
+    }
+    try {
+      cleanedUp.await(30, TimeUnit.SECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
     }
   }
 
   private void run() throws Exception {
     System.out.println(
-        "| workload | engine | records | matches | records/s | restore, s | native peak, MiB |"
-            + " native trimmed, MiB | host MiB | physical MiB |");
-    System.out.println("|---".repeat(10) + "|");
+        "| workload | engine | records | matches | records/s | restore, s | own peak, MiB | native"
+            + " peak, MiB | native trimmed, MiB | host MiB | physical MiB |");
+    System.out.println("|---".repeat(11) + "|");
     try (LocalBroker broker = new LocalBroker(folder.resolve("broker"))) {
       for (String name : plan.list("workloads")) {
         Workload workload = Workload.named(name, plan.stateBytes());
@@ -82,6 +102,7 @@ public final class Benchmark {
             ProcessMeter.number(run, "results="),
             records * 1000 / ProcessMeter.number(run, "millis="),
             restoreTime,
+            mebibytes(run, "counted="),
             mebibytes(run, "peak="),
             mebibytes(run, "trimmed="),
             // The emulator's totals come before those of single files.

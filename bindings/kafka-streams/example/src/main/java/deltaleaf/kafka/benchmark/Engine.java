@@ -6,6 +6,7 @@ import java.util.Objects;
 import java.util.Properties;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.kafka.streams.KafkaStreams;
 import org.apache.kafka.streams.state.BuiltInDslStoreSuppliers;
 
 /** A kind of store, and its codec. */
@@ -16,6 +17,17 @@ record Engine(String family, String codec) {
       throw new IllegalArgumentException("There is no engine " + name);
     }
     return new Engine(parts.group(1), Objects.requireNonNullElse(parts.group(2), "none"));
+  }
+
+  /** The memory that the stores use by the engine's own count. Sampling this finds the peak. */
+  static long countedBytes(KafkaStreams streams, Properties settings) {
+    if (settings.get(BoundedRocksDb.SHARED) instanceof BoundedRocksDb.Shared shared) {
+      return shared.cache().getUsage();
+    }
+    return streams.metrics().values().stream()
+        .filter(metric -> metric.metricName().name().equals("memory-peak"))
+        .mapToLong(metric -> (Long) metric.metricValue())
+        .sum();
   }
 
   void configure(Properties settings, Plan plan) {

@@ -20,6 +20,7 @@ public final class Worker {
   private final AtomicLong results = new AtomicLong();
   private final AtomicLong startedAt = new AtomicLong();
   private final ProcessMeter meter = new ProcessMeter();
+  private long countedPeak;
 
   private Worker() {}
 
@@ -70,22 +71,28 @@ public final class Worker {
         throw new IllegalStateException("The application has failed");
       }
       if (tick % 25 == 0) {
-        meter.sample();
+        sample(streams, settings);
       }
       Thread.sleep(20);
     }
-    meter.sample();
+    sample(streams, settings);
     long trimmed = meter.trimmedNativeBytes();
     // Closing counts, since it writes out what each engine has put off.
     streams.close(
         CloseOptions.groupMembershipOperation(CloseOptions.GroupMembershipOperation.LEAVE_GROUP));
     System.out.printf(
-        "millis=%d results=%d peak=%d trimmed=%d written=%d%n",
+        "millis=%d results=%d counted=%d peak=%d trimmed=%d written=%d%n",
         (System.nanoTime() - startedAt.get()) / 1_000_000,
         results.get(),
+        countedPeak,
         meter.peakNativeBytes(),
         Math.max(trimmed, 0),
         ProcessMeter.bytesWritten());
+  }
+
+  private void sample(KafkaStreams streams, Properties settings) {
+    meter.sample();
+    countedPeak = Math.max(countedPeak, Engine.countedBytes(streams, settings));
   }
 
   private void start() {
