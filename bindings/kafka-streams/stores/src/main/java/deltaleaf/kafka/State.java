@@ -77,7 +77,8 @@ final class State {
     this.context = context;
     config = new DeltaleafConfig(context.appConfigs());
     isTransactional = config.isTransactional();
-    Path folder = Objects.requireNonNull(context.stateDir(), "the context has no stateDir").toPath();
+    Path folder =
+        Objects.requireNonNull(context.stateDir(), "the context has no stateDir").toPath();
     Path path = folder.resolve("deltaleaf").resolve(name + ".dl");
     leftovers = new RocksDbLeftovers(folder, name);
     runtime = InstanceRuntime.acquire(context, config);

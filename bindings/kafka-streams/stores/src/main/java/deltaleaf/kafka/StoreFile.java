@@ -32,6 +32,10 @@ final class StoreFile {
   // This key is there while the data has writes that no commit covers.
   private static final byte[] UNCOMMITTED = "uncommitted".getBytes(StandardCharsets.UTF_8);
 
+  // The default is 1 MiB or more for each of what may be hundreds of files, so that removes work on
+  // a full disk. Streams stops at the first failed write anyway, and frees space by deleting files.
+  private static final int RESERVE_BYTES = 64 << 10;
+
   private final Db db;
   private final Tree bookkeeping;
   private final long checkpointInterval;
@@ -60,6 +64,7 @@ final class StoreFile {
     Options options =
         shared
             .wal(false)
+            .reserveSize(RESERVE_BYTES)
             .maxKeySize(Options.MAX_LONG_KEY_SIZE)
             .compression(config.compression())
             .directIo(config.directIo())
