@@ -119,6 +119,9 @@ void resolve_pattern(const Draft& draft, Job& job) {
   const std::string name = "workload " + job.workload;
   DataSpec& data = job.data;
   require(pattern == Pattern::mix || job.access.batch_size == 1, name + " takes no batch-size");
+  require(job.access.keys_per_read == 1 ||
+              (pattern == Pattern::mix && job.access.mix[OpKind::read] == 1),
+          "keys-per-read needs a workload of point reads alone, such as readrandom");
   if (pattern == Pattern::queue || pattern == Pattern::expiry) {
     require(data.key_format == KeyFormat::number,
             name + " appends in order, so key-format is number");
@@ -188,7 +191,8 @@ void resolve_schedule(Job& job) {
   const bool long_scans =
       access.full_scan || (access.has(OpKind::scan) && access.scan_length.max > 1000);
   const bool slow = schedule.rate > 0 || job.engine.wal == Wal::sync || access.batch_size > 1 ||
-                    long_scans || schedule.ops.value_or(UINT64_MAX) <= 100'000;
+                    access.keys_per_read > 1 || long_scans ||
+                    schedule.ops.value_or(UINT64_MAX) <= 100'000;
   // A prime, so that it does not keep step with anything periodic in an engine.
   schedule.latency_sample = slow ? 1 : 17;
 }

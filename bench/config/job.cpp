@@ -79,6 +79,7 @@ void add_work(Facts& facts, const AccessSpec& access) {
                              {"scan_length", unless_zero(access.full_scan ? 0 : scan.max)},
                              {"batch_size", access.batch_size}});
   add_range(facts, "scan_length", scan);
+  if (access.keys_per_read > 1) facts.emplace_back("keys_per_read", access.keys_per_read);
   if (access.whole_values) facts.emplace_back("update_fields", "all");
   if (access.distribution == Distribution::hotspot ||
       access.distribution == Distribution::exponential) {

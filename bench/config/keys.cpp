@@ -139,6 +139,8 @@ Keys work_keys() {
        [](Draft& d, Text v) { d.job.access.scan_length.zipf = is_zipf(v); }},
       {"batch-size", "N", "Writes in a commit [1]",
        [](Draft& d, Text v) { d.job.access.batch_size = parse_count(v, 1, 1'000'000); }},
+      {"keys-per-read", "N", "Point reads in one call, such as multi_get or MultiGet [1]",
+       [](Draft& d, Text v) { d.job.access.keys_per_read = parse_count(v, 1, 100'000); }},
       {"threads", "N", "[4]",
        [](Draft& d, Text v) { d.job.engine.threads = unsigned(parse_count(v, 1, 1024)); }},
       {"rate", "N", "Operations per second over all threads, or 0 for no limit",

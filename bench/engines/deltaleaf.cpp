@@ -92,6 +92,16 @@ class DeltaleafSession final : public Session {
     return *found;
   }
 
+  std::size_t get_many(std::span<const std::string> keys, Tally& tally) override {
+    const std::vector<std::string_view> views(keys.begin(), keys.end());
+    const auto values = checked(db_.multi_get(tree_, views));
+    const std::uint64_t before = tally.records;
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      if (values[i]) tally.add(keys[i], *values[i]);
+    }
+    return tally.records - before;
+  }
+
   void scan(std::string_view from, std::uint64_t limit, Tally& tally) override {
     Cursor cursor = db_.cursor({.tree = tree_});
     for (cursor.seek(from); cursor.valid(); cursor.next()) {

@@ -75,6 +75,12 @@ class Session {
 
   /// False if the key is missing.
   virtual bool get(std::string_view key, Tally& tally) = 0;
+  /// Reads the keys in one call, if the engine has one for that. Returns how many it found.
+  virtual std::size_t get_many(std::span<const std::string> keys, Tally& tally) {
+    std::size_t found = 0;
+    for (const std::string& key : keys) found += get(key, tally) ? 1U : 0U;
+    return found;
+  }
   /// Up to `limit` records, at least 1, from the first key at or after `from`.
   virtual void scan(std::string_view from, std::uint64_t limit, Tally& tally) = 0;
   /// The first record, if there is one. The caller knows that none lies before `floor`, which helps

@@ -49,6 +49,20 @@ class RocksSession final : public Session {
     return true;
   }
 
+  std::size_t get_many(std::span<const std::string> keys, Tally& tally) override {
+    const std::vector<rocksdb::Slice> slices(keys.begin(), keys.end());
+    std::vector<rocksdb::PinnableSlice> values(keys.size());
+    std::vector<rocksdb::Status> statuses(keys.size());
+    db_.MultiGet(read_, family_, keys.size(), slices.data(), values.data(), statuses.data());
+    const std::uint64_t before = tally.records;
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      if (statuses[i].IsNotFound()) continue;
+      require(statuses[i]);
+      tally.add(keys[i], values[i].ToStringView());
+    }
+    return tally.records - before;
+  }
+
   void scan(std::string_view from, std::uint64_t limit, Tally& tally) override {
     const std::unique_ptr<rocksdb::Iterator> cursor(db_.NewIterator(read_, family_));
     for (cursor->Seek(from); cursor->Valid(); cursor->Next()) {

@@ -125,6 +125,8 @@ struct AccessSpec {
   /// Updates replace the value unread, even if it has several fields.
   bool whole_values = false;
   std::uint64_t batch_size = 1;
+  /// Reads are gathered, and made in one call.
+  std::uint64_t keys_per_read = 1;
   Pattern pattern = Pattern::mix;
   /// Under `hotspot` and `exponential`, `hot_ops` of the operations go to `hot_records` of the
   /// records.

@@ -2,8 +2,7 @@
 
 #include "deltaleaf/backups.h"
 
-#include "api/access.h"
-#include "api/view.h"
+#include "api/engine_of.h"
 #include "backup/check.h"
 #include "backup/incremental.h"
 #include "backup/manifest.h"
@@ -19,13 +18,11 @@ using namespace internal;  // NOLINT(google-build-using-namespace)
 // Runs `call` on a snapshot, so that close() waits for it.
 template <class Call>
 auto at_one_moment(const Db& db, Call call) {
-  return catch_bad_alloc([&]() -> std::invoke_result_t<Call, const StoreMoment&> {
-    const Snapshot snapshot = db.snapshot();
-    const View* view = Access::view(snapshot);
-    if (view == nullptr) return closed_error();
-    const Epochs::Guard entered = view->engine().state().enter();
-    DELTALEAF_TRY(view->engine().state().check_open());
-    return view->review(call(StoreMoment(view->engine(), view->moment())));
+  return while_open(db, [&](Engine& engine) {
+    return catch_bad_alloc([&] {
+      const Timeline::Registration now(engine.timeline());
+      return call(StoreMoment(engine, now.moment()));
+    });
   });
 }
 

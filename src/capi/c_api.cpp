@@ -150,10 +150,10 @@ void* ResultMemory::allocate(std::size_t size) {
   return link + 1;
 }
 
-deltaleaf_bytes ResultMemory::copy(const std::string& bytes) {
+char* ResultMemory::terminated(const std::string& bytes) {
   char* data = array<char>(bytes.size() + 1);
   std::copy_n(bytes.c_str(), bytes.size() + 1, data);
-  return {data, bytes.size()};
+  return data;
 }
 
 deltaleaf_bytes ResultMemory::copy(const std::optional<std::string>& bytes) {

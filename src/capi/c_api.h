@@ -121,7 +121,9 @@ class ResultMemory {
     return converted;
   }
 
-  deltaleaf_bytes copy(const std::string& bytes);
+  /// A copy with a zero byte after it.
+  char* terminated(const std::string& bytes);
+  deltaleaf_bytes copy(const std::string& bytes) { return {terminated(bytes), bytes.size()}; }
   /// An absent value has NULL data.
   deltaleaf_bytes copy(const std::optional<std::string>& bytes);
   template <class Text>

@@ -9,8 +9,7 @@ static_assert(DELTALEAF_EVENT_READ_ONLY == static_cast<int>(Event::Kind::read_on
 
 char* text_for_caller(const std::string& text) {
   ResultMemory memory;
-  char* copy = memory.array<char>(text.size() + 1);
-  copy[text.copy(copy, text.size())] = '\0';
+  char* copy = memory.terminated(text);
   memory.release();
   return copy;
 }

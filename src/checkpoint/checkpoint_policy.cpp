@@ -17,7 +17,6 @@ constexpr std::uint64_t kMinPackedGarbageBlocks = kMiB / kBlockSize;
 constexpr std::uint64_t kMinLargeValueBlocks = 16 * kMiB / kBlockSize;
 constexpr std::uint64_t kMaxWorkingBlocks = 64 * kMiB / kBlockSize;
 constexpr std::uint64_t kChangesPerLeaf = 32;
-constexpr std::uint64_t kBytesPerChange = 8;
 
 std::uint64_t large_value_limit(const StoreGauges& store) {
   return std::max(kMinLargeValueBlocks, store.tree / 4);
@@ -147,7 +146,7 @@ std::optional<CheckpointDepth> CheckpointPolicy::due(const StoreGauges& store) c
   }
   if (!use_wal_) return std::nullopt;
   // A reader holds all that has come since in memory, and recovery would flush it a second time.
-  if (store.new_user_bytes + kBytesPerChange * store.new_changes >
+  if (commit_weight(store.new_user_bytes, store.new_changes) >
       std::max<std::uint64_t>(2 * plan_.budget, kMinAutoWal)) {
     return light;
   }

@@ -9,6 +9,12 @@
 
 namespace deltaleaf::internal {
 
+/// About the memory that commits take while they are pending.
+inline std::uint64_t commit_weight(std::uint64_t user_bytes, std::uint64_t changes) {
+  constexpr std::uint64_t kBytesPerChange = 8;
+  return user_bytes + kBytesPerChange * changes;
+}
+
 enum class CheckpointDepth : std::uint8_t {
   /// Flushes only the deltas that hold the WAL back. Without a WAL, that is all.
   light,

@@ -19,6 +19,11 @@ struct CheckpointParts {
   Wal& wal;
   Reserve& reserve;
   FullDevice& full;
+
+  /// Whether a snapshot, or a reader in another process, would keep the blocks that are moved.
+  [[nodiscard]] bool is_read_as_it_was() const {
+    return timeline.open_snapshots() != 0 || tree.storage().space.has_readers();
+  }
 };
 
 /// Makes the tree durable as it is, and frees what the last checkpoint held. It flushes nothing.

@@ -63,12 +63,12 @@ Status TailCutter::shorten_at_once() {
   return punch_gaps();
 }
 
-// Nothing is gained on a device that does not follow the store's end, or while snapshots keep the
+// Nothing is gained on a device that does not follow the store's end, or while readers keep the
 // old blocks.
 void TailCutter::consider_moving(std::uint64_t used, std::uint64_t waste) {
   const std::uint64_t end = writer_.superblock().device_blocks;
   const bool follows = storage_.disk.block_count() <= end + end / 4 + 2 * kLeastWaste;
-  if (end <= used + waste || !follows || parts_.timeline.open_snapshots() != 0) return;
+  if (end <= used + waste || !follows || parts_.is_read_as_it_was()) return;
   limit_ = Address{used + used / 16};
   next_key_.clear();
   used_when_moved_ = used;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/errors.h"
+#include "commit/route_forecast.h"
 #include "format/changes.h"
 #include "format/stored_key.h"
 
@@ -76,6 +77,13 @@ Committer::Attempt Committer::route_range(Fences range, bool into_damage) {
   return {};
 }
 
+void Committer::note_steps(std::string_view changes) {
+  Record change;
+  for (ChangeReader reader(changes); reader.next(change);) {
+    if (change.kind == Kind::steps) tree_.rules.note(change);
+  }
+}
+
 // The time is taken under the latch, so a flush knows that later operands have no earlier one.
 std::string_view Committer::with_times(std::string_view changes) {
   if (timed_changes_.capacity() > kBlockSize) std::string().swap(timed_changes_);
@@ -97,10 +105,11 @@ std::string_view Committer::with_times(std::string_view changes) {
 }
 
 // A twig that is already past the commit has it, which happens only during replay.
-inline bool Committer::apply(Sequence sequence, std::string_view changes) {
+inline bool Committer::apply(Sequence sequence, std::string_view changes,
+                             std::span<Segment* const> routes) {
   return state_.irreversibly([&] {
     bool grew = false;
-    auto route = routes_.begin();
+    auto route = routes.begin();
     Record change;
     for (ChangeReader reader(changes); reader.next(change); ++route) {
       const std::optional<std::string_view> end = range_end(change);
@@ -120,7 +129,11 @@ inline bool Committer::apply(Sequence sequence, std::string_view changes) {
 }
 
 Committer::Attempt Committer::try_commit(const Commit& commit, const RecentWrites::Watch* watch) {
+  const RouteForecast forecast(tree_, commit.changes);
   const std::lock_guard lock(tree_.latch());
+  // The last commit has left both with its core, and one wait serves for the two.
+  prefetch_to_write(&last_synced_);
+  timeline_.expect_commit();
   // A commit that halted the store halfway has left its sequence in use. The caller finds out why.
   if ((exclusion_.is_held() && !commit.is_exclusive) || state_.is_halted())
     return {Obstacle::excluded};
@@ -132,8 +145,14 @@ Committer::Attempt Committer::try_commit(const Commit& commit, const RecentWrite
     if (!known_trees_.contains(tree.id)) return {Obstacle::unknown_tree};
   }
   // All that can fail comes before the commit is numbered.
-  if (Attempt routed = route(commit.changes, false); routed.obstacle != Obstacle::none)
-    return routed;
+  std::span<Segment* const> routes = forecast.routes();
+  if (routes.empty()) {
+    if (Attempt routed = route(commit.changes, false); routed.obstacle != Obstacle::none)
+      return routed;
+    routes = routes_;
+  } else if (forecast.has_steps()) {
+    note_steps(commit.changes);
+  }
   const bool needs_times = commit.has_operands && tree_.rules.features().expiring_trees != 0;
   const std::string_view changes = needs_times ? with_times(commit.changes) : commit.changes;
   Attempt attempt{.sequence = timeline_.last() + 1};
@@ -148,10 +167,10 @@ Committer::Attempt Committer::try_commit(const Commit& commit, const RecentWrite
     attempt.grew = !was_filling && wal_.half_full();
   }
 
-  attempt.grew |= apply(attempt.sequence, changes);
+  attempt.grew |= apply(attempt.sequence, changes, routes);
   timeline_.set_last(attempt.sequence);
   commits_ += 1;
-  changes_ += routes_.size();
+  changes_ += routes.size();
   user_bytes_ += commit.user_bytes;
   if (commit.drops_tree) {
     known_trees_.clear();
@@ -187,7 +206,7 @@ Status Committer::replay(Sequence sequence, std::string_view changes) {
     DELTALEAF_TRY(load_branches(changes));
     lock.lock();
   }
-  apply(sequence, changes);
+  apply(sequence, changes, routes_);
   Record change;
   for (ChangeReader reader(changes); reader.next(change);) {
     // The operator's name may have come just before the crash, and none of its operands.

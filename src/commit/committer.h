@@ -115,7 +115,8 @@ class Committer {
   Attempt route(std::string_view changes, bool into_damage);
   Attempt route_range(Fences range, bool into_damage);
   std::string_view with_times(std::string_view changes);
-  bool apply(Sequence sequence, std::string_view changes);
+  void note_steps(std::string_view changes);
+  bool apply(Sequence sequence, std::string_view changes, std::span<Segment* const> routes);
 
   LiveTree& tree_;
   StoreState& state_;
@@ -130,8 +131,8 @@ class Committer {
   Published<std::uint64_t> commits_;
   Published<std::uint64_t> changes_;
   Published<std::uint64_t> user_bytes_;
-  // A segment for each change, or for a range all of its own.
-  PoolVector<Segment*> routes_;
+  // Without a forecast: a segment for each change, or for a range all of its own.
+  alignas(kCacheLine) PoolVector<Segment*> routes_;
   std::string timed_changes_;
   RecentWrites recent_;
   std::unordered_set<std::uint32_t> known_trees_;

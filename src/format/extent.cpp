@@ -72,14 +72,20 @@ Status open_log(std::string_view log, const LeafRef& ref, ExtentImage& image) {
 
 }  // namespace
 
-ExtentPart ExtentPart::with_key(const LeafRef& leaf, std::string_view key) {
+ExtentPart ExtentPart::of_frames(const LeafRef& leaf, std::size_t first, std::size_t end) {
+  if (!leaf.is_packed()) return {leaf, first, end, first, end};
+  const PackedLeaf shape = leaf.packed();
+  return {leaf, shape.frame_start(first) / kBlockSize, blocks_for(shape.frame_start(end)), first,
+          end};
+}
+
+ExtentPart ExtentPart::of_page_with(const LeafRef& leaf, std::string_view key) {
   const PageBlocks places = blocks_with_key(leaf, key);
-  ExtentPart part{leaf, places.first, places.last + 1, places.first, places.last + 1};
-  if (leaf.is_packed()) {
-    const PackedLeaf shape = leaf.packed();
-    part.first = shape.frame_start(places.first) / kBlockSize;
-    part.end = blocks_for(shape.frame_ends[places.last]);
-  }
+  return of_frames(leaf, places.first, places.last + 1);
+}
+
+ExtentPart ExtentPart::with_key(const LeafRef& leaf, std::string_view key) {
+  ExtentPart part = of_page_with(leaf, key);
   if (leaf.log_keys.may_hold(key)) part.end = leaf.blocks_in_use();
   return part;
 }

@@ -31,6 +31,14 @@ struct ExtentPart {
   static ExtentPart whole(const LeafRef& leaf) {
     return {leaf, 0, leaf.blocks_in_use(), 0, leaf.frame_places()};
   }
+  /// The frame places from `first` up to `end`.
+  static ExtentPart of_frames(const LeafRef& leaf, std::size_t first, std::size_t end);
+  static ExtentPart of_log(const LeafRef& leaf) {
+    return {leaf, leaf.page_blocks, leaf.blocks_in_use(), 0, 0};
+  }
+  /// Where the page has `key`, if it does.
+  static ExtentPart of_page_with(const LeafRef& leaf, std::string_view key);
+  /// That, and the log unless the reference rules it out.
   static ExtentPart with_key(const LeafRef& leaf, std::string_view key);
 
   [[nodiscard]] Address start() const { return leaf.extent + first; }

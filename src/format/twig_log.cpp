@@ -4,6 +4,7 @@
 
 #include "base/checksum.h"
 #include "base/errors.h"
+#include "format/bloom_filter.h"
 #include "format/extent.h"
 #include "format/page.h"
 #include "format/steps.h"
@@ -13,24 +14,12 @@ namespace {
 
 // A lookup tries the filters of some fifty blocks, so each must be wrong only once in 300 times.
 constexpr std::size_t kFilterBitsPerKey = 12;
-constexpr int kFilterProbes = 8;
 constexpr std::size_t kEntryHeaderSize = 8;
 // Filters do not compress, so rewriting a long summary block costs more than starting another. But
 // lookups read them all, so each lists several blocks.
 constexpr std::size_t kSummaryBytesWorthKeeping = 512;
 constexpr std::size_t kEntriesPerSummaryBlock = 6;
 constexpr std::size_t kLongTail = 1024;
-
-// Calls visit(byte, mask) for each of a key's bits, until that returns false.
-template <class Visit>
-bool for_each_probe(std::uint64_t hash, std::size_t filter_bytes, Visit visit) {
-  constexpr std::uint64_t kMixer = 0x9E3779B97F4A7C15;
-  for (int i = 0; i < kFilterProbes; ++i, hash *= kMixer) {
-    const std::uint64_t bit = (hash >> 32) * filter_bytes * 8 >> 32;
-    if (!visit(bit / 8, static_cast<char>(1U << bit % 8))) return false;
-  }
-  return true;
-}
 
 void seal_summary_block(char* block, std::size_t bytes, TwigLogRef& log) {
   log.open_bytes = static_cast<std::uint16_t>(bytes);
@@ -49,8 +38,7 @@ Error damaged_summary(const NodeRef& twig, std::size_t index) {
 
 bool SummaryEntry::may_hold(std::string_view key, std::uint64_t hash) const {
   return (upper.empty() || compare(key, upper) < 0) && compare(lower, key) <= 0 &&
-         for_each_probe(hash, filter.size(),
-                        [&](std::size_t byte, char mask) { return (filter[byte] & mask) != 0; });
+         bloom::may_hold(filter, hash);
 }
 
 bool SummaryReader::next(SummaryEntry& entry) {
@@ -214,12 +202,7 @@ void TwigLogRun::end_block(std::string_view upper) {
   char* filter = store(
       store(store(entry.data(), checksum32(stored)), static_cast<std::uint16_t>(stored.size())),
       static_cast<std::uint16_t>(filter_bytes));
-  for (const std::uint64_t hash : hashes_) {
-    for_each_probe(hash, filter_bytes, [&](std::size_t byte, char mask) {
-      filter[byte] = static_cast<char>(filter[byte] | mask);
-      return true;
-    });
-  }
+  for (const std::uint64_t hash : hashes_) bloom::add({filter, filter_bytes}, hash);
   if (is_packed) {
     std::array<char, kMaxVarintSize> length{};
     entry.append(length.data(), store_varint(length.data(), upper.size())).append(upper);

@@ -5,8 +5,11 @@
 namespace deltaleaf::internal {
 namespace {
 
-// Enough turns for the clock to take every life of an inner node.
-constexpr std::size_t kMaxTurns = 6;
+// These save far more reads for their size, so they outlast more turns of the clock.
+constexpr std::uint8_t kLivesForManyLeaves = 4;
+constexpr std::size_t kMaxTurns = kLivesForManyLeaves + 2;
+constexpr std::size_t kFewestBuckets = 4096;
+constexpr std::size_t kBucketsPerNode = 4;
 
 }  // namespace
 
@@ -15,6 +18,7 @@ CacheTable::CacheTable(Pool& pool, Retired& retired)
       retired_(retired),
       slack_(pool.plan().cache_slack),
       buckets_(pool.plan().cache_buckets, pool),
+      buckets_in_use_(std::min(buckets_.size(), kFewestBuckets)),
       missed_leaves_(pool, pool.plan().missed_leaves),
       missed_records_(pool, pool.plan().missed_records) {
   pool.arena().set_evictor([this](std::size_t bytes) {
@@ -42,8 +46,10 @@ void CacheTable::remove_store(const Arena::Account& account) {
   constexpr std::size_t kBucketsAtOnce = 256;
   for (std::size_t first = 0; account.cached != 0; first += kBucketsAtOnce) {
     const std::lock_guard lock(latch_);
-    if (first >= buckets_.size()) return;
-    for (std::size_t i = first; i < std::min(first + kBucketsAtOnce, buckets_.size()); ++i) {
+    // Nodes move only to later buckets, so none is missed.
+    const std::size_t end = std::min<std::size_t>(buckets_in_use_, buckets_.size());
+    if (first >= end) return;
+    for (std::size_t i = first; i < std::min(first + kBucketsAtOnce, end); ++i) {
       std::atomic<const Node*>* link = &buckets_[i];
       while (const Node* node = link->load()) {
         if (&Arena::account_of(node) == &account) {
@@ -62,17 +68,39 @@ Shared<const Node> CacheTable::hold(Store store, const NodeId& id) const {
   return Shared<const Node>(peek(store, id));
 }
 
-void CacheTable::insert(Store store, const Shared<const Node>& node) {
+void CacheTable::insert(Store store, const Shared<const Node>& node, Serves serves) {
   if (pool_.spilled() > std::min(slack_, 256 * kKiB) && Pool::is_spill(node.get())) return;
   const std::lock_guard lock(latch_);
   if (peek(store, node->id_) != nullptr) return;
+  ++nodes_;
+  while (buckets_in_use_ < std::min(kBucketsPerNode * nodes_, buckets_.size()))
+    use_another_bucket();
   std::atomic<const Node*>& bucket = bucket_of(store, node->id_.address);
   node->store_ = store;
+  node->lives_when_used_ = node->inner_ || serves == Serves::many_leaves ? kLivesForManyLeaves : 1;
   node->lives_.store(1, std::memory_order_relaxed);
   node->next_.store(bucket.load(std::memory_order_relaxed), std::memory_order_relaxed);
   bucket.store(Shared<const Node>(node).leak(), std::memory_order_release);
   bytes_ += Pool::footprint(node.get());
   Arena::account_of(node.get()).cached += Pool::footprint(node.get());
+}
+
+// Linear hashing. A lookup that meets a node on its way to the new bucket may miss, which costs it
+// only a read.
+void CacheTable::use_another_bucket() {
+  const std::size_t added = buckets_in_use_;
+  std::atomic<const Node*>& bucket = buckets_[added];
+  std::atomic<const Node*>* link = &buckets_[added - std::bit_floor(added)];
+  while (const Node* node = link->load()) {
+    if (&bucket_of(node->store_, node->id_.address, added + 1) != &bucket) {
+      link = &node->next_;
+      continue;
+    }
+    link->store(node->next_.load(), std::memory_order_release);
+    node->next_.store(bucket.load(), std::memory_order_release);
+    bucket.store(node, std::memory_order_release);
+  }
+  buckets_in_use_ = added + 1;
 }
 
 void CacheTable::erase(Store store, const NodeId& id) {
@@ -86,6 +114,7 @@ void CacheTable::erase(Store store, const NodeId& id) {
 void CacheTable::unlink(std::atomic<const Node*>& link) {
   const Node* node = link.load();
   link.store(node->next_.load(), std::memory_order_release);
+  --nodes_;
   bytes_ -= Pool::footprint(node);
   Arena::account_of(node).cached -= Pool::footprint(node);
   retired_.retire_shared(node);
@@ -95,8 +124,8 @@ std::size_t CacheTable::evict(std::size_t bytes) {
   const std::lock_guard lock(latch_);
   const std::size_t before = bytes_;
   for (std::size_t step = 0;
-       step < kMaxTurns * buckets_.size() && bytes_ != 0 && before - bytes_ < bytes; ++step) {
-    hand_ = (hand_ + 1) & (buckets_.size() - 1);
+       step < kMaxTurns * buckets_in_use_ && bytes_ != 0 && before - bytes_ < bytes; ++step) {
+    if (++hand_ == buckets_in_use_) hand_ = 0;
     std::atomic<const Node*>* link = &buckets_[hand_];
     while (const Node* node = link->load()) {
       const std::uint8_t lives = node->lives_.load(std::memory_order_relaxed);

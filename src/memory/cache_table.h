@@ -1,15 +1,20 @@
 #pragma once
 
 #include <atomic>
+#include <bit>
 #include <span>
 
 #include "base/latch.h"
+#include "base/prefetch.h"
 #include "memory/node.h"
 #include "memory/pool.h"
 #include "memory/recent_misses.h"
 #include "memory/reclaimer.h"
 
 namespace deltaleaf::internal {
+
+/// How many leaves a node saves reads for. Inner nodes always serve many.
+enum class Serves : std::uint8_t { one_leaf, many_leaves };
 
 /// Nodes by their store and their exact reference. Lookups take no lock. The cache fills whatever
 /// memory is unused, and gives it back, by the clock algorithm, to whoever allocates.
@@ -28,15 +33,12 @@ class CacheTable {
   /// Frees everything. Nobody may be using it, and nobody may afterwards.
   void close();
 
-  /// The node lasts as long as the caller's memory guard.
-  [[nodiscard]] const Node* find(Store store, const NodeId& id) const {
-    const Node* node = peek(store, id);
-    if (node != nullptr) {
-      // Inner nodes save far more reads for their size, so they outlast more turns of the clock.
-      const std::uint8_t lives = node->inner_ ? 4 : 1;
-      if (node->lives_.load(std::memory_order_relaxed) != lives) {
-        node->lives_.store(lives, std::memory_order_relaxed);
-      }
+  /// The node lasts as long as the caller's memory guard. So many of its first bytes are fetched
+  /// while its id is compared.
+  [[nodiscard]] const Node* find(Store store, const NodeId& id, std::size_t wanted_bytes) const {
+    const Node* node = peek(store, id, wanted_bytes);
+    if (node != nullptr && node->lives_.load(std::memory_order_relaxed) != node->lives_when_used_) {
+      node->lives_.store(node->lives_when_used_, std::memory_order_relaxed);
     }
     return node;
   }
@@ -44,7 +46,7 @@ class CacheTable {
   [[nodiscard]] Shared<const Node> hold(Store store, const NodeId& id) const;
 
   /// `node` must be new. It is left out if the cache has its like, or if memory is overdrawn.
-  void insert(Store store, const Shared<const Node>& node);
+  void insert(Store store, const Shared<const Node>& node, Serves serves);
   void erase(Store store, const NodeId& id);
   static void keep_while_held(const Node& node) { node.stays_while_held_ = true; }
 
@@ -70,16 +72,27 @@ class CacheTable {
     return address + store * std::uint64_t{0x9e3779b97f4a7c15};
   }
   [[nodiscard]] std::atomic<const Node*>& bucket_of(Store store, Address address) const {
-    return buckets_[scatter(number(salted(store, address))) & (buckets_.size() - 1)];
+    return bucket_of(store, address, buckets_in_use_);
+  }
+  [[nodiscard]] std::atomic<const Node*>& bucket_of(Store store, Address address,
+                                                    std::size_t in_use) const {
+    const std::size_t mask = std::bit_ceil(in_use) - 1;
+    const std::size_t index = scatter(number(salted(store, address))) & mask;
+    return buckets_[index & mask >> (index < in_use ? 0 : 1)];
   }
   static bool is_other(const Node* node, Store store, const NodeId& id) {
     return node != nullptr && (node->id_ != id || node->store_ != store);
   }
-  [[nodiscard]] const Node* peek(Store store, const NodeId& id) const {
+  [[nodiscard]] const Node* peek(Store store, const NodeId& id,
+                                 std::size_t wanted_bytes = 0) const {
     const Node* node = bucket_of(store, id.address).load(std::memory_order_acquire);
-    while (is_other(node, store, id)) node = node->next_.load(std::memory_order_acquire);
+    for (; node != nullptr; node = node->next_.load(std::memory_order_acquire)) {
+      prefetch(node, wanted_bytes);
+      if (!is_other(node, store, id)) break;
+    }
     return node;
   }
+  void use_another_bucket();
   /// Returns the bytes that will be free once readers have left.
   std::size_t evict(std::size_t bytes);
   void unlink(std::atomic<const Node*>& link);
@@ -89,12 +102,15 @@ class CacheTable {
   std::atomic<Store> stores_{0};
   const std::size_t slack_;
   mutable PoolVector<std::atomic<const Node*>> buckets_;
+  // It follows the nodes, since a sparse table would miss in the CPU's caches.
+  Published<std::size_t> buckets_in_use_;
   RecentMisses missed_leaves_;
   RecentMisses missed_records_;
 
   alignas(kCacheLine) Latch<Rank::cache> latch_;
   // The latch guards these, and changes of the buckets.
   std::size_t hand_ = 0;
+  std::size_t nodes_ = 0;
   Published<std::size_t> bytes_;
 };
 

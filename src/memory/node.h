@@ -31,6 +31,15 @@ struct NodeId {
     return {ref.extent + mark, ref.page_checksum,
             ref.log_keys.may_hold(key) ? ref.open_checksum : 0};
   }
+  /// For the filter of a leaf's log, and for the slice of its page that starts at a frame. The
+  /// marks of records are odd.
+  static NodeId of_log_filter(const LeafRef& ref) { return of(ref).marked(2); }
+  static NodeId of_slice(const LeafRef& ref, std::size_t frame) {
+    return of(ref).marked(4 + 2 * frame);
+  }
+  [[nodiscard]] NodeId marked(std::uint64_t mark) const {
+    return {address + mark * kMaxBlocks, checksum, log_checksum};
+  }
   /// For the fact that the leaf lacks that record.
   [[nodiscard]] NodeId absent() const { return {address, checksum, ~log_checksum}; }
   static NodeId of(const NodeRef& ref) { return {ref.address, ref.checksum, ref.bytes}; }
@@ -46,7 +55,8 @@ struct NodeId {
 /// first key is empty.
 ///
 /// One allocation holds: this, the keys' common prefix, the last head of each group of heads, the
-/// heads (four bytes of each key past the prefix), the slots, and the records.
+/// heads (four bytes of each key past the prefix), the slots, and the records. A node of one record
+/// has no heads.
 class Node : public Pooled, public RefCounted, public Retirable {
  public:
   struct Position {
@@ -57,6 +67,15 @@ class Node : public Pooled, public RefCounted, public Retirable {
 
   static Shared<const Node> create(Pool& pool, const NodeId& id, const Records& records,
                                    bool inner);
+
+  /// How much of the start of a node with so many records is worth fetching before a search. Past
+  /// some hundreds, the few heads that it needs cost less than all of them.
+  static std::size_t search_bytes(std::size_t records) {
+    constexpr std::size_t kMostRecords = 320;
+    constexpr std::size_t kBytesPerRecord = sizeof(std::uint32_t) + sizeof(std::uint16_t);
+    return sizeof(Node) + 2 * kCacheLine +
+           (records <= kMostRecords ? kBytesPerRecord * records : records / 4);
+  }
 
   [[nodiscard]] const NodeId& id() const { return id_; }
   [[nodiscard]] bool is_inner() const { return inner_; }
@@ -75,7 +94,7 @@ class Node : public Pooled, public RefCounted, public Retirable {
 
   template <class Ref>
   [[nodiscard]] Ref child(std::size_t index) const {
-    return load<Ref>(records().data().data() + slots()[index + 1] - sizeof(Ref));
+    return load<Ref>(records().start_of(index + 1) - sizeof(Ref));
   }
 
  private:
@@ -83,7 +102,10 @@ class Node : public Pooled, public RefCounted, public Retirable {
 
   Node(const NodeId& id, std::size_t size, std::size_t prefix_size, bool inner);
 
-  [[nodiscard]] std::size_t groups() const { return divide_up(size_, kHeadsPerGroup); }
+  static std::size_t groups_for(std::size_t size) {
+    return size <= 1 ? 0 : divide_up(size, kHeadsPerGroup);
+  }
+  [[nodiscard]] std::size_t groups() const { return groups_for(size_); }
   [[nodiscard]] std::size_t hint_groups() const { return divide_up(groups(), kHeadsPerGroup); }
   [[nodiscard]] const char* prefix() const { return reinterpret_cast<const char*>(this + 1); }
   [[nodiscard]] const std::uint32_t* hints() const {
@@ -104,6 +126,7 @@ class Node : public Pooled, public RefCounted, public Retirable {
   // The cache's.
   mutable std::atomic<const Node*> next_{nullptr};
   mutable std::atomic<std::uint8_t> lives_{0};
+  mutable std::uint8_t lives_when_used_ = 0;
   mutable std::atomic<bool> stays_while_held_{false};
   bool inner_;
   mutable std::uint32_t store_ = 0;

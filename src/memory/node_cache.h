@@ -18,9 +18,13 @@ class NodeCache {
   /// Nobody may be using it, and nobody may afterwards.
   void close() { table_.remove_store(account_); }
 
-  [[nodiscard]] const Node* find(const NodeId& id) const { return table_.find(store_, id); }
+  [[nodiscard]] const Node* find(const NodeId& id, std::size_t wanted_bytes = 0) const {
+    return table_.find(store_, id, wanted_bytes);
+  }
   [[nodiscard]] Shared<const Node> hold(const NodeId& id) const { return table_.hold(store_, id); }
-  void insert(const Shared<const Node>& node) { table_.insert(store_, node); }
+  void insert(const Shared<const Node>& node, Serves serves = Serves::one_leaf) {
+    table_.insert(store_, node, serves);
+  }
   void erase(const NodeId& id) { table_.erase(store_, id); }
   /// Keeps a node from being evicted for as long as someone else holds it.
   static void keep_while_held(const Node& node) { CacheTable::keep_while_held(node); }
@@ -29,6 +33,7 @@ class NodeCache {
   /// ago. So data that is read once does not push out the hot set.
   bool admits(const LeafRef& leaf) { return admits(leaf.extent); }
   bool admits(const DeltaBlockRef& block) { return admits(block.address); }
+  bool admits(const NodeId& slice) { return admits(slice.address); }
   /// The same for a lookup. A key that misses again earns a place for its record alone, since its
   /// neighbours may well be cold.
   Admission admits(const LeafRef& leaf, const NodeId& record) {
@@ -39,6 +44,7 @@ class NodeCache {
 
   // These are of all the stores in the table.
 
+  [[nodiscard]] bool has_ample_room() const { return table_.has_ample_room(); }
   [[nodiscard]] bool has_room(std::size_t bytes) const { return table_.has_room(bytes); }
   void make_room(std::size_t bytes) { table_.make_room(bytes); }
   [[nodiscard]] std::size_t bytes() const { return table_.bytes(); }

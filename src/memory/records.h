@@ -25,6 +25,8 @@ class Records {
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
 
+  [[nodiscard]] const char* start_of(std::size_t i) const { return data_ + slots_[i]; }
+
   [[nodiscard]] std::string_view key(std::size_t i) const {
     const char* record = data_ + slots_[i];
     return {record + kHeaderSize, load<std::uint16_t>(record) % (std::size_t{1} << kKindShift)};

@@ -39,7 +39,7 @@ class Shrinker {
       // A packed leaf that is rewritten for its large values may come out longer than any gap. With
       // this much free, the next round has room for it in what this one frees.
       const bool may_grow = geometry.is_packed() && round < kRounds / 2 && size > used + used / 4 &&
-                            parts_.timeline.open_snapshots() == 0;
+                            !parts_.is_read_as_it_was();
       DELTALEAF_TRY(move_to_front(limit, may_grow ? kMaxBlocks : size, progress));
       DELTALEAF_TRY(move_metadata(size));
       // A leaf that gets deltas from its twig's log stays where it is until the next round.

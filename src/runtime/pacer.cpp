@@ -225,9 +225,8 @@ Status Pacer::checkpoint_if_due() {
 
 // In steps, since all stores take one lock for it.
 void Pacer::count_writes() {
-  constexpr std::uint64_t kWeightOfChange = 8;
   const std::uint64_t total =
-      parts_.committer.user_bytes() + kWeightOfChange * parts_.committer.changes();
+      commit_weight(parts_.committer.user_bytes(), parts_.committer.changes());
   std::uint64_t counted = writes_counted_;
   if (total >= counted + std::min(storage_.pool.plan().share / 32, 64 * kKiB) &&
       writes_counted_.compare_exchange_strong(counted, total)) {

@@ -33,26 +33,10 @@ void Pins::add(SequenceRange snapshots) {
   // The new pin stays apart. Short snapshots that kept joining a long one's pin would make it hold
   // every version of the tree.
   while (snapshots_.size() >= kMostPins || (snapshots_.size() >= kFewestPins && take_too_much())) {
-    join_closest();
+    join_closest(snapshots_);
   }
   snapshots_.push_back({TreePin(pool_), snapshots});
   newest_ = snapshots.last;
-}
-
-void Pins::join_closest() {
-  const auto span = [&](std::size_t i) {
-    return number(snapshots_[i + 1].snapshots.last) - number(snapshots_[i].snapshots.first);
-  };
-  std::size_t best = 0;
-  for (std::size_t i = 1; i + 1 < snapshots_.size(); ++i) {
-    if (span(i) < span(best)) best = i;
-  }
-  SnapshotPin& older = snapshots_[best];
-  const SnapshotPin& newer = snapshots_[best + 1];
-  older.kept.add(newer.kept);
-  older.born.intersect(newer.born);
-  older.snapshots.last = newer.snapshots.last;
-  snapshots_.erase(snapshots_.begin() + static_cast<std::ptrdiff_t>(best) + 1);
 }
 
 std::uint64_t Pins::drop_unused(const std::function<bool(SequenceRange)>& is_open) {

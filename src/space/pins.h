@@ -19,6 +19,19 @@ struct TreePin {
   BlockSet kept;
 };
 
+/// Makes one of the two neighbours that span least together. `pins` are TreePins, oldest first.
+template <class List>
+void join_closest(List& pins) {
+  auto older = pins.begin();
+  for (auto pin = older + 1; pin + 1 != pins.end(); ++pin) {
+    if (pin->span_with(pin[1]) < older->span_with(older[1])) older = pin;
+  }
+  older->kept.add(older[1].kept);
+  older->born.intersect(older[1].born);
+  older->extend_to(older[1]);
+  pins.erase(older + 1);
+}
+
 /// The garbage that snapshots, an overhaul or a verify still need. The Space's mutex guards it.
 ///
 /// A snapshot needs the blocks that joined the tree up to its commit, and left it after. Snapshots
@@ -59,6 +72,11 @@ class Pins {
  private:
   struct SnapshotPin : TreePin {
     SequenceRange snapshots;
+
+    [[nodiscard]] std::uint64_t span_with(const SnapshotPin& newer) const {
+      return number(newer.snapshots.last) - number(snapshots.first);
+    }
+    void extend_to(const SnapshotPin& newer) { snapshots.last = newer.snapshots.last; }
   };
 
   template <class Self, class Visit>
@@ -66,7 +84,6 @@ class Pins {
     for (auto& pin : self.snapshots_) visit(pin);
     for (auto& pin : self.others_) visit(pin);
   }
-  void join_closest();
 
   Pool& pool_;
   // Oldest first.

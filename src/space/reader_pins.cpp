@@ -82,9 +82,8 @@ void ReaderPins::hold_back(BlockSet& garbage, const Superblock& superblock) {
   if (!marks_) return;
   const FileMarks::Span newest{FileMarks::Kind::generation, unpinned_from_, generation};
   if (marks_->others_have(newest)) {
-    if (pins_.size() == kMostReaderPins) join_closest();
-    pins_.push_back(
-        {newest, reads_wal(newest), superblock.wal.end(), BlockSet(pool_), BlockSet(pool_)});
+    if (pins_.size() == kMostReaderPins) join_closest(pins_);
+    pins_.push_back({TreePin(pool_), newest, reads_wal(newest), superblock.wal.end()});
   }
   unpinned_from_ = generation;
   if (pins_.empty()) return;
@@ -98,24 +97,6 @@ void ReaderPins::hold_back(BlockSet& garbage, const Superblock& superblock) {
   }
   offered_.add(fresh);
   remove_from(garbage);
-}
-
-void ReaderPins::join_closest() {
-  const auto span = [&](std::size_t i) {
-    return pins_[i + 1].generations.end - pins_[i].generations.begin;
-  };
-  std::size_t best = 0;
-  for (std::size_t i = 1; i + 1 < pins_.size(); ++i) {
-    if (span(i) < span(best)) best = i;
-  }
-  Pin& older = pins_[best];
-  const Pin& newer = pins_[best + 1];
-  older.kept.add(newer.kept);
-  older.born.intersect(newer.born);
-  older.reads_wal |= newer.reads_wal;
-  older.wal_end = newer.wal_end;
-  older.generations.end = newer.generations.end;
-  pins_.erase(pins_.begin() + static_cast<std::ptrdiff_t>(best) + 1);
 }
 
 std::uint64_t ReaderPins::drop_unused() {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "io/file_marks.h"
+#include "space/pins.h"
 #include "space/stored_map.h"
 
 namespace deltaleaf::internal {
@@ -23,6 +24,9 @@ class ReaderPins {
   /// Free blocks that may not be allocated.
   [[nodiscard]] const BlockSet& inherited() const { return inherited_; }
   [[nodiscard]] bool has_any() const { return !pins_.empty() || !inherited_.empty(); }
+  [[nodiscard]] bool any_is_open() const {
+    return marks_ && marks_->others_have({FileMarks::Kind::generation});
+  }
   [[nodiscard]] bool any_reads_wal() const;
 
   void allocated(Run blocks);
@@ -37,18 +41,24 @@ class ReaderPins {
   [[nodiscard]] std::uint64_t count() const { return offered_.count(); }
 
  private:
-  struct Pin {
+  struct Pin : TreePin {
     FileMarks::Span generations;
     /// They may still learn of new large values, so nothing counts as born.
     bool reads_wal;
     /// Their superblocks name no WAL past this, however long they take over it.
     WalPosition wal_end;
-    BlockSet born;
-    BlockSet kept;
+
+    [[nodiscard]] std::uint64_t span_with(const Pin& newer) const {
+      return newer.generations.end - generations.begin;
+    }
+    void extend_to(const Pin& newer) {
+      reads_wal |= newer.reads_wal;
+      wal_end = newer.wal_end;
+      generations.end = newer.generations.end;
+    }
   };
 
   Status inherit(const Superblock& superblock, Disk& disk);
-  void join_closest();
   [[nodiscard]] bool reads_wal(FileMarks::Span generations) const;
 
   Pool& pool_;

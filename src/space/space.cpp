@@ -416,6 +416,11 @@ void Space::discard_wal(std::span<const Run> runs) {
   });
 }
 
+bool Space::has_readers() {
+  const std::lock_guard lock(mutex_);
+  return readers_.any_is_open();
+}
+
 bool Space::has_pins() {
   const std::lock_guard lock(mutex_);
   return pins_.has_snapshots() || readers_.has_any();

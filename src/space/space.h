@@ -130,6 +130,8 @@ class Space {
   void discard_wal(std::span<const Run> runs);
   /// Whether anything is kept that the end of a snapshot or a reader would free.
   bool has_pins();
+  /// Whether the store is open to read elsewhere, though that may pin nothing yet.
+  bool has_readers();
 
   // Checkpoints, one at a time.
 

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "base/latch.h"
+#include "base/prefetch.h"
 #include "base/shards.h"
 #include "base/store_state.h"
 #include "versions/moment.h"
@@ -73,6 +74,7 @@ class Timeline {
   /// The newest commit whose deltas are all in their segments. Set under the commit latch.
   [[nodiscard]] Sequence last() const { return last_; }
   void set_last(Sequence sequence) { last_ = sequence; }
+  void expect_commit() const { prefetch_to_write(&visible_); }
 
   /// The newest commit that a flush may write. It never goes back.
   Sequence flush_limit();

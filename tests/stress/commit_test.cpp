@@ -10,15 +10,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// The limit is far above any honest delay. It only turns a hang into a failure.
-bool eventually(const std::function<bool()>& holds) {
-  for (int tries = 0; tries < 60'000; ++tries) {
-    if (holds()) return true;
-    std::this_thread::sleep_for(1ms);
-  }
-  return false;
-}
-
 /// A store whose flushes can be held up.
 class Commits : public StoreTest {
  protected:

@@ -15,15 +15,6 @@ namespace {
 using namespace std::chrono_literals;
 
 /// Polls for up to a minute.
-bool soon(const std::function<bool()>& holds, std::chrono::milliseconds pause = 2ms) {
-  const auto deadline = std::chrono::steady_clock::now() + 1min;
-  while (!holds()) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
-    std::this_thread::sleep_for(pause);
-  }
-  return true;
-}
-
 /// How often the library's threads have gone to sleep, by the kernel's count.
 std::uint64_t sleeps_of_library_threads() {
   std::uint64_t sleeps = 0;
@@ -139,14 +130,14 @@ TEST_F(SharedRuntime, AStoreWhoseDeviceHangsHoldsUpNoOther) {
           *flag = false;
           flag->notify_all();
         });
-    require(soon([&] { return hanging != 0; }), "the slow store's device is called");
+    require(eventually([&] { return hanging != 0; }), "the slow store's device is called");
     put_at_random(fast, kBudget);
     must(fast.checkpoint());
     must(fast.put("last", "unsynced", kUnsynced));
     const auto is_durable = [&] {
       return must(must(Db::open(crashed_copy(*drive), read_only({}))).get("last")).has_value();
     };
-    require(soon(is_durable, 20ms), "the other store's WAL is synced");
+    require(eventually(is_durable, 20ms), "the other store's WAL is synced");
     must(fast.close());
   });
   must(slow.verify());
@@ -193,12 +184,12 @@ TEST_F(SharedRuntime, ThreadsStartWhenNeededAndIdleStoresWakeNone) {
     const std::uint64_t now = sleeps_of_library_threads();
     return std::exchange(sleeps, now) == now;
   };
-  ASSERT_TRUE(soon(none_woke, 1200ms));
+  ASSERT_TRUE(eventually(none_woke, 1200ms));
   EXPECT_NE(sleeps, 0);
 
   const std::uint64_t flushes = drive->io_counts().flushes;
   must(shared.put("key", "after the sleep", kUnsynced));
-  EXPECT_TRUE(soon([&] { return drive->io_counts().flushes > flushes; }));
+  EXPECT_TRUE(eventually([&] { return drive->io_counts().flushes > flushes; }));
 }
 
 TEST_F(SharedRuntime, StoresComeAndGoBesideBusyOnes) {

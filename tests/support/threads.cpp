@@ -28,4 +28,13 @@ void run_threads(unsigned count, const std::function<void(unsigned)>& body,
   if (first) std::rethrow_exception(first);
 }
 
+bool eventually(const std::function<bool()>& holds, std::chrono::milliseconds pause) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+  while (!holds()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::sleep_for(pause);
+  }
+  return true;
+}
+
 }  // namespace deltaleaf::test

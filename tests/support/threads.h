@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <functional>
 
 namespace deltaleaf::test {
@@ -9,5 +10,9 @@ namespace deltaleaf::test {
 /// `stop`, if given, is set as soon as one throws.
 void run_threads(unsigned count, const std::function<void(unsigned)>& body,
                  std::atomic<bool>* stop = nullptr);
+
+/// False after a minute, which is far above any honest delay and only turns a hang into a failure.
+bool eventually(const std::function<bool()>& holds,
+                std::chrono::milliseconds pause = std::chrono::milliseconds(1));
 
 }  // namespace deltaleaf::test

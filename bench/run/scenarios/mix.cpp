@@ -39,6 +39,7 @@ class MixClient final : public Client {
   }
 
   Outcome perform() override {
+    if (access_.keys_per_read > 1) return gather_read();
     if (op_.kind == OpKind::read || op_.kind == OpKind::scan) {
       if (op_.kind == OpKind::read) {
         get(tally_);
@@ -54,6 +55,7 @@ class MixClient final : public Client {
 
   void pause() override {
     if (batched_ > 0) commit_batch();
+    if (!gathered_.empty()) read_gathered();
   }
 
  private:
@@ -62,6 +64,21 @@ class MixClient final : public Client {
     const bool may_be_batched = batched_ > 0 && op_.record >= job_.data.records;
     if (job_.access.has(OpKind::remove) || may_be_batched) return false;
     throw WrongData("a read did not find record " + std::to_string(op_.record));
+  }
+
+  Outcome gather_read() {
+    ++counts_.totals.ops[OpKind::read];
+    gathered_.emplace_back(key_);
+    if (gathered_.size() < access_.keys_per_read) return Outcome::batched;
+    read_gathered();
+    return Outcome::read;
+  }
+
+  void read_gathered() {
+    const std::size_t missing = gathered_.size() - session_->get_many(gathered_, tally_);
+    gathered_.clear();
+    if (missing != 0)
+      throw WrongData("a read did not find " + std::to_string(missing) + " records");
   }
 
   void scan() {
@@ -130,6 +147,7 @@ class MixClient final : public Client {
   Tally tally_;
   std::string copy_;
   Tally copier_{.visit = [this](std::string_view, std::string_view value) { copy_ = value; }};
+  std::vector<std::string> gathered_;
   std::vector<Change> batch_;
   std::size_t batched_ = 0;
   std::vector<Verifier::Write*> watched_;

@@ -31,9 +31,10 @@ std::size_t DeltaBuffer::add_chunk(Pool& pool, Sequence base, std::size_t delta_
   room_ = capacity;
   chunk->base = base_ = base;
   chunk->capacity = static_cast<std::uint32_t>(room_);
-  end_ = reinterpret_cast<char*>(chunk + 1);
-  (last_ == nullptr ? first_ : last_->next).store(chunk, std::memory_order_release);
-  last_ = chunk;
+  end_.store(reinterpret_cast<char*>(chunk + 1), std::memory_order_relaxed);
+  Chunk* const before = last_.load(std::memory_order_relaxed);
+  (before == nullptr ? first_ : before->next).store(chunk, std::memory_order_release);
+  last_.store(chunk, std::memory_order_relaxed);
   bytes_ += room_ + kChunkOverhead;
   return room_ + kChunkOverhead;
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "base/bytes.h"
+#include "base/prefetch.h"
 #include "format/record.h"
 #include "memory/pool.h"
 
@@ -75,15 +76,30 @@ class DeltaBuffer {
     if (size + varint_size(number(sequence) - number(base_)) > room_) [[unlikely]] {
       taken = add_chunk(pool, sequence, size);
     }
-    char* to = store_varint(end_, tag);
+    char* const start = end_.load(std::memory_order_relaxed);
+    char* to = store_varint(start, tag);
     to = store_varint(to, record.value.size());
     to = store_varint(to, number(sequence) - number(base_));
     to = copy_bytes(copy_bytes(to, record.key), record.value);
-    room_ -= static_cast<std::size_t>(to - end_);
-    end_ = to;
-    last_->used.store(static_cast<std::uint32_t>(to - last_->data()), std::memory_order_release);
+    room_ -= static_cast<std::size_t>(to - start);
+    end_.store(to, std::memory_order_relaxed);
+    Chunk& last = *last_.load(std::memory_order_relaxed);
+    last.used.store(static_cast<std::uint32_t>(to - last.data()), std::memory_order_release);
     ++count_;
     return taken;
+  }
+  /// Fetches the memory that an append of about this size will write. Any thread may call it.
+  void expect_append(std::size_t bytes) const {
+    constexpr std::size_t kMostBytes = 4 * kCacheLine;
+    prefetch_to_write(&last_);
+    prefetch_to_write(&count_);
+    const char* const end = end_.load(std::memory_order_relaxed);
+    if (end == nullptr) return;
+    prefetch_to_write(last_.load(std::memory_order_relaxed));
+    for (std::size_t offset = 0; offset < std::min(bytes, kMostBytes) + kCacheLine;
+         offset += kCacheLine) {
+      prefetch_to_write(end + offset);
+    }
   }
 
   /// The same encoding in memory of its own, for a delta of any size.
@@ -119,10 +135,10 @@ class DeltaBuffer {
   std::size_t add_chunk(Pool& pool, Sequence base, std::size_t delta_size);
 
   std::atomic<Chunk*> first_{nullptr};
-  Chunk* last_ = nullptr;
+  std::atomic<Chunk*> last_{nullptr};
   // Copies of what the last chunk knows, so that an append need not read it.
   Sequence base_ = Sequence::none;
-  char* end_ = nullptr;
+  std::atomic<char*> end_{nullptr};
   std::size_t room_ = 0;
   std::size_t bytes_ = 0;
   std::size_t count_ = 0;

@@ -57,6 +57,8 @@ SortedDeltas DeltaSorter::sort(const DeltaBuffer& buffer, std::size_t expected, 
   DeltaBuffer::Reader reader(buffer);
   for (DeltaBuffer::Delta delta; reader.peek(delta) && delta.sequence <= sorted.through;
        reader.advance(delta)) {
+    // Where each delta starts shows only once the one before it has come from memory.
+    if (reader.offset() == 0) prefetch(reader.chunk()->data(), reader.chunk()->capacity);
     deltas_.push_back(reader.chunk()->data() + reader.offset());
     if (deltas_.size() - older.count() == enough) sorted.through = delta.sequence;
     if (delta.record.kind == Kind::put) continue;
@@ -136,7 +138,11 @@ void DeltaSorter::keep_newest(SortedDeltas& sorted, const Shorten& shorten) {
     make_room(*entries, count);
     entries->resize(count);
   }
-  sort_by_key(entries_, spare_, key_of);
+  sort_by_key(entries_, spare_, [&](std::size_t item) {
+    constexpr std::size_t kDistance = 12;
+    prefetch(deltas_[std::min(item + kDistance, count - 1)], 1);
+    return key_of(item);
+  });
   if (sorted.has_steps) stack_open_deltas(shorten);
   const auto drop = [&](std::size_t item) { note_replaced(sorted, deltas_[item]); };
   const std::size_t kept = keep_last_of_each_key(entries_, key_of, drop).size();

@@ -23,6 +23,12 @@ class DeltaSpan {
   [[nodiscard]] bool empty() const { return deltas_.empty(); }
   Record operator[](std::size_t i) const { return DeltaBuffer::record_at(deltas_[i]); }
 
+  /// For a walk in key order, which goes through memory at random.
+  void prefetch_after(std::size_t i) const {
+    constexpr std::size_t kDistance = 6;
+    if (i + kDistance < size()) prefetch(deltas_[i + kDistance], 3 * kCacheLine);
+  }
+
   [[nodiscard]] std::size_t count_below(std::string_view key) const;
   [[nodiscard]] const char* encoded(std::size_t i) const { return deltas_[i]; }
 

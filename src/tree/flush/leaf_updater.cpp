@@ -23,6 +23,7 @@ LeafChange measure(DeltaSpan deltas, std::string_view prefix, const Geometry& ge
   LeafChange change;
   LogSizer sizer(prefix);
   for (std::size_t i = 0; i < deltas.size() && sizer.bytes() < kMaxPageSize; ++i) {
+    deltas.prefetch_after(i);
     const Record delta = deltas[i];
     if (delta.value.size() > geometry.max_inline_value()) return {.bytes = kMaxPageSize};
     sizer.add(delta);

@@ -231,6 +231,7 @@ void LiveTree::enter(Segment& segment) {
 
 void LiveTree::retire(Segment& segment) {
   segment.in_tree = false;
+  segments_retired_ += 1;
   queue_.remove(segment);
   node_bytes_ -= Pool::footprint(&segment) + twig_footprint(segment);
   unwritten_twig_bytes_ -= twig_footprint(segment);

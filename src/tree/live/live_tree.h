@@ -48,6 +48,18 @@ class LiveTree {
   [[nodiscard]] const Storage& storage() const { return storage_; }
   /// For readers, under a memory guard.
   [[nodiscard]] const Branch& root() const { return *root_.load(std::memory_order_acquire); }
+  /// Under a memory guard. Null if `key` has none in memory.
+  [[nodiscard]] Segment* find_segment(std::string_view key) const {
+    LiveNode* node = root_.load(std::memory_order_acquire);
+    for (unsigned level = 2; node != nullptr && level > 1;) {
+      const auto* branch = static_cast<const Branch*>(node);
+      level = branch->level();
+      node = branch->child(branch->node().child_for(key));
+    }
+    return static_cast<Segment*>(node);
+  }
+  /// A segment that was found after this was read is in the tree for as long as it stays the same.
+  [[nodiscard]] std::uint64_t segments_retired() const { return segments_retired_; }
   /// The memory of the branches and segments, without their deltas, and the twigs' part of that.
   [[nodiscard]] std::size_t node_bytes() const { return node_bytes_; }
   [[nodiscard]] std::size_t unwritten_twig_bytes() const { return unwritten_twig_bytes_; }
@@ -89,16 +101,12 @@ class LiveTree {
 
   /// Null if load_path() must come first.
   Segment* segment_for(std::string_view key) {
-    Branch* branch = root_.load(std::memory_order_relaxed);
-    while (branch != nullptr && branch->level() > 1) {
-      branch = static_cast<Branch*>(branch->child(branch->node().child_for(key)));
+    if (Segment* segment = find_segment(key)) [[likely]] {
+      return segment;
     }
-    if (branch == nullptr) return nullptr;
-    const std::size_t index = branch->node().child_for(key);
-    if (LiveNode* segment = branch->child(index)) [[likely]] {
-      return static_cast<Segment*>(segment);
-    }
-    return &segment_at(path_to(key).back(), index);
+    const std::vector<Step> path = path_to(key);
+    if (path.empty() || path.back().branch->level() > 1) return nullptr;
+    return &segment_at(path.back(), path.back().index);
   }
   Siblings siblings_of(const Segment& segment);
   /// As far down as the branches are in memory.
@@ -150,6 +158,7 @@ class LiveTree {
 
   const Storage storage_;
   alignas(kCacheLine) std::atomic<Branch*> root_{nullptr};
+  Published<std::uint64_t> segments_retired_;
   alignas(kCacheLine) CommitLatch latch_;
   // The latch guards the rest.
   alignas(kCacheLine) FlushQueue queue_;

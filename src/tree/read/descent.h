@@ -149,7 +149,8 @@ class Descent {
   [[nodiscard]] const Node* find_stored() const { return find(NodeId::of(ref_), true); }
 
   [[nodiscard]] const Node* find(const NodeId& id, bool inner) const {
-    if (const Node* node = path_.storage.cache.find(id);
+    constexpr std::size_t kUsualChildren = 64;
+    if (const Node* node = path_.storage.cache.find(id, Node::search_bytes(kUsualChildren));
         node != nullptr && node->is_inner() == inner) {
       return node;
     }
@@ -175,7 +176,7 @@ class Descent {
   }
 
   void keep(Shared<const Node> node) {
-    path_.storage.cache.insert(node);
+    path_.storage.cache.insert(node, Serves::many_leaves);
     detour_->nodes.push_back(std::move(node));
   }
 

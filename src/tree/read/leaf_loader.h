@@ -48,6 +48,10 @@ class LeafLoader {
   /// How many leaves of any size make a batch, and how many a scan may ask its Quota for.
   [[nodiscard]] std::size_t batch_limit() const { return batch_limit_; }
   [[nodiscard]] std::size_t scan_batch_limit() const;
+  /// Whether a batch of parts of leaves, which has so many bytes, could take all of one more.
+  [[nodiscard]] bool batch_has_room(std::size_t bytes, const LeafRef& leaf) const {
+    return bytes + leaf.blocks_in_use() * kBlockSize <= storage_.pool.plan().read_batch / 2;
+  }
   /// Frees the buffers, if none has been used since the last call.
   void drop_unused_buffers();
   /// Frees those that nobody is using now.

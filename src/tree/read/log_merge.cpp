@@ -31,7 +31,10 @@ Status LogMerge::start(std::string_view from, bool upward) {
     DELTALEAF_TRY(read);
     auto next = read->begin();
     for (Shared<const Node>& block : blocks_) {
-      if (!block) path_.storage.cache.insert(block = std::move(*next++));
+      if (block) continue;
+      block = std::move(*next++);
+      const bool is_small = Pool::footprint(block.get()) <= kBlockSize / 2;
+      path_.storage.cache.insert(block, is_small ? Serves::many_leaves : Serves::one_leaf);
     }
   }
   heap_.reserve(blocks_.size());

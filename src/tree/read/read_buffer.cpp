@@ -42,17 +42,17 @@ Result<ExtentImage> ReadBuffer::image(std::size_t index) {
 Result<std::optional<Record>> ReadBuffer::find(std::size_t index, std::string_view key) {
   const Result<ExtentImage> checked = image(index);
   DELTALEAF_TRY(checked);
-  return find_in_extent(*checked, key, stack_);
+  return find(*checked, key);
 }
 
-Result<Shared<const Node>> ReadBuffer::node(std::size_t index, bool cache_it) {
+Result<Shared<const Node>> ReadBuffer::node(std::size_t index, const NodeId& id, bool cache_it) {
   const LeafRef& leaf = parts_[index].leaf;
   const Result<ExtentImage> checked = image(index);
   DELTALEAF_TRY(checked);
   const Result<Records> records = decoder_.decode(*checked, leaf);
   DELTALEAF_TRY(records);
   storage_.cache.make_room(records->data().size() + records->size() * kRecordOverhead);
-  Shared<const Node> node = Node::create(storage_.pool, NodeId::of(leaf), *records, false);
+  Shared<const Node> node = Node::create(storage_.pool, id, *records, false);
   if (cache_it) storage_.cache.insert(node);
   return node;
 }

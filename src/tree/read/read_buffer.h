@@ -20,10 +20,17 @@ class ReadBuffer {
   Result<ExtentImage> image(std::size_t index);
   /// The record for `key` in that leaf, as find_in_extent() gives it. It lasts until the next call.
   Result<std::optional<Record>> find(std::size_t index, std::string_view key);
+  Result<std::optional<Record>> find(const ExtentImage& image, std::string_view key) {
+    return find_in_extent(image, key, stack_);
+  }
 
   /// Decodes that leaf, which was read whole.
-  Result<Shared<const Node>> node(std::size_t index, bool cache_it);
-  /// Puts one record of that leaf in the cache.
+  Result<Shared<const Node>> node(std::size_t index, bool cache_it) {
+    return node(index, NodeId::of(parts_[index].leaf), cache_it);
+  }
+  /// The same for some frames of a leaf that has no log.
+  Result<Shared<const Node>> node(std::size_t index, const NodeId& id, bool cache_it);
+  /// Puts one record in the cache.
   void cache_record(const NodeId& id, const Record& record);
   /// Gives back all but the memory for one leaf.
   void shrink() { buffers_.resize(std::min<std::size_t>(buffers_.size(), 1)); }

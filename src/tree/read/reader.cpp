@@ -7,32 +7,21 @@
 #include "space/large_values.h"
 #include "tree/node/folding.h"
 #include "tree/read/key_steps.h"
+#include "tree/read/leaf_search.h"
 #include "tree/read/log_search.h"
 
 namespace deltaleaf::internal {
 namespace {
 
 constexpr std::size_t kStepsWorthALookup = 4 * kKiB;
-
-// What the cache knows of one key of a leaf. A key that the leaf lacks comes as a remove.
-std::optional<Record> find_lone(const NodeCache& cache, const NodeId& id, std::string_view key) {
-  const auto holds_key = [&](const Node* node) {
-    return node != nullptr && node->records().key(0) == key;
-  };
-  if (const Node* node = cache.find(id); holds_key(node)) {
-    return node->records()[0];
-  }
-  if (holds_key(cache.find(id.absent()))) return Record{key, {}, Kind::remove};
-  return std::nullopt;
-}
+constexpr std::size_t kMostReadsAtOnce = 64;
 
 }  // namespace
 
 // What is left of a lookup once memory has said all that it can.
 struct Reader::Lookup {
-  LeafRef leaf;
-  NodeId record_id;
-  Admission admission = Admission::nothing;
+  /// Set if the leaf has to be read.
+  std::optional<LeafSearch> unread;
   /// What has been put into the value so far: for two of the kinds, only the way to it.
   Kind kind = Kind::put;
   /// The newest delta is open, so the other tiers count too.
@@ -84,15 +73,15 @@ inline Result<Reader::Found> Reader::look_up(const Moment& moment, std::string_v
       }
     }
     if (!place.leaf.exists()) return;
-    if (const Node* leaf = storage_.cache.find(NodeId::of(place.leaf))) [[likely]] {
+    const std::size_t searched = Node::search_bytes(place.leaf.page_records);
+    if (const Node* leaf = storage_.cache.find(NodeId::of(place.leaf), searched)) [[likely]] {
       const Node::Position position = leaf->search(key);
       return take(position.exact ? std::optional(leaf->records()[position.index]) : std::nullopt);
     }
-    rest.record_id = NodeId::of(place.leaf, key);
-    if (const std::optional<Record> lone = find_lone(storage_.cache, rest.record_id, key)) {
+    if (const std::optional<Record> lone = rest.unread.emplace(path_, place.leaf, key).in_cache()) {
       take(lone);
+      rest.unread.reset();
     } else {
-      rest.leaf = place.leaf;
       rest.blocks = storage_.reclaimer.protect_blocks();
     }
   };
@@ -132,44 +121,17 @@ Result<Reader::Found> Reader::apply_stored_delta(ScratchRef deltas, const Moment
   return rest.take_delta(**delta, value);
 }
 
-// A leaf that is not worth caching is read only in part, and searched without being decoded.
-ExtentPart Reader::plan_read(std::string_view key, Lookup& rest) {
-  rest.admission = storage_.cache.admits(rest.leaf, rest.record_id);
-  return rest.admission == Admission::leaf ? ExtentPart::whole(rest.leaf)
-                                           : ExtentPart::with_key(rest.leaf, key);
-}
-
-Result<Reader::Found> Reader::finish_lookup(ReadBuffer& buffer, std::size_t index,
-                                            std::string_view key, std::string& value,
-                                            Lookup& rest) {
-  if (rest.admission == Admission::leaf) {
-    const Result<Shared<const Node>> node = buffer.node(index, true);
-    DELTALEAF_TRY(node);
-    const Node::Position position = (*node)->search(key);
-    return position.exact ? rest.take((*node)->records()[position.index], value) : Found::no;
-  }
-  const Result<std::optional<Record>> record = buffer.find(index, key);
-  DELTALEAF_TRY(record);
-  if (rest.admission == Admission::record) {
-    if (*record && resolve(**record)) {
-      buffer.cache_record(rest.record_id, **record);
-    } else {
-      buffer.cache_record(rest.record_id.absent(), {key, {}, Kind::put});
-    }
-  }
-  return rest.take(*record, value);
-}
-
 Result<Reader::Found> Reader::get(const Moment& moment, std::string_view key, std::string& value) {
   Lookup rest;
   Result<Found> found = look_up(moment, key, value, rest);
   DELTALEAF_TRY(found);
-  if (rest.leaf.exists()) [[unlikely]] {
+  if (rest.unread) [[unlikely]] {
     path_.count_miss();
-    const ExtentPart part = plan_read(key, rest);
     const LeafLoader::Lease buffer = path_.loader.lease();
-    DELTALEAF_TRY(buffer->read({&part, 1}));
-    found = finish_lookup(*buffer, 0, key, value, rest);
+    const Result<std::optional<Record>> record = rest.unread->on_device(*buffer);
+    DELTALEAF_TRY(record);
+    found = rest.take(*record, value);
+    rest.unread.reset();
   }
   if (!rest.has_value()) [[unlikely]] {
     return finish_value(moment, key, value, rest);
@@ -236,20 +198,23 @@ Result<std::vector<std::optional<std::string>>> Reader::multi_get(
   for (auto next = order.begin(); next != order.end();) {
     std::vector<ExtentPart> leaves;
     std::vector<Unfinished> unfinished;
-    for (; next != order.end(); ++next) {
+    for (std::size_t bytes = 0; next != order.end(); ++next) {
       Lookup rest;
       const Result<Found> found = look_up(moment, keys[*next], values[*next].emplace(), rest);
       DELTALEAF_TRY(found);
-      if (rest.leaf.exists()) {
-        if (!leaves.empty() && NodeId::of(leaves.back().leaf) == NodeId::of(rest.leaf)) {
-          leaves.back().include(ExtentPart::with_key(rest.leaf, keys[*next]));
-        } else if (leaves.size() < path_.loader.batch_limit()) {
-          leaves.push_back(plan_read(keys[*next], rest));
+      if (rest.unread) {
+        if (!leaves.empty() && NodeId::of(leaves.back().leaf) == NodeId::of(rest.unread->leaf())) {
+          bytes -= leaves.back().bytes();
+          leaves.back().include(rest.unread->least_part());
+        } else if (leaves.empty() || (leaves.size() < kMostReadsAtOnce &&
+                                      path_.loader.batch_has_room(bytes, rest.unread->leaf()))) {
+          leaves.push_back(rest.unread->plan());
         } else {
           break;
         }
+        bytes += leaves.back().bytes();
       }
-      if (rest.leaf.exists() || !rest.has_value()) {
+      if (rest.unread || !rest.has_value()) {
         unfinished.push_back({*next, leaves.size() - 1, std::move(rest)});
       } else if (*found == Found::no) {
         values[*next].reset();
@@ -261,10 +226,11 @@ Result<std::vector<std::optional<std::string>>> Reader::multi_get(
     LeafLoader::Lease buffer = path_.loader.lease();
     DELTALEAF_TRY(buffer->read(leaves));
     for (auto& [key, leaf, rest] : unfinished) {
-      if (!rest.leaf.exists()) continue;
-      const Result<Found> found = finish_lookup(*buffer, leaf, keys[key], *values[key], rest);
-      DELTALEAF_TRY(found);
-      if (*found == Found::no) values[key].reset();
+      if (!rest.unread) continue;
+      const Result<std::optional<Record>> record = rest.unread->finish(*buffer, leaf);
+      DELTALEAF_TRY(record);
+      if (rest.take(*record, *values[key]) == Found::no) values[key].reset();
+      rest.unread.reset();
     }
     buffer.reset();
     for (auto& [key, leaf, rest] : unfinished) {

@@ -64,9 +64,6 @@ class Reader {
   /// `steps` may point into `value`.
   Result<Found> fold(const Moment& moment, std::string_view key, std::string_view steps,
                      std::string& value);
-  ExtentPart plan_read(std::string_view key, Lookup& rest);
-  static Result<Found> finish_lookup(ReadBuffer& buffer, std::size_t index, std::string_view key,
-                                     std::string& value, Lookup& rest);
 
   ReadPath& path_;
   const Storage& storage_;

@@ -35,6 +35,13 @@ class DeltaCopies {
   [[nodiscard]] std::size_t bytes() const { return size_; }
   [[nodiscard]] std::size_t footprint() const { return bytes_.size(); }
   void clear() { size_ = 0; }
+  /// Drops the deltas from the first whose key `is_past` on.
+  template <class IsPast>
+  void cut(IsPast is_past) {
+    std::size_t kept = 0;
+    for (std::size_t next = 0; kept < size_ && !is_past(read(next).key);) kept = next;
+    size_ = kept;
+  }
 
  private:
   struct [[gnu::packed]] Header {
@@ -80,7 +87,7 @@ struct WindowMemory {
   }
 
   Pool& pool;
-  /// Null where there is none, or it could not be read.
+  /// It may be a slice. Null where there is none, or it could not be read.
   Shared<const Node> leaf;
   /// In the direction of travel.
   DeltaCopies deltas;
@@ -102,6 +109,8 @@ struct Window : WindowMemory {
   std::string frontier;
   /// The leaves that this scan has not found in the cache so far.
   std::size_t misses = 0;
+  /// Only a scan's first miss is met with a slice.
+  bool has_read_a_slice = false;
   /// How many deltas the last window could take.
   std::size_t delta_limit = 0;
   /// The keys in it whose deltas are all too new.

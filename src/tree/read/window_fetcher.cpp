@@ -80,6 +80,7 @@ Status WindowFetcher::fetch(std::string_view from) {
   LeafRef missing;
   Epochs::Guard blocks;
   std::optional<LogMerge> log;
+  std::optional<LeafSlice> slice;
 
   const auto at_gap = [&](Fences fences) { window_.edge.assign(edge_of(fences)); };
   const auto at_leaf = [&](const Descent::Place& place) {
@@ -98,6 +99,8 @@ Status WindowFetcher::fetch(std::string_view from) {
       window_.leaf = Shared<const Node>(cached);
       path_.hits.add();
     } else {
+      if (window_.misses == 0) slice = LeafSlice::around(place.leaf, from);
+      if (slice && take_cached_slice(*slice, previous.get(), from)) return;
       missing = place.leaf;
       blocks = path_.storage.reclaimer.protect_blocks();
     }
@@ -113,7 +116,53 @@ Status WindowFetcher::fetch(std::string_view from) {
     DELTALEAF_TRY(add_logged_deltas(*log, from));
     log.reset();
   }
-  return missing.exists() ? load(missing, from) : Status{};
+  if (missing.exists()) {
+    const Result<bool> sliced = slice ? read_slice(*slice, from) : false;
+    DELTALEAF_TRY(sliced);
+    if (!*sliced) return load(missing, from);
+  }
+  if (slice) end_with(*slice);
+  return {};
+}
+
+bool WindowFetcher::take_cached_slice(const LeafSlice& slice, const Node* previous,
+                                      std::string_view from) {
+  const bool is_at_hand = previous != nullptr && previous->id() == slice.id();
+  const Node* node = is_at_hand ? previous : path_.storage.cache.find(slice.id());
+  if (node == nullptr) return false;
+  if (!slice.serves(node->records(), from, upward_)) {
+    window_.has_read_a_slice = true;
+    return false;
+  }
+  window_.leaf = Shared<const Node>(node);
+  if (!is_at_hand) path_.hits.add();
+  return true;
+}
+
+// False if the whole leaf is needed, or the cache has room for it anyway.
+Result<bool> WindowFetcher::read_slice(const LeafSlice& slice, std::string_view from) {
+  NodeCache& cache = path_.storage.cache;
+  if (cache.has_ample_room() || std::exchange(window_.has_read_a_slice, true)) return false;
+  path_.count_miss();
+  const LeafLoader::Lease buffer = path_.loader.lease();
+  DELTALEAF_TRY(buffer->read({&slice.part(), 1}));
+  Result<Shared<const Node>> node = buffer->node(0, slice.id(), cache.admits(slice.id()));
+  DELTALEAF_TRY(node);
+  if (!slice.serves((*node)->records(), from, upward_)) return false;
+  window_.leaf = std::move(*node);
+  return true;
+}
+
+// The deltas were copied before it was known where the slice ends.
+void WindowFetcher::end_with(const LeafSlice& slice) {
+  if (!window_.leaf || !slice.ends_early(upward_)) return;
+  const Records records = window_.leaf->records();
+  const std::string_view last = records.key(upward_ ? records.size() - 1 : 0);
+  if (upward_ ? window_.edge <= last : window_.edge >= last) return;
+  window_.edge.assign(last).append(upward_ ? 1 : 0, '\0');
+  window_.resume.clear();
+  window_.whole_leaf = false;
+  window_.deltas.cut([&](std::string_view key) { return upward_ ? key > last : key < last; });
 }
 
 Status WindowFetcher::take_stored_deltas(ScratchRef deltas, std::string_view from) {

@@ -2,6 +2,7 @@
 
 #include <string_view>
 
+#include "tree/read/leaf_slice.h"
 #include "tree/read/log_merge.h"
 
 namespace deltaleaf::internal {
@@ -28,6 +29,9 @@ class WindowFetcher {
   void take_deltas(const Segment& segment, std::string_view from);
   void end_at_removed_run(const Segment& segment, DeltaIndex& index, std::string_view from);
   Status add_logged_deltas(LogMerge& log, std::string_view from);
+  bool take_cached_slice(const LeafSlice& slice, const Node* previous, std::string_view from);
+  Result<bool> read_slice(const LeafSlice& slice, std::string_view from);
+  void end_with(const LeafSlice& slice);
   Status load(const LeafRef& leaf, std::string_view from);
   bool read_ahead(WorkerPool* workers);
   void collect(const Descent::Place& place, ReadAhead::Request& request);
