@@ -7,6 +7,7 @@ set(DELTALEAF_BUILT_IN "" CACHE PATH
 set(JDK "" CACHE PATH "The JDK's folder")
 set(JNI_HEADERS "" CACHE PATH "Where javac wrote deltaleaf_Native.h")
 set(OUTPUT "" CACHE PATH "Where the library goes, to be packed into the jar")
+set(NOTICES "" CACHE PATH "Where the licence notices of the dependencies go, for the jar too")
 get_filename_component(checkout ../.. ABSOLUTE)
 
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
@@ -38,10 +39,21 @@ else()
 endif()
 target_link_libraries(deltaleaf_jni PRIVATE ${engine} -pthread)
 
+# The licences of what is linked in ask that their notices go with every copy of the jar.
+function(add_notice library)
+  set(notice "/usr/share/doc/lib${library}-dev/copyright")
+  if(EXISTS "${notice}")
+    configure_file("${notice}" "${NOTICES}/lib${library}.txt" COPYONLY)
+  else()
+    message(WARNING "There is no ${notice}. Add lib${library}'s notice before you pass the jar on.")
+  endif()
+endfunction()
+
 # The jar should need nothing installed, so each dependency is linked into it where the system has
 # an archive that a shared library can hold.
 include(CheckLinkerFlag)
 function(link_dependency library symbol)
+  add_notice(${library})
   check_linker_flag(C "-shared;-Wl,--exclude-libs,ALL,--require-defined=${symbol};-l:lib${library}.a"
                     HAS_STATIC_${library})
   if(HAS_STATIC_${library})

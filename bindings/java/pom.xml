@@ -72,6 +72,7 @@
                 <argument>-DJDK=${java.home}</argument>
                 <argument>-DJNI_HEADERS=${project.build.directory}/headers</argument>
                 <argument>-DOUTPUT=${project.build.outputDirectory}/deltaleaf/${os.name}-${os.arch}</argument>
+                <argument>-DNOTICES=${project.build.outputDirectory}/META-INF/licenses</argument>
               </arguments>
             </configuration>
           </execution>

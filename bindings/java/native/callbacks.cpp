@@ -62,7 +62,11 @@ Status call_java(Call call) {
 class JavaDevice final : public Device {
  public:
   JavaDevice(JNIEnv* env, jobject device)
-      : device_(keep(env, device)), block_count_(call(env, deltaleaf_Native_DEVICE_SIZE)) {}
+      : device_(keep(env, device)),
+        block_count_(call(env, deltaleaf_Native_DEVICE_SIZE)),
+        shortest_trim_(call(env, deltaleaf_Native_DEVICE_SHORTEST_TRIM)),
+        io_path_(text(env, deltaleaf_Native_DEVICE_IO_PATH)),
+        file_system_note_(text(env, deltaleaf_Native_DEVICE_FILE_SYSTEM_NOTE)) {}
 
   Status read(std::span<const ReadRequest> requests) override {
     return each(requests, [&](JNIEnv* env, const ReadRequest& request) {
@@ -76,10 +80,13 @@ class JavaDevice final : public Device {
 
   Status write(std::span<const WriteRequest> requests) override {
     return each(requests, [&](JNIEnv* env, const WriteRequest& request) {
-      const std::string_view data(reinterpret_cast<const char*>(request.data.data()),
-                                  request.data.size());
-      call(env, deltaleaf_Native_DEVICE_WRITE, request.block, 0, new_array(env, data));
+      send(env, deltaleaf_Native_DEVICE_WRITE, request);
     });
+  }
+
+  Status write_buffered(const WriteRequest& request) override {
+    return call_java(
+        [&](JNIEnv* env) { send(env, deltaleaf_Native_DEVICE_WRITE_BUFFERED, request); });
   }
 
   Status trim(std::span<const BlockRange> ranges) override {
@@ -93,6 +100,9 @@ class JavaDevice final : public Device {
   }
 
   [[nodiscard]] std::uint64_t block_count() const override { return block_count_; }
+  [[nodiscard]] std::uint64_t shortest_trim() const override { return shortest_trim_; }
+  [[nodiscard]] std::string io_path() const override { return io_path_; }
+  [[nodiscard]] std::string file_system_note() const override { return file_system_note_; }
 
   Status resize(std::uint64_t blocks) override {
     return call_java([&](JNIEnv* env) {
@@ -111,6 +121,19 @@ class JavaDevice final : public Device {
     return static_cast<std::uint64_t>(result);
   }
 
+  void send(JNIEnv* env, jint operation, const WriteRequest& request) const {
+    const std::string_view data(reinterpret_cast<const char*>(request.data.data()),
+                                request.data.size());
+    call(env, operation, request.block, 0, new_array(env, data));
+  }
+
+  std::string text(JNIEnv* env, jint which) const {
+    jobject utf8 =
+        env->CallStaticObjectMethod(upcalls().owner, upcalls().device_text, device_.get(), which);
+    check_java(env);
+    return string_of(env, static_cast<jbyteArray>(utf8));
+  }
+
   template <class Request, class Serve>
   static Status each(std::span<const Request> requests, Serve serve) {
     for (const Request& request : requests) {
@@ -121,8 +144,11 @@ class JavaDevice final : public Device {
   }
 
   GlobalRef device_;
-  // It is remembered, because block_count() has no way to report an exception.
+  // These are remembered, because their functions have no way to report an exception.
   std::atomic<std::uint64_t> block_count_;
+  std::uint64_t shortest_trim_;
+  std::string io_path_;
+  std::string file_system_note_;
 };
 
 }  // namespace

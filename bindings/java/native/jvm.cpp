@@ -33,7 +33,10 @@ bool find_upcalls(JNIEnv* env, Upcalls& calls) {
          find(calls.now, "now", "(Ljava/time/InstantSource;)J") &&
          find(calls.progress, "progress", "(Ldeltaleaf/Progress;JJ)V") &&
          find(calls.event, "event", "(Ljava/util/function/Consumer;I[BJ)V") &&
-         find(calls.device, "device", "(Ldeltaleaf/Device;IJJ[B)J");
+         find(calls.device, "device", "(Ldeltaleaf/Device;IJJ[B)J") &&
+         find(calls.device_text, "deviceText", "(Ldeltaleaf/Device;I)[B") &&
+         find(calls.write, "write", "(Ljava/io/OutputStream;[BI)V") &&
+         find(calls.read, "read", "(Ljava/io/InputStream;[BI)I");
 }
 
 }  // namespace

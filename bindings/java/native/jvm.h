@@ -20,6 +20,9 @@ struct Upcalls {
   jmethodID progress;
   jmethodID event;
   jmethodID device;
+  jmethodID device_text;
+  jmethodID write;
+  jmethodID read;
 };
 
 const Upcalls& upcalls();

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <memory>
 #include <utility>
 #include <variant>
 
@@ -13,8 +14,8 @@
 namespace deltaleaf::java {
 
 /// What a Java handle points to. The handle sees to it that nothing uses one that was released.
-using Object =
-    std::variant<Db, Snapshot, Transaction, WriteBatch, BulkLoader, Cursor, Options, Runtime>;
+using Object = std::variant<Db, Snapshot, Transaction, WriteBatch, BulkLoader, Cursor, Options,
+                            Runtime, std::shared_ptr<Device>>;
 
 template <class T>
 jlong new_object(T value) {

@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "bytes.h"
 #include "objects.h"
 
 namespace deltaleaf::java {
@@ -59,5 +60,12 @@ class ReportWriter {
  private:
   std::string bytes_;
 };
+
+template <class Report>
+jbyteArray flatten(JNIEnv* env, const Report& report) {
+  ReportWriter out;
+  out.add(report);
+  return new_array(env, out.bytes());
+}
 
 }  // namespace deltaleaf::java

@@ -190,11 +190,8 @@ static void describe(ReportWriter& out, const WriteBatch::Change& change) {
   out.field("expiry", change.expiry);
 }
 
-template <class Report>
-static jbyteArray flatten(JNIEnv* env, const Report& report) {
-  ReportWriter out;
-  out.add(report);
-  return new_array(env, out.bytes());
+static Stats stats_of(jlong db, jboolean with_trees) {
+  return with_trees == JNI_TRUE ? value_of(as<Db>(db).stats_with_trees()) : as<Db>(db).stats();
 }
 
 }  // namespace deltaleaf::java
@@ -202,30 +199,37 @@ static jbyteArray flatten(JNIEnv* env, const Report& report) {
 using namespace deltaleaf;
 using namespace deltaleaf::java;
 
-jbyteArray Java_deltaleaf_Native_stats(JNIEnv* env, jclass, jlong db) {
-  return guarded(env, [&] { return flatten(env, as<Db>(db).stats()); });
+jbyteArray Java_deltaleaf_Native_stats(JNIEnv* env, jclass, jlong db, jboolean with_trees) {
+  return guarded(env, [&] { return flatten(env, stats_of(db, with_trees)); });
 }
 
-jbyteArray Java_deltaleaf_Native_statsWithTrees(JNIEnv* env, jclass, jlong db) {
-  return guarded(env, [&] { return flatten(env, value_of(as<Db>(db).stats_with_trees())); });
-}
-
-jbyteArray Java_deltaleaf_Native_statsAsJson(JNIEnv* env, jclass, jlong db) {
-  return guarded(env, [&] { return new_array(env, to_json(as<Db>(db).stats())); });
+jbyteArray Java_deltaleaf_Native_statsAsJson(JNIEnv* env, jclass, jlong db, jboolean with_trees) {
+  return guarded(env, [&] { return new_array(env, to_json(stats_of(db, with_trees))); });
 }
 
 jbyteArray Java_deltaleaf_Native_statsForPrometheus(JNIEnv* env, jclass, jobjectArray names,
-                                                    jlongArray dbs) {
+                                                    jlongArray dbs, jboolean with_trees) {
   return guarded(env, [&] {
     std::vector<NamedStats> stores;
     for (jsize i = 0, count = env->GetArrayLength(dbs); i < count; ++i) {
       jlong db = 0;
       env->GetLongArrayRegion(dbs, i, 1, &db);
       jobject name = env->GetObjectArrayElement(names, i);
-      stores.push_back({string_of(env, static_cast<jbyteArray>(name)), as<Db>(db).stats()});
+      stores.push_back({string_of(env, static_cast<jbyteArray>(name)), stats_of(db, with_trees)});
       env->DeleteLocalRef(name);
     }
     return new_array(env, to_prometheus(stores));
+  });
+}
+
+jlong Java_deltaleaf_Native_quantile(JNIEnv* env, jclass, jlong count, jlongArray buckets,
+                                     jdouble fraction) {
+  return guarded(env, [&]() -> jlong {
+    Histogram histogram{.count = static_cast<std::uint64_t>(count)};
+    env->GetLongArrayRegion(buckets, 0, Histogram::kBuckets,
+                            reinterpret_cast<jlong*>(histogram.buckets.data()));
+    check_java(env);
+    return histogram.quantile(fraction).count();
   });
 }
 

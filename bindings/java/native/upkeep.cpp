@@ -31,8 +31,9 @@ void Java_deltaleaf_Native_backup(JNIEnv* env, jclass, jlong address, jint compr
     const auto& db = as<Db>(address);
     const Progress progress = progress_of(env, listener);
     const auto back_up_to = [&](const auto& copy) {
-      return compression < 0 ? db.backup(copy, progress)
-                             : db.backup_as(static_cast<Compression>(compression), copy, progress);
+      return compression == deltaleaf_Native_SAME_LAYOUT
+                 ? db.backup(copy, progress)
+                 : db.backup_as(static_cast<Compression>(compression), copy, progress);
     };
     check(path != nullptr ? back_up_to(path_of(env, path)) : back_up_to(device_of(env, device)));
   });

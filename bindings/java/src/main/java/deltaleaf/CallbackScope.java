@@ -29,7 +29,7 @@ final class CallbackScope {
     if (wanted.compareTo(allowed) > 0) {
       throw new DeltaleafException.Locked(
           switch (allowed) {
-            case NONE -> "a merge operator, a clock or a device must not use a store";
+            case NONE -> "a merge operator, clock, device or backup's stream must not use a store";
             case READ -> "a progress listener may only read; throw there to end the work";
             default -> "an event handler must not close or refresh a store";
           });

@@ -17,7 +17,10 @@ import java.util.function.LongFunction;
  * <p>Where a method takes a {@link Progress}, that may be null.
  */
 public final class Db extends NativeObject implements CommittedReader, StoreWriter {
-  private static final int SAME_LAYOUT = -1;
+  public static final int MAX_VALUE_SIZE = 1 << 30;
+
+  /** In bytes of UTF-8. */
+  public static final int MAX_TREE_NAME_SIZE = 511;
 
   private Db(long address) {
     super(address, null, null);
@@ -168,12 +171,12 @@ public final class Db extends NativeObject implements CommittedReader, StoreWrit
 
   /** Writes one moment to a new store, while writers go on. It refuses a path that exists. */
   public void backup(Path copy, Progress progress) {
-    backUp(SAME_LAYOUT, Arguments.path(copy), null, progress);
+    backUp(Native.SAME_LAYOUT, Arguments.path(copy), null, progress);
   }
 
   /** The same, onto a blank device. */
   public void backup(Device copy, Progress progress) {
-    backUp(SAME_LAYOUT, null, Objects.requireNonNull(copy, "copy"), progress);
+    backUp(Native.SAME_LAYOUT, null, Objects.requireNonNull(copy, "copy"), progress);
   }
 
   /** A backup that has this layout in place of the store's own. */
@@ -206,21 +209,31 @@ public final class Db extends NativeObject implements CommittedReader, StoreWrit
   }
 
   public Stats stats() {
-    return report(Stats.class, Native::stats);
+    return report(Stats.class, db -> Native.stats(db, false));
   }
 
   /** The same with the size of each tree, for which it may read a few inner nodes. */
   public Stats statsWithTrees() {
-    return report(Stats.class, Native::statsWithTrees);
+    return report(Stats.class, db -> Native.stats(db, true));
   }
 
   /** One object on one line. */
   public String statsAsJson() {
-    return Arguments.text(call(Access.READ, Native::statsAsJson));
+    return statsAsJson(false);
+  }
+
+  /** The same, of {@link #statsWithTrees} if you ask for that. */
+  public String statsAsJson(boolean withTrees) {
+    return Arguments.text(call(Access.READ, db -> Native.statsAsJson(db, withTrees)));
   }
 
   /** The stats in Prometheus's text format, with each store's name as the label {@code store}. */
   public static String statsForPrometheus(Map<String, Db> stores) {
+    return statsForPrometheus(stores, false);
+  }
+
+  /** The same, of {@link #statsWithTrees} if you ask for that. */
+  public static String statsForPrometheus(Map<String, Db> stores, boolean withTrees) {
     List<Map.Entry<String, Db>> named = List.copyOf(new TreeMap<>(stores).entrySet());
     byte[][] names = new byte[named.size()][];
     long[] addresses = new long[named.size()];
@@ -231,7 +244,7 @@ public final class Db extends NativeObject implements CommittedReader, StoreWrit
         addresses[entered] = named.get(entered).getValue().enter(Access.READ);
         entered++;
       }
-      return Arguments.text(Native.statsForPrometheus(names, addresses));
+      return Arguments.text(Native.statsForPrometheus(names, addresses, withTrees));
     } finally {
       named.subList(0, entered).forEach(store -> store.getValue().exit());
     }

@@ -34,4 +34,27 @@ public interface Device {
       throw new DeltaleafException.NoSpace("the device has no free blocks left");
     }
   }
+
+  /**
+   * A write of blocks that will soon be written again. Until the next flush they may stay in a
+   * cache that outlives the process. {@link Options#surviveProcessDeath} uses it.
+   */
+  default void writeBuffered(long block, byte[] data) throws IOException {
+    write(block, data);
+  }
+
+  /** A trim of fewer blocks has no effect, so the store writes zeros instead. It is asked once. */
+  default long shortestTrim() {
+    return 1;
+  }
+
+  /** For {@link Stats#ioPath}. It is asked once. */
+  default String ioPath() {
+    return "custom device";
+  }
+
+  /** For {@link Stats#fileSystemNote}. It is asked once. */
+  default String fileSystemNote() {
+    return "";
+  }
 }

@@ -6,6 +6,9 @@ import java.util.Objects;
 
 /** What a merge does to a key's value. The built-in ones run no Java. */
 public final class MergeOperator {
+  /** In bytes of UTF-8. */
+  public static final int MAX_NAME_SIZE = 255;
+
   /** Sums numbers from {@link #encodeLong}, and wraps around. */
   public static final MergeOperator ADD = builtIn("add");
 

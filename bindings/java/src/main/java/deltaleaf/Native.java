@@ -1,5 +1,8 @@
 package deltaleaf;
 
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.time.InstantSource;
 import java.util.function.Consumer;
@@ -7,6 +10,7 @@ import java.util.function.Consumer;
 /** The native functions. Text goes as UTF-8, and each object as the address from its handle. */
 final class Native {
   static final long NO_TIME = -1;
+  static final int SAME_LAYOUT = -1;
 
   static final int FIRST = 0;
   static final int LAST = 1;
@@ -21,6 +25,10 @@ final class Native {
   static final int DEVICE_FLUSH = 3;
   static final int DEVICE_SIZE = 4;
   static final int DEVICE_RESIZE = 5;
+  static final int DEVICE_WRITE_BUFFERED = 6;
+  static final int DEVICE_SHORTEST_TRIM = 7;
+  static final int DEVICE_IO_PATH = 8;
+  static final int DEVICE_FILE_SYSTEM_NOTE = 9;
 
   static {
     NativeLibrary.load();
@@ -183,15 +191,58 @@ final class Native {
   static native void backup(
       long db, int compression, byte[] path, Device device, Progress progress);
 
+  // backups.cpp
+
+  static native byte[] addBackup(
+      long db, byte[] folder, boolean full, boolean adopt, Progress progress);
+
+  static native byte[] listBackups(byte[] folder);
+
+  static native byte[] verifyBackups(byte[] folder, long id, Progress progress);
+
+  static native long pruneBackups(byte[] folder, long keep);
+
+  static native long removeBackup(byte[] folder, long id);
+
+  static native byte[] restoreBackup(
+      byte[] folder,
+      byte[] path,
+      Device device,
+      long id,
+      boolean replace,
+      int compression,
+      Progress progress);
+
+  static native void writeBackupStream(long db, OutputStream out, Progress progress)
+      throws IOException;
+
+  static native void restoreBackupStream(
+      InputStream in,
+      byte[] path,
+      Device device,
+      long id,
+      boolean replace,
+      int compression,
+      Progress progress)
+      throws IOException;
+
+  // device.cpp
+
+  static native long openFileDevice(byte[] path, long options);
+
+  static native long useDevice(long device, int operation, long block, long count, byte[] data);
+
+  static native byte[] deviceText(long device, int which);
+
   // reports.cpp
 
-  static native byte[] stats(long db);
+  static native byte[] stats(long db, boolean withTrees);
 
-  static native byte[] statsWithTrees(long db);
+  static native byte[] statsAsJson(long db, boolean withTrees);
 
-  static native byte[] statsAsJson(long db);
+  static native byte[] statsForPrometheus(byte[][] names, long[] dbs, boolean withTrees);
 
-  static native byte[] statsForPrometheus(byte[][] names, long[] dbs);
+  static native long quantile(long count, long[] buckets, double fraction);
 
   static native byte[] runtimeStats(long runtime);
 

@@ -11,7 +11,16 @@ import java.util.function.LongFunction;
 
 /** How to open a store. Each method sets one option, and gives this object back. */
 public final class Options {
+  /** The default of {@link #maxKeySize}. */
+  public static final int MAX_KEY_SIZE = 1024;
+
   public static final int MAX_LONG_KEY_SIZE = 64 << 10;
+
+  /** The most log blocks that every budget allows. More need a budget of 1 MiB. */
+  public static final int MAX_LOG_BLOCKS = 8;
+
+  public static final int MAX_LONG_LOG_BLOCKS = 32;
+  public static final long MIN_MEMORY_BUDGET = 512 << 10;
 
   /** Whether twigs, the inner nodes above the leaves, get logs. */
   public enum TwigLogs {

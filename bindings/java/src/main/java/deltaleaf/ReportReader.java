@@ -33,7 +33,7 @@ final class ReportReader {
     for (int i = 0; i < components.length; i++) {
       String name = Arguments.text(array());
       if (!name.equals(components[i].getName())) {
-        throw new AssertionError("reports.cpp wrote " + name + " in place of " + components[i]);
+        throw new AssertionError("the native code wrote " + name + " in place of " + components[i]);
       }
       types[i] = components[i].getType();
       values[i] = value(components[i].getGenericType());

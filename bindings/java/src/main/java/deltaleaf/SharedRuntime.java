@@ -7,6 +7,8 @@ import deltaleaf.CallbackScope.Access;
  * Options#runtime}. After it is closed, it lasts until its stores are closed too.
  */
 public final class SharedRuntime extends NativeObject {
+  public static final long MIN_MEMORY_BUDGET = 4 << 20;
+
   private static final int DEFAULT_THREADS = -1;
 
   /**

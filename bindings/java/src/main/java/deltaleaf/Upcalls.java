@@ -2,6 +2,8 @@ package deltaleaf;
 
 import deltaleaf.CallbackScope.Access;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.time.Duration;
 import java.time.InstantSource;
 import java.util.Objects;
@@ -82,6 +84,10 @@ final class Upcalls {
         case Native.DEVICE_TRIM -> device.trim(block, count);
         case Native.DEVICE_FLUSH -> device.flush();
         case Native.DEVICE_RESIZE -> device.resize(count);
+        case Native.DEVICE_WRITE_BUFFERED -> device.writeBuffered(block, data);
+        case Native.DEVICE_SHORTEST_TRIM -> {
+          return Arguments.notNegative(device.shortestTrim(), "a device's shortestTrim");
+        }
         default -> {
           return Arguments.notNegative(device.blockCount(), "a device's blockCount");
         }
@@ -90,6 +96,30 @@ final class Upcalls {
     } finally {
       CallbackScope.allow(before);
     }
+  }
+
+  static byte[] deviceText(Device device, int which) {
+    String text = which == Native.DEVICE_IO_PATH ? device.ioPath() : device.fileSystemNote();
+    return Arguments.utf8(Objects.requireNonNull(text, "a device's ioPath or fileSystemNote"));
+  }
+
+  static void write(OutputStream out, byte[] piece, int size) throws IOException {
+    Access before = CallbackScope.allow(Access.NONE);
+    try {
+      out.write(piece, 0, size);
+    } finally {
+      CallbackScope.allow(before);
+    }
+  }
+
+  static int read(InputStream in, byte[] piece, int size) throws IOException {
+    // The library takes 0 for the end, which is what it means from readNBytes and not from read.
+    int count = in.readNBytes(piece, 0, size);
+    // Native code copies this many bytes into a buffer that has room for no more than it asked.
+    if (count < 0 || count > size) {
+      throw new IOException("the stream gave " + count + " bytes when it was asked for " + size);
+    }
+    return count;
   }
 
   private static void warn(String message, Throwable cause) {

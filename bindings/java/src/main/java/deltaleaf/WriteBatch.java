@@ -45,6 +45,10 @@ public final class WriteBatch extends NativeObject implements StoreWriter {
     return call(Access.READ, Native::size);
   }
 
+  public boolean isEmpty() {
+    return size() == 0;
+  }
+
   public void clear() {
     run(Access.READ, Native::clear);
   }

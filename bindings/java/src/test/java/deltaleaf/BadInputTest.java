@@ -13,6 +13,8 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
+import java.util.function.LongConsumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 
@@ -43,6 +45,12 @@ class BadInputTest extends StoreFixture {
               () -> db.inspect(Tree.DEFAULT, null),
               () -> db.backup((Path) null, null),
               () -> db.backup((Device) null, null),
+              () -> Backups.add(null, folder),
+              () -> Backups.add(db, folder, null, null),
+              () -> Backups.list(null),
+              () -> Backups.restore(folder, (Device) null, RestoreOptions.DEFAULT, null),
+              () -> Backups.writeStream(db, null),
+              () -> Backups.restoreStream(null, path()),
               () -> Db.open(null),
               () -> Db.open(path(), null),
               () -> cursor.seek(null),
@@ -82,6 +90,34 @@ class BadInputTest extends StoreFixture {
           assertTrue(message.contains(word), message);
         });
     assertThrows(DeltaleafException.NotFound.class, () -> db.put(new Tree(-7), key, key));
+  }
+
+  @Test
+  void theLimitsAreTheLibrarys() {
+    Map<Long, LongConsumer> greatest =
+        Map.of(
+            (long) Options.MAX_KEY_SIZE, size -> db.put(new byte[(int) size], key),
+            (long) Db.MAX_TREE_NAME_SIZE, size -> db.createTree("n".repeat((int) size)),
+            (long) Options.MAX_LONG_LOG_BLOCKS,
+                count -> create(new Options().logBlocks((int) count)));
+    greatest.forEach(
+        (limit, use) -> {
+          use.accept(limit);
+          assertThrows(DeltaleafException.class, () -> use.accept(limit + 1));
+        });
+    Map<Long, LongConsumer> least =
+        Map.of(
+            Options.MIN_MEMORY_BUDGET, budget -> create(new Options().memoryBudget(budget)),
+            SharedRuntime.MIN_MEMORY_BUDGET, budget -> new SharedRuntime(budget).close());
+    least.forEach(
+        (limit, use) -> {
+          use.accept(limit);
+          assertThrows(DeltaleafException.class, () -> use.accept(limit - 1));
+        });
+  }
+
+  private void create(Options options) {
+    Db.open(folder.resolve(UUID.randomUUID() + ".dl"), options).close();
   }
 
   @Test

@@ -1,6 +1,7 @@
 package deltaleaf;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -51,10 +52,20 @@ class OperationsTest extends StoreFixture {
     assertEquals(2, commits.count());
     assertEquals(2, commits.buckets().stream().mapToLong(count -> count).sum());
     assertTrue(commits.median().toNanos() > 0 && commits.total().toSeconds() < 60);
+    assertEquals(commits.median(), commits.quantile(0.5));
+    assertEquals(commits.percentile99(), commits.quantile(0.99));
+    int slowest = Histogram.BUCKETS - 1;
+    while (commits.buckets().get(slowest) == 0) {
+      slowest--;
+    }
+    assertEquals(Histogram.upperBound(slowest), commits.quantile(1));
     assertEquals("named", db.statsWithTrees().trees().get(1).name());
     assertTrue(db.statsAsJson().contains("\"commits\":" + db.stats().commits()));
     String text = Db.statsForPrometheus(Map.of("orders", db));
     assertTrue(text.contains("store=\"orders\""), text);
+    assertFalse(text.contains("tree=\"named\"") || db.statsAsJson().contains("\"named\""));
+    assertTrue(Db.statsForPrometheus(Map.of("orders", db), true).contains("tree=\"named\""));
+    assertTrue(db.statsAsJson(true).contains("\"named\""));
   }
 
   @Test
