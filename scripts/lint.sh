@@ -27,7 +27,7 @@ failed=()
 
 # Sets `files` to the project's files under the paths that match an extended regular expression.
 select_files() {
-  mapfile -t files < <(find "${paths[@]}" -type f | grep -E "$1" | sort)
+  mapfile -t files < <(find "${paths[@]}" -type f -not -path 'bindings/*/target/*' | grep -E "$1" | sort)
   ((${#files[@]} > 0))
 }
 
@@ -74,8 +74,8 @@ lint_cpp() {
   check clang-format "$format" --dry-run --Werror "${files[@]}"
 
   select_files '\.(c|cpp)$' || return 0
-  # These need Python's and nanobind's headers, so bindings/python/test.sh gives them to clang-tidy.
-  mapfile -t files < <(printf '%s\n' "${files[@]}" | grep -v '^bindings/python/')
+  # These need Python's or Java's headers, so each package's test.sh gives them to clang-tidy.
+  mapfile -t files < <(printf '%s\n' "${files[@]}" | grep -v '^bindings/')
   ((${#files[@]} > 0)) || return 0
   # clang-tidy cannot read GCC's precompiled headers.
   [[ -n ${BUILD_DIR:-} ]] || cmake --preset release -B build/lint -DDELTALEAF_PRECOMPILE=OFF \

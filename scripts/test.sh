@@ -13,6 +13,7 @@ Installs what is missing, builds, lints and tests. Without a STEP it runs them a
   fuzz      a short, seeded run of each fuzzer
   package   the install, the .deb, and the examples outside the checkout with GCC and Clang
   python    the Python package, built as a wheel and used outside the checkout
+  java      the Java and Kafka Streams jars, with a broker on loopback
 This one runs only when it is named:
   quick     the unit, model and golden tests, in under three minutes with their build
 Each step's output goes to build/logs/. JOBS limits the processes of each step.
@@ -57,6 +58,7 @@ step_tsan() { sanitized tsan; }
 step_fuzz() { without_aslr tests/fuzz/run.sh; }
 step_package() { tests/packaging/run.sh build/release; }
 step_python() { bindings/python/test.sh build/release; }
+step_java() { bindings/java/test.sh build/release; }
 
 run_step() {
   local log=$LOGS/$1.log start=$SECONDS status=0
@@ -103,10 +105,10 @@ stop_jobs() {
 }
 
 steps=("$@")
-((${#steps[@]} > 0)) || steps=(release asan tsan lint package fuzz python)
+((${#steps[@]} > 0)) || steps=(release asan tsan lint package java fuzz python)
 for step in "${steps[@]}"; do
   case $step in
-    quick | release | lint | asan | tsan | fuzz | package | python) ;;
+    quick | release | lint | asan | tsan | fuzz | package | python | java) ;;
     -h | --help) usage && exit ;;
     *) echo "Unknown step: $step" >&2 && usage >&2 && exit 2 ;;
   esac
@@ -125,7 +127,7 @@ mkdir -p "$LOGS"
 # Background jobs ignore Ctrl-C.
 trap stop_jobs INT TERM
 
-if wanted release || wanted package || wanted python; then
+if wanted release || wanted package || wanted python || wanted java; then
   run_step build
   [[ ! -e $LOGS/build.failed ]] || exit 1
 fi

@@ -13,9 +13,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .package_index import package_index
-from .runs import PACKAGES, BenchRun, FioRun, Run, prerequisite, title
+from .runs import JOB_FILE, PACKAGES, BenchRun, FioRun, Run, prerequisite, title
 from .targets import NotMeasured, Result
 
+JOBS = Path(__file__).resolve().parents[2] / "bench/jobs"
 BLOCK = 4096
 FIO_SECONDS = 3
 
@@ -118,7 +119,8 @@ class Runner:
             flags["values"] = str(package_index(self.folder))
         if pace:
             flags["rate"] = str(round(statistics.median(each["ops_per_sec"] for each in pace) / 2))
-        arguments = [f"--{key}={value}" for key, value in flags.items()]
+        arguments = [str(JOBS / flags.pop(JOB_FILE))] if JOB_FILE in flags else []
+        arguments += [f"--{key}={value}" for key, value in flags.items()]
         subprocess.run([str(self.bench), "run", "--quiet", *arguments], check=True)
 
     def _run_fio(self, run: FioRun, store: list[Result], output: Path) -> None:

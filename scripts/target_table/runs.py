@@ -8,6 +8,8 @@ Settings = tuple[tuple[str, str], ...]
 # The size of a record in bytes, or PACKAGES for values from Debian's package index.
 Records = int | str
 PACKAGES = "packages"
+# The setting that names a file under bench/jobs/, which the others add to.
+JOB_FILE = "job"
 
 
 def records(size: Records) -> dict[str, object]:

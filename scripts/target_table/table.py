@@ -1,49 +1,26 @@
 """Every target, in groups."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import product
 
-from . import ordinary
-from .rows import READ_SPEED, WRITE_SPEED, Targets, at_least, at_most, dwarfed, pair, timed
-from .runs import BenchRun, FioRun, Run, on_emulator, on_files
+from . import ordinary, speed
+from .rows import (
+    HEADLINE_SIZES,
+    LOOKUPS,
+    OURS,
+    READ_SPEED,
+    SPEED_SIZES,
+    WRITE_SPEED,
+    Targets,
+    against,
+    at_least,
+    at_most,
+    dwarfed,
+    own,
+    pair,
+)
+from .runs import BenchRun, Run, on_emulator, on_files
 from .targets import Bound, Figure, Target
-
-OURS = "deltaleaf"
-HEADLINE_SIZES = (128, 32, 16)
-SPEED_SIZES = (32, 128)
-LOOKUPS = "op_counts.read"
-# "No collapse": 16 threads keep this share of the speed of 2, and a queue of its early speed.
-NO_COLLAPSE = 0.8
-# A log changes what an uncached read takes, so ours are measured with logs and without.
-STATES: dict[str, dict[str, object]] = {"": {}, ", not compacted": {"compact": "off"}}
-# What the table calls a field that another of the same run is divided by.
-BASES = {
-    "user_bytes": "user bytes",
-    "live_bytes": "the data",
-    "ops_per_sec": "writes",
-    LOOKUPS: "lookups",
-}
-
-
-def against(
-    peer: str,
-    name: str,
-    size: int,
-    run: Callable[..., Run],
-    field: str,
-    bound: Bound,
-    **more: object,
-) -> Target:
-    """Compares deltaleaf with a peer on the same run."""
-    both = pair(field, run(OURS, size, **more), run(peer, size, **more))
-    return Target(name, size, peer, (both,), bound)
-
-
-def own(name: str, size: int, run: Run, amount: str, base: str, bound: Bound) -> Target:
-    """Bounds one field of a run ÷ another."""
-    figures = Figure((run,), amount), Figure((run,), base)
-    return Target(name, size, BASES[base], (figures,), bound)
 
 
 def physical_wa(name: str, size: int, run: Run, limit: float) -> Target:
@@ -68,20 +45,6 @@ def logged(engine: str, size: int) -> BenchRun:
     # The data is cached and no checkpoint falls in the window, so only the WAL is written.
     only_wal = {"memory": "cached", "warmup": "none", "checkpoints": 1, "ops": 5000}
     return on_emulator(engine, record_size=size, wal="sync", threads=1, **only_wal)
-
-
-def overwrite(engine: str, size: int) -> BenchRun:
-    # WiredTiger rewrites a page for nearly every update, so it is steady once its cache is full.
-    if engine == "wiredtiger":
-        return on_files(engine, record_size=size, warmup="2s", time=5)
-    return on_files(engine, record_size=size, passes=1)
-
-
-def fill(engine: str, size: int, workload: str) -> BenchRun:
-    # WiredTiger's whole fill takes minutes. Its start, while the tree is small, is its best part.
-    if engine == "wiredtiger":
-        return on_files(engine, record_size=size, workload=workload, time=15)
-    return on_files(engine, record_size=size, workload=workload, time_limit=0)
 
 
 def wear() -> Targets:
@@ -156,7 +119,7 @@ def large_wear() -> Targets:
 
 def large_overwrites() -> Targets:
     for size in SPEED_SIZES:
-        runs = (dwarfed(overwrite(engine, size)) for engine in (OURS, "rocksdb"))
+        runs = (dwarfed(speed.overwrite(engine, size)) for engine in (OURS, "rocksdb"))
         name = "random overwrites, memory = 1/500"
         yield Target(name, size, "rocksdb", (pair(WRITE_SPEED, *runs),), at_least(1))
 
@@ -200,83 +163,6 @@ def btree_wear() -> Targets:
         yield Target(name, size, "deltaleaf-plain", (pair("wa_physical", *runs),), at_most(0.25))
 
 
-def write_speed(name: str, size: int, run: Callable[..., Run], **more: object) -> Targets:
-    if size == 32:
-        yield against("rocksdb", name, size, run, WRITE_SPEED, at_least(1.5), **more)
-        yield against("wiredtiger", name, size, run, WRITE_SPEED, at_least(10), **more)
-        return
-    ours = run(OURS, size, **more)
-    speeds = pair(WRITE_SPEED, ours, run("rocksdb", size, **more))
-    yield Target(name, size, "rocksdb", (speeds,), at_least(1), either=name)
-    iops = pair("iops", ours, FioRun("randwrite"), FioRun("randread"))
-    yield Target("or IOPS kept busy", size, "fio", (iops,), at_least(0.8), either=name)
-
-
-def overwrites() -> Targets:
-    for size in SPEED_SIZES:
-        yield from write_speed("random overwrites", size, overwrite)
-    yield against("rocksdb", "random overwrites", 16, overwrite, WRITE_SPEED, at_least(1))
-    for size in HEADLINE_SIZES:
-        run = (overwrite(OURS, size),)
-        memory = Figure(run, "engine_peak_memory"), Figure(run, "options.memory", plus=2 << 20)
-        yield Target("peak memory", size, "budget + 2 MiB", (memory,), at_most(1))
-
-
-def fills() -> Targets:
-    for size in SPEED_SIZES:
-        yield from write_speed("random fill", size, fill, workload="fillrandom")
-        name = "sequential fill"
-        yield against("rocksdb", name, size, fill, WRITE_SPEED, at_least(2), workload="fillseq")
-
-
-def latency() -> Targets:
-    def paced(engine: str, size: int) -> BenchRun:
-        run = on_files(engine, record_size=size, time=10)
-        return replace(run, paced_by=overwrite("rocksdb", size))
-
-    for size in SPEED_SIZES:
-        name = "P99.9 write latency at half RocksDB's rate"
-        yield against("rocksdb", name, size, paced, "write_latency_ns.p999", at_most(1))
-
-
-def cached(name: str, workload: str, ratios: dict[str, float]) -> Targets:
-    work = {"workload": workload, "memory": "cached", "threads": 1}
-    for size in SPEED_SIZES:
-        for peer, ratio in ratios.items():
-            yield against(peer, name, size, timed, READ_SPEED, at_least(ratio), **work)
-
-
-def reads() -> Targets:
-    ratios = {"rocksdb": 2.5, "wiredtiger": 1.5, "lmdb": 1}
-    yield from cached("cached point reads", "readrandom", ratios)
-    for (state, settings), size in product(STATES.items(), SPEED_SIZES):
-        ours = timed(OURS, size, "readrandom", memory="1/32", threads=4, **settings)
-        theirs = timed("rocksdb", size, "readrandom", memory="1/32", threads=4)
-        name = f"uncached point reads{state}"
-        yield Target(name, size, "rocksdb", (pair(READ_SPEED, ours, theirs),), at_least(1))
-        yield own("device reads for those", size, ours, "device_reads", LOOKUPS, at_most(1.05))
-
-
-def scans() -> Targets:
-    yield from cached("cached scans of 100 records", "scan", {"rocksdb": 3, "lmdb": 1})
-    for (state, settings), size in product(STATES.items(), SPEED_SIZES):
-        ours = on_files(OURS, record_size=size, workload="fullscan", ops=3, **settings)
-        speeds = pair("read_bytes_per_sec", ours, FioRun("randread", extent_of=ours))
-        name = f"bytes of a full uncached scan{state}"
-        yield Target(name, size, "fio", (speeds,), at_least(0.7))
-
-
-def queue() -> Targets:
-    ours, theirs = (on_files(engine, record_size=32, workload="queue") for engine in (OURS, "lmdb"))
-    yield Target("queue pops", 32, "lmdb", (pair("ops_per_sec", ours, theirs),), at_least(1))
-    # Three tenths at each end, so that one stall of the disk does not decide it.
-    late, early = (
-        Figure((ours,), "ops_per_sec_by_tenth", items=tenths) for tenths in (range(7, 10), range(3))
-    )
-    name = "queue pops, last three tenths"
-    yield Target(name, 32, "its first three", ((late, early),), at_least(NO_COLLAPSE))
-
-
 def counters() -> Targets:
     for name, field, place, bound in (
         ("counters, adds", WRITE_SPEED, on_files, at_least(2)),
@@ -300,40 +186,6 @@ def expiry() -> Targets:
         yield Target(f"expiry by {way}, {name}", 128, "rocksdb", (pair(field, *runs),), bound)
 
 
-def ycsb(label: str, memory: str) -> Targets:
-    peer = "the better of rocksdb, wiredtiger"
-    pairs = []
-    for letter in "abcdef":
-        runs = [
-            on_files(engine, workload=f"ycsb-{letter}", memory=memory, warmup="2s", time=4)
-            for engine in (OURS, "rocksdb", "wiredtiger")
-        ]
-        pairs.append(pair(WRITE_SPEED, *runs))
-        yield Target(f"YCSB {letter.upper()}, {label}", None, peer, (pairs[-1],), at_least(1))
-    yield Target(f"YCSB A–F, {label}, geometric mean", None, peer, tuple(pairs), at_least(1.5))
-
-
-def threads() -> Targets:
-    def reading(size: int, count: int) -> BenchRun:
-        return timed(OURS, size, "readrandom", memory="cached", threads=count)
-
-    def writing(size: int, count: int) -> BenchRun:
-        return on_files(
-            OURS, record_size=size, memory="cached", threads=count, warmup="1x", passes=1
-        )
-
-    for size in SPEED_SIZES:
-        for name, run, field, count, base, ratio in (
-            ("reads", reading, READ_SPEED, 2, 1, 1.7),
-            ("reads", reading, READ_SPEED, 16, 2, NO_COLLAPSE),
-            ("writes", writing, WRITE_SPEED, 2, 1, NO_COLLAPSE),
-            ("writes", writing, WRITE_SPEED, 16, 2, NO_COLLAPSE),
-        ):
-            speeds = pair(field, run(size, count), run(size, base))
-            title = f"cached {name}, {count} threads"
-            yield Target(title, size, f"itself with {base}", (speeds,), at_least(ratio))
-
-
 def commits() -> Targets:
     def synced(engine: str, size: int, threads: int) -> BenchRun:
         # Until a WAL has wrapped once, each sync also makes the file system record new blocks.
@@ -347,6 +199,9 @@ def commits() -> Targets:
     for count in (1, 16):
         name = f"synced commits, {count} at once"
         yield against("rocksdb", name, 128, synced, "ops_per_sec", at_least(1), threads=count)
+    fresh = on_files(OURS, record_size=128, wal="sync", threads=1, warmup="none", time=1)
+    speeds = pair("ops_per_sec", fresh, synced("rocksdb", 128, 1))
+    yield Target("synced commits, from the first on", 128, "rocksdb", (speeds,), at_least(1))
 
 
 def async_wal() -> Targets:
@@ -379,17 +234,20 @@ GROUPS: dict[str, Callable[[], Targets]] = {
     "async-wal": async_wal,
     "growth": growth,
     "commits": commits,
-    "overwrites": overwrites,
-    "fills": fills,
-    "latency": latency,
-    "reads": reads,
-    "scans": scans,
-    "queue": queue,
+    "overwrites": speed.overwrites,
+    "fills": speed.fills,
+    "latency": speed.latency,
+    "reads": speed.reads,
+    "multi-get": speed.multi_get,
+    "scans": speed.scans,
+    "queue": speed.queue,
     "counters": counters,
     "expiry": expiry,
-    "ycsb-cached": lambda: ycsb("cached", "cached"),
-    "ycsb-uncached": lambda: ycsb("uncached", "1/32"),
-    "threads": threads,
+    "ycsb-cached": lambda: speed.ycsb("cached", "cached"),
+    "ycsb-uncached": lambda: speed.ycsb("uncached", "1/32"),
+    "services-cached": lambda: speed.services("cached", "cached", 1.5),
+    "services-uncached": lambda: speed.services("uncached", "1/32", 1),
+    "threads": speed.threads,
     "ordinary-overwrites": ordinary.overwrites,
     "ordinary-large": ordinary.large_wear,
     "ordinary-reads": ordinary.cached_reads,

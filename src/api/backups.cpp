@@ -18,6 +18,8 @@ using namespace internal;  // NOLINT(google-build-using-namespace)
 // Runs `call` on a snapshot, so that close() waits for it.
 template <class Call>
 auto at_one_moment(const Db& db, Call call) {
+  // Another thread may destroy the Db, and that waits only for the call.
+  const std::shared_ptr<Engine> kept = EngineOf(db).get();
   return while_open(db, [&](Engine& engine) {
     return catch_bad_alloc([&] {
       const Timeline::Registration now(engine.timeline());

@@ -171,6 +171,7 @@ Committer::Attempt Committer::try_commit(const Commit& commit, const RecentWrite
   timeline_.set_last(attempt.sequence);
   commits_ += 1;
   changes_ += routes.size();
+  if (routes.size() > kRoutesKept) release(routes_);
   user_bytes_ += commit.user_bytes;
   if (commit.drops_tree) {
     known_trees_.clear();

@@ -20,6 +20,8 @@ Timeline::Registration::Registration(Timeline& timeline)
 }
 
 Timeline::Registration::~Registration() {
+  // A lock that another thread held at the fork is held for good in the child.
+  if (timeline_.state_.in_forked_child()) return;
   {
     Shard& shard = timeline_.shards_[shard_];
     const std::lock_guard lock(shard.latch);

@@ -75,6 +75,21 @@ TEST_P(LiveReader, SeesWhatWasSyncedUntilItIsRefreshed) {
   must(writer_->refresh());
 }
 
+TEST_P(LiveReader, KeepsShrinkFromGrowingTheFile) {
+  churn(3);
+  for (std::uint64_t i = 0; i < kKeys / 2; ++i) {
+    must(writer_->remove(numbered_key(i), kUnsynced));
+    model_.trees[""].erase(numbered_key(i));
+  }
+  must(writer_->compact());
+  must(writer_->checkpoint());
+  const Db reader = open_reader();
+  const std::uintmax_t before = std::filesystem::file_size(path_);
+  must(writer_->shrink());
+  EXPECT_LE(std::filesystem::file_size(path_), before);
+  require_contents(reader.snapshot(), model_);
+}
+
 TEST_P(LiveReader, HoldsOneVersionOfTheStoreAndOnlyWhileItLives) {
   churn(1);
   rewrite_all();

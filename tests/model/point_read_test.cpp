@@ -1,4 +1,5 @@
 #include "support/store_fixture.h"
+#include "support/threads.h"
 
 namespace deltaleaf::test {
 namespace {
@@ -26,12 +27,11 @@ class PointReads : public StoreTest {
     must(db_.put(key, model_.trees[""][key] = random_.bytes(200), kUnsynced));
   }
 
-  double blocks_for_each_read() {
-    constexpr int kReads = 2000;
+  double blocks_for_each_read(int reads = 2000) {
     const std::uint64_t bytes = bytes_read_by([&] {
-      for (int i = 0; i < kReads; ++i) read(random_.below(kRecords));
+      for (int i = 0; i < reads; ++i) read(random_.below(kRecords));
     });
-    return static_cast<double>(bytes) / kBlockSize / kReads;
+    return static_cast<double>(bytes) / kBlockSize / reads;
   }
 
   Model model_;
@@ -42,6 +42,44 @@ TEST_F(PointReads, PassOverAShortLogThatLacksTheKey) {
   must(db_.checkpoint());
   blocks_for_each_read();
   EXPECT_LT(blocks_for_each_read(), 1.6);
+}
+
+TEST_F(PointReads, ReadALongLogOrAFrameButNotBoth) {
+  options_.memory_budget = kMiB;
+  reopen();
+  for (int i = 0; i < 20'000; ++i) change(random_.below(kRecords));
+  for (std::uint64_t number = 0; number < kRecords; number += 50) {
+    must(db_.remove(numbered_key(number), kUnsynced));
+    change(number);
+    must(db_.remove(numbered_key(number) + "x", kUnsynced));
+  }
+  reopen();
+  const double at_first = blocks_for_each_read(200);
+  blocks_for_each_read(4000);
+  EXPECT_LT(blocks_for_each_read(), 0.7 * at_first);
+
+  // A filter that is in the cache must not hide what joins the log later.
+  for (int i = 0; i < 3000; ++i) change(random_.below(kRecords));
+  must(db_.checkpoint());
+  blocks_for_each_read();
+}
+
+TEST_F(PointReads, ManyAtOnceStayWithinTheBudget) {
+  options_.memory_budget = 2 * kMiB;
+  reopen();
+  blocks_for_each_read();
+  run_threads(8, [&](unsigned thread) {
+    std::vector<std::string> keys;
+    for (std::uint64_t number = thread; number < kRecords; number += 101) {
+      keys.push_back(numbered_key(number));
+    }
+    const auto values =
+        must(db_.multi_get(std::vector<std::string_view>(keys.begin(), keys.end())));
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      require(values[i] == model_.trees.at("").at(keys[i]), "a read gives the last value");
+    }
+  });
+  EXPECT_LT(db_.stats().memory.peak, options_.memory_budget + 256 * kKiB);
 }
 
 TEST_F(PointReads, ACachedRecordOutlastsItsNeighboursChangesButNotItsOwn) {
@@ -63,14 +101,14 @@ TEST_F(PointReads, ACachedRecordOutlastsItsNeighboursChangesButNotItsOwn) {
 TEST_F(PointReads, TakeAboutOneBlockOnceCompactHasFoldedTheLogs) {
   for (int i = 0; i < 20'000; ++i) change(random_.below(kRecords));
   must(db_.checkpoint());
-  EXPECT_GT(blocks_for_each_read(), 2);
+  const double with_logs = blocks_for_each_read();
 
   const Snapshot before = db_.snapshot();
   const Model old_model = model_;
   for (int i = 0; i < 500; ++i) change(random_.below(kRecords));
   must(db_.compact());
   blocks_for_each_read();
-  EXPECT_LT(blocks_for_each_read(), 1.3);
+  EXPECT_LT(blocks_for_each_read(), std::min(1.3, with_logs));
   require_contents(before, old_model);
   require_intact(model_);
 }

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "commit/route_forecast.h"
 #include "format/changes.h"
 #include "tree/delta/delta_index.h"
 #include "unit/parts.h"
@@ -59,6 +60,21 @@ TEST_F(CommitPath, ASyncedCommitHidesLaterOnesUntilItIsDurable) {
   EXPECT_EQ(visible_value("k"), "synced");
   EXPECT_EQ(visible_value("other"), "unsynced");
   EXPECT_EQ(drive->counters().flushes, 1U);
+}
+
+TEST_F(CommitPath, AForecastIsVoidOnceASegmentHasLeftTheTree) {
+  std::string changes;
+  append_change(changes, {}, {"k", "value", Kind::put});
+  EXPECT_TRUE(RouteForecast(tree, changes).routes().empty());
+  put("k", "one");
+  const RouteForecast forecast(tree, changes);
+  ASSERT_EQ(forecast.routes().size(), 1U);
+  EXPECT_EQ(forecast.routes()[0], &segment());
+  segment().damaged = true;
+  EXPECT_TRUE(forecast.routes().empty());
+  segment().damaged = false;
+  tree.close();
+  EXPECT_TRUE(forecast.routes().empty());
 }
 
 TEST_F(CommitPath, ARefusedCommitLeavesNoTrace) {

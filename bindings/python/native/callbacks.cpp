@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "bytes.h"
+#include "reports.h"
 
 namespace deltaleaf::python {
 namespace {
@@ -69,6 +70,15 @@ std::chrono::system_clock::time_point read_clock(nb::handle function) {
   }
 }
 
+bool tell_of(const Event& event, nb::handle function) {
+  try {
+    call_python(function, {report_of(event).ptr()});
+  } catch (nb::python_error& error) {
+    if (!repeat_if_interrupt(error)) error.discard_as_unraisable(function);
+  }
+  return true;
+}
+
 // Python runs signal handlers on that thread alone.
 bool is_main_thread() {
   const nb::module_ threading = nb::module_::import_("threading");
@@ -81,7 +91,8 @@ bool is_main_thread() {
 void CallbackScope::refuse_if_forbidden(const Target& store, Access access) const {
   for (const CallbackScope* scope = this; scope != nullptr; scope = scope->outer_) {
     if (scope->store_ == nullptr) {
-      fail(ErrorCode::locked, "a merge operator or a clock must not use a store");
+      fail(ErrorCode::locked,
+           "a merge operator, a clock, an event handler or a stream must not use a store");
     }
     if (scope->store_ == &store && access == Access::write) {
       fail(ErrorCode::locked,
@@ -111,6 +122,12 @@ MergeOperator::Apply Callbacks::merge_function(nb::handle function) {
 Clock Callbacks::clock(nb::handle function) {
   return [slot = slot_for(function, "clock")] {
     return with_function(*slot, std::chrono::system_clock::time_point(), read_clock);
+  };
+}
+
+EventHandler Callbacks::event_handler(nb::handle function) {
+  return [slot = slot_for(function, "on_event")](const Event& event) {
+    with_function(*slot, false, [&](nb::handle handler) { return tell_of(event, handler); });
   };
 }
 

@@ -47,6 +47,7 @@ class Callbacks {
 
   MergeOperator::Apply merge_function(nb::handle function);
   Clock clock(nb::handle function);
+  EventHandler event_handler(nb::handle function);
 
   [[nodiscard]] bool empty() const { return slots_.empty(); }
   /// A later call of one of the functions fails.

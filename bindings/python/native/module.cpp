@@ -1,6 +1,7 @@
 // deltaleaf._native. The classes that programs see are in src/deltaleaf, and are built on these.
 
 #include "drives.h"
+#include "runtime.h"
 #include "scan.h"
 #include "store.h"
 #include "subscripts.h"
@@ -14,6 +15,8 @@ NB_MODULE(_native, module) {
   bind_drives(module);
   bind_target(module);
   bind_upkeep(module, bind_store(module));
+  bind_runtime(module);
+  bind_backups(module);
   bind_snapshot(module);
   bind_transaction(module);
   bind_batch(module);

@@ -1,5 +1,7 @@
 #include "options.h"
 
+#include "runtime.h"
+
 namespace deltaleaf::python {
 namespace {
 
@@ -28,6 +30,13 @@ TreeOptions read_tree_options(Keywords& given, Callbacks& callbacks) {
 
 }  // namespace
 
+std::optional<Compression> compression_from(nb::handle given) {
+  if (given.is_none()) return std::nullopt;
+  return choice_from<Compression>(
+      given, "compression",
+      {{"none", Compression::none}, {"zstd", Compression::zstd}, {"lz4", Compression::lz4}});
+}
+
 TreeOptions tree_options_from(const nb::dict& keywords, Callbacks& callbacks) {
   Keywords given(keywords);
   TreeOptions options = read_tree_options(given, callbacks);
@@ -55,8 +64,8 @@ Options options_from(Keywords& given, Callbacks& callbacks) {
   given.read("file_mode", options.file_mode);
   given.read("upgrade_format", options.upgrade_format);
   given.read("zero_freed_blocks", options.zero_freed_blocks);
-  given.read("compression", options.compression,
-             {{"none", Compression::none}, {"zstd", Compression::zstd}, {"lz4", Compression::lz4}});
+  given.read("survive_process_death", options.survive_process_death);
+  options.compression = compression_from(given.take("compression")).value_or(options.compression);
   given.read("twig_logs", options.twig_logs,
              {{"automatic", TwigLogs::automatic},
               {"always", TwigLogs::always},
@@ -73,6 +82,12 @@ Options options_from(Keywords& given, Callbacks& callbacks) {
   }
   if (const nb::object clock = given.take("clock"); !clock.is_none()) {
     options.clock = callbacks.clock(clock);
+  }
+  if (const nb::object handler = given.take("on_event"); !handler.is_none()) {
+    options.on_event = callbacks.event_handler(handler);
+  }
+  if (const nb::object runtime = given.take("runtime"); !runtime.is_none()) {
+    options.runtime = runtime_from(runtime);
   }
   given.refuse_unread();
   return options;

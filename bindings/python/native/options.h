@@ -11,4 +11,7 @@ namespace deltaleaf::python {
 Options options_from(Keywords& given, Callbacks& callbacks);
 TreeOptions tree_options_from(const nb::dict& keywords, Callbacks& callbacks);
 
+/// Nothing for None.
+std::optional<Compression> compression_from(nb::handle given);
+
 }  // namespace deltaleaf::python

@@ -11,6 +11,8 @@ struct Field {
   Field(const char* field_name, nb::object object) : name(field_name), value(std::move(object)) {}
   Field(const char* field_name, const std::string& text) : Field(field_name, text_of(text)) {}
   Field(const char* field_name, std::integral auto number) : Field(field_name, nb::cast(number)) {}
+  Field(const char* field_name, std::chrono::duration<double> time)
+      : Field(field_name, nb::cast(time.count())) {}
 
   const char* name;
   nb::object value;
@@ -20,6 +22,64 @@ nb::object dataclass(const char* name, std::initializer_list<Field> fields) {
   const nb::dict keywords;
   for (const Field& field : fields) keywords[field.name] = field.value;
   return call_python(nb::getattr(nb::module_::import_("deltaleaf.reports"), name), {}, keywords);
+}
+
+template <class Items, class Convert>
+nb::object list_of(const Items& items, Convert convert) {
+  nb::list all;
+  for (const auto& item : items) all.append(convert(item));
+  return all;
+}
+
+nb::object number_of(std::uint64_t number) { return nb::cast(number); }
+
+nb::object part_of(const Histogram& histogram) {
+  return dataclass("Histogram", {{"count", histogram.count},
+                                 {"total", histogram.total},
+                                 {"p50", histogram.quantile(0.5)},
+                                 {"p99", histogram.quantile(0.99)},
+                                 {"p999", histogram.quantile(0.999)},
+                                 {"buckets", list_of(histogram.buckets, number_of)}});
+}
+
+nb::object part_of(const Stats::Latency& latency) {
+  return dataclass("Latency", {{"get", part_of(latency.get)},
+                               {"commit", part_of(latency.commit)},
+                               {"synced_commit", part_of(latency.synced_commit)},
+                               {"flush", part_of(latency.flush)},
+                               {"checkpoint", part_of(latency.checkpoint)},
+                               {"device_flush", part_of(latency.device_flush)}});
+}
+
+nb::object part_of(const Stats::Stall& stall) {
+  return dataclass("Stall", {{"count", stall.count}, {"time", stall.time}});
+}
+
+nb::object part_of(const Stats::Stalls& stalls) {
+  return dataclass("Stalls", {{"memory", part_of(stalls.memory)},
+                              {"wal", part_of(stalls.wal)},
+                              {"space", part_of(stalls.space)},
+                              {"exclusive", part_of(stalls.exclusive)}});
+}
+
+nb::object tree_name_or_none(const std::string& name) {
+  return name.empty() ? nb::none() : text_of(name);
+}
+
+nb::object size_of_tree(const Stats::TreeSize& tree) {
+  return dataclass(
+      "TreeSize",
+      {{"name", tree_name_or_none(tree.name)}, {"keys", tree.keys}, {"bytes", tree.bytes}});
+}
+
+std::string name_of(Event::Kind kind) {
+  switch (kind) {
+    case Event::Kind::stall: return "stall";
+    case Event::Kind::device_full: return "device_full";
+    case Event::Kind::damage: return "damage";
+    case Event::Kind::read_only: break;
+  }
+  return "read_only";
 }
 
 nb::object part_of(const Stats::Written& written) {
@@ -49,7 +109,7 @@ nb::object part_of(const Stats::Space& space) {
 }
 
 nb::object part_of(const LostRange& lost) {
-  return dataclass("LostRange", {{"tree", lost.tree.empty() ? nb::none() : text_of(lost.tree)},
+  return dataclass("LostRange", {{"tree", tree_name_or_none(lost.tree)},
                                  {"begin", bytes_of(lost.keys.begin)},
                                  {"end", bytes_or_none(lost.keys.end)},
                                  {"cause", lost.cause}});
@@ -91,7 +151,38 @@ nb::object report_of(const Stats& stats) {
                              {"open_snapshots", stats.open_snapshots},
                              {"written", part_of(stats.written)},
                              {"memory", part_of(stats.memory)},
-                             {"space", part_of(stats.space)}});
+                             {"space", part_of(stats.space)},
+                             {"latency", part_of(stats.latency)},
+                             {"stalls", part_of(stats.stalls)},
+                             {"trees", list_of(stats.trees, size_of_tree)}});
+}
+
+nb::object report_of(const RuntimeStats& stats) {
+  return dataclass(
+      "RuntimeStats",
+      {{"stores", stats.stores}, {"threads", stats.threads}, {"memory", part_of(stats.memory)}});
+}
+
+nb::object report_of(const Event& event) {
+  return dataclass(
+      "Event",
+      {{"kind", name_of(event.kind)}, {"message", event.message}, {"duration", event.duration}});
+}
+
+nb::object report_of(const BackupInfo& backup) {
+  return dataclass("BackupInfo", {{"id", backup.id},
+                                  {"made_at", backup.made_at.time_since_epoch()},
+                                  {"bytes", backup.bytes},
+                                  {"added_bytes", backup.added_bytes},
+                                  {"damage", backup.damage}});
+}
+
+nb::object report_of(const BackupVerifyReport& report) {
+  return dataclass("BackupVerifyReport", {{"backups", report.backups},
+                                          {"files", report.files},
+                                          {"bytes", report.bytes},
+                                          {"damage", list_of(report.damage, text_of)},
+                                          {"damaged_ids", list_of(report.damaged_ids, number_of)}});
 }
 
 nb::object report_of(const Estimate& estimate) {
@@ -106,12 +197,11 @@ nb::object report_of(const VerifyReport& report) {
 }
 
 nb::object report_of(const SalvageReport& report) {
-  nb::list lost;
-  for (const LostRange& range : report.lost) lost.append(part_of(range));
-  nb::list notes;
-  for (const std::string& note : report.notes) notes.append(text_of(note));
-  return dataclass("SalvageReport",
-                   {{"records_copied", report.records_copied}, {"lost", lost}, {"notes", notes}});
+  const nb::object lost =
+      list_of(report.lost, [](const LostRange& range) { return part_of(range); });
+  return dataclass("SalvageReport", {{"records_copied", report.records_copied},
+                                     {"lost", lost},
+                                     {"notes", list_of(report.notes, text_of)}});
 }
 
 nb::object report_of(const EmulatorCounters& counters) {

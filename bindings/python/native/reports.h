@@ -1,5 +1,6 @@
 #pragma once
 
+#include "deltaleaf/backups.h"
 #include "deltaleaf/emulator.h"
 #include "deltaleaf/reports.h"
 #include "deltaleaf/stats.h"
@@ -10,6 +11,10 @@ namespace deltaleaf::python {
 // Each gives the dataclass of the same name in deltaleaf/reports.py.
 
 nb::object report_of(const Stats& stats);
+nb::object report_of(const RuntimeStats& stats);
+nb::object report_of(const Event& event);
+nb::object report_of(const BackupInfo& backup);
+nb::object report_of(const BackupVerifyReport& report);
 nb::object report_of(const Estimate& estimate);
 nb::object report_of(const VerifyReport& report);
 nb::object report_of(const SalvageReport& report);

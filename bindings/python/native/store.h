@@ -44,6 +44,7 @@ class Store final : public Target {
 
 nb::class_<Store, Target> bind_store(nb::module_& module);
 void bind_upkeep(nb::module_& module, nb::class_<Store, Target> store_class);
+void bind_backups(nb::module_& module);
 void bind_snapshot(nb::module_& module);
 void bind_transaction(nb::module_& module);
 void bind_batch(nb::module_& module);

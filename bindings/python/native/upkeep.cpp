@@ -1,5 +1,6 @@
 // The calls that work on a whole store. Ctrl-C ends those that the library reports progress for.
 
+#include "deltaleaf/metrics.h"
 #include "drives.h"
 #include "options.h"
 #include "reports.h"
@@ -18,12 +19,15 @@ void rewrite(Store& store, nb::handle on_progress) {
   store.run(Access::write, [&] { check((store.db().*work)(progress)); });
 }
 
-void back_up(Store& store, nb::handle copy, nb::handle on_progress) {
+void back_up(Store& store, nb::handle copy, nb::handle compression, nb::handle on_progress) {
   const Place where(copy);
+  const std::optional<Compression> asked = compression_from(compression);
   const Progress progress = interruptible_progress(&store, on_progress);
   store.run(Access::read, [&] {
     const Db& db = store.db();
-    check(where.device ? db.backup(where.device, progress) : db.backup(where.path, progress));
+    const Compression layout = asked ? *asked : db.stats().compression;
+    check(where.device ? db.backup_as(layout, where.device, progress)
+                       : db.backup_as(layout, where.path, progress));
   });
 }
 
@@ -35,8 +39,22 @@ nb::object verify(Store& store, nb::handle on_progress) {
   return report_of(report);
 }
 
-nb::object stats_of(Store& store) {
-  return report_of(store.run(Access::read, [&] { return store.db().stats(); }));
+void refresh(Store& store) {
+  store.run(Access::write, [&] { check(store.db().refresh()); });
+}
+
+Stats stats_of(Store& store, bool with_trees) {
+  return store.run(Access::read, [&] {
+    return with_trees ? value_of(store.db().stats_with_trees()) : store.db().stats();
+  });
+}
+
+nb::object prometheus_text(const nb::dict& stores) {
+  std::vector<NamedStats> all;
+  for (const auto [name, store] : stores) {
+    all.push_back({text_from(name, "a store's name"), stats_of(nb::cast<Store&>(store), true)});
+  }
+  return text_of(to_prometheus(all));
 }
 
 nb::object salvage_store(nb::handle store, nb::handle copy, nb::handle on_progress,
@@ -57,9 +75,13 @@ void bind_upkeep(nb::module_& module, nb::class_<Store, Target> store_class) {
   store_class.def("checkpoint", checkpoint)
       .def("compact", rewrite<&Db::compact>, any)
       .def("shrink", rewrite<&Db::shrink>, any)
-      .def("backup", back_up, any, any)
+      .def("backup", back_up, any, any, any)
       .def("verify", verify, any)
-      .def("stats", stats_of);
+      .def("refresh", refresh)
+      .def("stats",
+           [](Store& store, bool with_trees) { return report_of(stats_of(store, with_trees)); })
+      .def("stats_as_json", [](Store& store) { return text_of(to_json(stats_of(store, true))); });
+  module.def("stats_for_prometheus", prometheus_text);
   module.def("salvage", salvage_store, any, any, any, any);
 }
 

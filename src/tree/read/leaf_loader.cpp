@@ -26,8 +26,7 @@ std::size_t LeafLoader::scan_batch_limit() const {
   return std::clamp<std::size_t>(storage_.pool.plan().read_batch / plain_leaf, 1, kMaxBatch);
 }
 
-bool LeafLoader::Quota::add(const LeafRef& leaf) {
-  const std::size_t bytes = leaf.blocks_in_use() * kBlockSize + leaf.weight;
+bool LeafLoader::Quota::add(std::size_t bytes) {
   const std::size_t batch = loader_->storage_.pool.plan().read_batch;
   if (bytes_ + bytes > batch) return false;
   if (loader_->bytes_ahead_.fetch_add(bytes) + bytes > BudgetPlan::kBatchesAhead * batch) {

@@ -22,7 +22,8 @@ class LeafLoader {
   };
   using Lease = std::unique_ptr<ReadBuffer, GiveBack>;
 
-  /// The memory of one batch ahead of a scan. All scans together get a fixed share of the budget.
+  /// The memory of one batch ahead of a scan, or of many lookups. All of those together get a fixed
+  /// share of the budget.
   class Quota {
    public:
     explicit Quota(LeafLoader& loader) : loader_(&loader) {}
@@ -32,7 +33,8 @@ class LeafLoader {
     ~Quota() { loader_->bytes_ahead_ -= bytes_; }
 
     /// False if there is no room for the leaf.
-    bool add(const LeafRef& leaf);
+    bool add(const LeafRef& leaf) { return add(leaf.blocks_in_use() * kBlockSize + leaf.weight); }
+    bool add(std::size_t bytes);
 
    private:
     LeafLoader* loader_;
@@ -48,10 +50,6 @@ class LeafLoader {
   /// How many leaves of any size make a batch, and how many a scan may ask its Quota for.
   [[nodiscard]] std::size_t batch_limit() const { return batch_limit_; }
   [[nodiscard]] std::size_t scan_batch_limit() const;
-  /// Whether a batch of parts of leaves, which has so many bytes, could take all of one more.
-  [[nodiscard]] bool batch_has_room(std::size_t bytes, const LeafRef& leaf) const {
-    return bytes + leaf.blocks_in_use() * kBlockSize <= storage_.pool.plan().read_batch / 2;
-  }
   /// Frees the buffers, if none has been used since the last call.
   void drop_unused_buffers();
   /// Frees those that nobody is using now.

@@ -45,6 +45,7 @@ Result<std::optional<Record>> LeafSearch::on_device(ReadBuffer& buffer) {
 }
 
 ExtentPart LeafSearch::plan() {
+  has_planned_ = true;
   admission_ = path_->storage.cache.admits(leaf_, record_id_);
   return admission_ == Admission::leaf ? ExtentPart::whole(leaf_) : least_part();
 }
@@ -67,7 +68,7 @@ Result<std::optional<Record>> LeafSearch::finish(ReadBuffer& buffer, std::size_t
   DELTALEAF_TRY(image);
   Result<std::optional<Record>> record = buffer.find(*image, key_);
   DELTALEAF_TRY(record);
-  if (in_log_ == InLog::unknown) cache_log_filter(buffer, *image);
+  if (in_log_ == InLog::unknown && has_planned_) cache_log_filter(buffer, *image);
   cache_outcome(buffer, *record);
   return record;
 }

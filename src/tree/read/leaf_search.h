@@ -38,6 +38,7 @@ class LeafSearch {
   std::string_view key_;
   NodeId record_id_;
   InLog in_log_ = InLog::unknown;
+  bool has_planned_ = false;
   Admission admission_ = Admission::nothing;
   Shared<const Node> decoded_;
 };

@@ -198,21 +198,28 @@ Result<std::vector<std::optional<std::string>>> Reader::multi_get(
   for (auto next = order.begin(); next != order.end();) {
     std::vector<ExtentPart> leaves;
     std::vector<Unfinished> unfinished;
-    for (std::size_t bytes = 0; next != order.end(); ++next) {
+    LeafLoader::Quota quota(path_.loader);
+    // A few leaves always fit. Aligning a buffer takes up to a block.
+    const auto may_read = [&](std::size_t bytes) {
+      return leaves.size() <= path_.loader.batch_limit() || quota.add(bytes + kBlockSize);
+    };
+    for (bool is_full = false; next != order.end() && leaves.size() < kMostReadsAtOnce; ++next) {
       Lookup rest;
       const Result<Found> found = look_up(moment, keys[*next], values[*next].emplace(), rest);
       DELTALEAF_TRY(found);
-      if (rest.unread) {
-        if (!leaves.empty() && NodeId::of(leaves.back().leaf) == NodeId::of(rest.unread->leaf())) {
-          bytes -= leaves.back().bytes();
-          leaves.back().include(rest.unread->least_part());
-        } else if (leaves.empty() || (leaves.size() < kMostReadsAtOnce &&
-                                      path_.loader.batch_has_room(bytes, rest.unread->leaf()))) {
-          leaves.push_back(rest.unread->plan());
-        } else {
-          break;
-        }
-        bytes += leaves.back().bytes();
+      if (rest.unread && !leaves.empty() &&
+          NodeId::of(leaves.back().leaf) == NodeId::of(rest.unread->leaf())) {
+        ExtentPart wider = leaves.back();
+        wider.include(rest.unread->least_part());
+        const std::size_t more = wider.bytes() - leaves.back().bytes();
+        if (more != 0 && !may_read(more)) break;
+        leaves.back() = wider;
+      } else if (rest.unread) {
+        // Planning notes a miss, so it cannot be taken back. The part that passes the quota is the
+        // last.
+        if (is_full) break;
+        leaves.push_back(rest.unread->plan());
+        is_full = !may_read(leaves.back().bytes());
       }
       if (rest.unread || !rest.has_value()) {
         unfinished.push_back({*next, leaves.size() - 1, std::move(rest)});

@@ -4,7 +4,8 @@ with deltaleaf.open("app.dl", memory_budget=64 << 20) as db:
     db[b"key"] = b"value"
 """
 
-from . import _native, emulator
+from . import _native, backups, emulator
+from ._native import Runtime
 from .commits import Batch, BulkLoad, Transaction
 from .errors import (
     ClosedError,
@@ -25,9 +26,9 @@ from .errors import (
 )
 from .merging import MergeOperator, decode_int, encode_int
 from .options import Options, TreeOptions
-from .reports import Estimate, LostRange, SalvageReport, Stats, VerifyReport
+from .reports import Estimate, Event, LostRange, RuntimeStats, SalvageReport, Stats, VerifyReport
 from .snapshot import Snapshot
-from .store import Store, open, salvage
+from .store import Store, open, salvage, stats_for_prometheus
 from .times import NO_EXPIRY
 from .tree import Tree
 
@@ -43,6 +44,7 @@ __all__ = [
     "DeviceError",
     "Error",
     "Estimate",
+    "Event",
     "InvalidArgumentError",
     "LockedError",
     "LostRange",
@@ -54,6 +56,8 @@ __all__ = [
     "Options",
     "OutOfMemoryError",
     "ReadOnlyError",
+    "Runtime",
+    "RuntimeStats",
     "SalvageReport",
     "Snapshot",
     "Stats",
@@ -64,9 +68,11 @@ __all__ = [
     "TreeOptions",
     "UnsupportedFormatError",
     "VerifyReport",
+    "backups",
     "decode_int",
     "emulator",
     "encode_int",
     "open",
     "salvage",
+    "stats_for_prometheus",
 ]

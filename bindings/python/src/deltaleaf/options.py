@@ -1,10 +1,14 @@
 """The keywords of `open`. They have the names, meanings and defaults of the C++ Options."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, TypeAlias, TypedDict
 
+from ._native import Runtime
 from .merging import BuiltInOperator, MergeOperator
+from .reports import Event
 from .times import Duration, duration_ms
+
+Compression: TypeAlias = Literal["none", "zstd", "lz4"]
 
 
 class TreeOptions(TypedDict, total=False):
@@ -19,7 +23,7 @@ class Options(TreeOptions, total=False):
 
     sync: bool
     """Whether a commit is durable on return, unless its own call says otherwise. It is on."""
-    compression: Literal["none", "zstd", "lz4"]
+    compression: Compression
     """Pick "zstd" for a new store, unless the drive compresses."""
     memory_budget: int
     page_size: int
@@ -43,6 +47,11 @@ class Options(TreeOptions, total=False):
     trees: Mapping[str, TreeOptions]
     clock: Callable[[], float] | None
     """The time that records expire by, as time.time() gives it. Any thread may call it."""
+    runtime: Runtime | None
+    """It takes the place of `memory_budget` and `flush_threads`."""
+    survive_process_death: bool
+    on_event: Callable[[Event], object] | None
+    """A thread of the store calls it. It must not use a store."""
 
 
 def native_options(options: Mapping[str, Any]) -> dict[str, object]:

@@ -1,9 +1,10 @@
-"""What a store and the emulator tell of themselves. Sizes are in bytes.
+"""What a store and the emulator tell of themselves. Sizes are in bytes, and times in seconds.
 
 The fields are those of the C++ headers, which explain each. native/reports.cpp fills them.
 """
 
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +40,53 @@ class Space:
     wal: int
     reserve: int
     free: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Histogram:
+    """Bucket n has the calls that took from 64 << n up to 128 << n nanoseconds."""
+
+    count: int
+    total: float
+    p50: float
+    p99: float
+    p999: float
+    buckets: list[int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Latency:
+    get: Histogram
+    commit: Histogram
+    synced_commit: Histogram
+    flush: Histogram
+    checkpoint: Histogram
+    device_flush: Histogram
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stall:
+    count: int
+    time: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stalls:
+    """The waits of writers, by what they waited for."""
+
+    memory: Stall
+    wal: Stall
+    space: Stall
+    exclusive: Stall
+
+
+@dataclass(frozen=True, kw_only=True)
+class TreeSize:
+    """An estimate. The default tree's name is None."""
+
+    name: str | None
+    keys: int
+    bytes: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,6 +127,47 @@ class Stats:
     written: Written
     memory: Memory
     space: Space
+    latency: Latency
+    stalls: Stalls
+    trees: list[TreeSize]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RuntimeStats:
+    stores: int
+    threads: int
+    memory: Memory
+
+
+@dataclass(frozen=True, kw_only=True)
+class Event:
+    """Something that an operator should hear of. `duration` is how long writers waited."""
+
+    kind: Literal["stall", "device_full", "damage", "read_only"]
+    message: str
+    duration: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class BackupInfo:
+    """`bytes` are those of all the files that it needs, and `added_bytes` those that it wrote."""
+
+    id: int
+    made_at: float
+    bytes: int
+    added_bytes: int
+    damage: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class BackupVerifyReport:
+    """`damage` has a sentence for each damaged or missing file."""
+
+    backups: int
+    files: int
+    bytes: int
+    damage: list[str]
+    damaged_ids: list[int]
 
 
 @dataclass(frozen=True, kw_only=True)

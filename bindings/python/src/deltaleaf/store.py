@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from os import PathLike
 from typing import TYPE_CHECKING, TypeAlias
 
 from . import _native, open_stores
 from .emulator import EmulatedDrive, FaultyDrive
 from .handle import DEFAULT_TREE
-from .options import Options, TreeOptions, native_options
+from .options import Compression, Options, TreeOptions, native_options
 from .reports import SalvageReport, Stats, VerifyReport
 from .tree import Tree
 
@@ -57,12 +57,19 @@ class Store(Tree):
         """Writes every earlier commit to its leaf. The store takes those it needs by itself."""
         self._target.checkpoint()
 
-    def backup(self, copy: Place, *, progress: Progress | None = None) -> None:
+    def backup(
+        self,
+        copy: Place,
+        *,
+        compression: Compression | None = None,
+        progress: Progress | None = None,
+    ) -> None:
         """Writes one moment to a new store, while writers go on. To restore, open the copy.
 
-        It refuses a path that exists, and leaves nothing there if it fails or is interrupted.
+        It refuses a path that exists, and leaves nothing there if it fails or is interrupted. With
+        `compression`, the copy has that layout in place of the store's own.
         """
-        self._target.backup(copy, progress)
+        self._target.backup(copy, compression, progress)
 
     def compact(self, *, progress: Progress | None = None) -> None:
         """Folds every log into its page, while writers go on. It can rewrite the whole store."""
@@ -76,8 +83,16 @@ class Store(Tree):
         """Reads and checks the whole store. Damage raises CorruptionError, which names it."""
         return self._target.verify(progress)
 
-    def stats(self) -> Stats:
-        return self._target.stats()
+    def refresh(self) -> None:
+        """Moves a read-only store on to what its writer has synced. Scans keep their moment."""
+        self._target.refresh()
+
+    def stats(self, *, with_trees: bool = False) -> Stats:
+        """`with_trees` fills `trees`, for which it may read a little."""
+        return self._target.stats(with_trees)
+
+    def stats_as_json(self) -> str:
+        return self._target.stats_as_json()
 
     @property
     def closed(self) -> bool:
@@ -105,6 +120,17 @@ def open(place: Place, **options: Unpack[Options]) -> Store:
     native = _native.Store(place, native_options(options))
     open_stores.track(native)
     return Store(native, DEFAULT_TREE)
+
+
+def native_store(store: Store) -> _native.Store:
+    if not isinstance(store, Store):
+        raise TypeError(f"a store must be a Store, not {type(store).__name__}")
+    return store._target
+
+
+def stats_for_prometheus(stores: Mapping[str, Store]) -> str:
+    """The stats of all in Prometheus's text format. Their names become the label `store`."""
+    return _native.stats_for_prometheus({name: native_store(db) for name, db in stores.items()})
 
 
 def salvage(
