@@ -34,7 +34,7 @@ struct ExtentPart {
   /// The frame places from `first` up to `end`.
   static ExtentPart of_frames(const LeafRef& leaf, std::size_t first, std::size_t end);
   static ExtentPart of_log(const LeafRef& leaf) {
-    return {leaf, leaf.page_blocks, leaf.blocks_in_use(), 0, 0};
+    return {leaf, leaf.page_blocks, leaf.blocks_in_use(), leaf.frame_places(), leaf.frame_places()};
   }
   /// Where the page has `key`, if it does.
   static ExtentPart of_page_with(const LeafRef& leaf, std::string_view key);

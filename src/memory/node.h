@@ -31,11 +31,14 @@ struct NodeId {
     return {ref.extent + mark, ref.page_checksum,
             ref.log_keys.may_hold(key) ? ref.open_checksum : 0};
   }
-  /// For the filter of a leaf's log, and for the slice of its page that starts at a frame. The
-  /// marks of records are odd.
+  /// For the filters of a leaf's log and page, and for the slice of its page that starts at a
+  /// frame. The marks of records are odd.
   static NodeId of_log_filter(const LeafRef& ref) { return of(ref).marked(2); }
+  static NodeId of_page_filter(const LeafRef& ref) {
+    return NodeId{ref.extent, ref.page_checksum, 0}.marked(4);
+  }
   static NodeId of_slice(const LeafRef& ref, std::size_t frame) {
-    return of(ref).marked(4 + 2 * frame);
+    return of(ref).marked(6 + 2 * frame);
   }
   [[nodiscard]] NodeId marked(std::uint64_t mark) const {
     return {address + mark * kMaxBlocks, checksum, log_checksum};

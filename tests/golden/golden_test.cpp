@@ -69,5 +69,31 @@ INSTANTIATE_TEST_SUITE_P(Formats, Golden,
                            return std::string(test.param).replace(2, 1, "_");
                          });
 
+class GoldenWithSteps : public testing::TestWithParam<std::string> {};
+
+TEST_P(GoldenWithSteps, HasItsOperandsTimesAndLongKeysBeforeAndAfterARewrite) {
+  const TempDir dir;
+  write_file(dir / "store", read_file(DELTALEAF_GOLDEN_DIR "/v2-steps-" + GetParam() + ".dl"));
+  Model model;
+  for (const Commit& commit : commits_with_steps()) model.apply(commit);
+  set_test_time(kGoldenTime);
+  Db db = must(Db::open(dir / "store", with_test_rules({})));
+  EXPECT_EQ(to_string(db.stats().compression), GetParam());
+  require_contents(db.snapshot(), model);
+  must(db.verify());
+
+  const std::size_t records = model.trees[""].size();
+  set_test_time(kGoldenTime + std::chrono::hours(25));
+  model.expire(test_time());
+  EXPECT_LT(model.trees[""].size(), records);
+  require_contents(db.snapshot(), model);
+  must(db.compact());
+  require_contents(db.snapshot(), model);
+  must(db.verify());
+}
+
+INSTANTIATE_TEST_SUITE_P(Layouts, GoldenWithSteps, testing::Values("none", "zstd", "lz4"),
+                         [](const auto& test) { return test.param; });
+
 }  // namespace
 }  // namespace deltaleaf::test

@@ -14,8 +14,12 @@ void write(Db& db, const Commit& commit) {
   WriteBatch batch;
   for (const Change& change : commit) {
     const Tree tree = change.tree.empty() ? Tree{} : must(db.create_tree(change.tree));
-    if (change.value) {
-      batch.put(tree, change.key, *change.value);
+    if (change.kind == Change::Kind::remove_range) {
+      batch.remove_range(tree, {change.key, change.value});
+    } else if (change.kind == Change::Kind::merge) {
+      batch.merge(tree, change.key, change.value.value());
+    } else if (change.value) {
+      batch.put(tree, change.key, *change.value, {.expires_at = change.expires_at});
     } else {
       batch.remove(tree, change.key);
     }
@@ -46,12 +50,35 @@ void make_stores(const std::filesystem::path& folder) {
   write_file(folder / (stem + "-clean.dl"), read_blocks(*drive, 0, drive->block_count()));
 }
 
+void make_store_with_steps(const std::filesystem::path& folder, Compression compression) {
+  set_test_time(kGoldenTime);
+  Options options = tiny_options();
+  options.memory_budget = 2 * kMiB;
+
+  options.log_blocks = 2;
+  options.twig_logs = TwigLogs::always;
+  options.max_key_size = kMaxLongKeySize;
+  options.compression = compression;
+  const auto drive = new_drive();
+  Db db = must(Db::open(drive, options));
+  for (const Commit& commit : commits_with_steps()) {
+    must(db.checkpoint());
+    write(db, commit);
+  }
+  write_file(folder / ("v" + std::to_string(db.stats().format_version) + "-steps-" +
+                       std::string(to_string(compression)) + ".dl"),
+             read_blocks(*drive, 0, drive->block_count()));
+}
+
 }  // namespace
 }  // namespace deltaleaf::test
 
 int main(int argc, char** argv) try {
   if (argc != 2) throw std::invalid_argument("usage: make_golden FOLDER");
   deltaleaf::test::make_stores(argv[1]);
+  using enum deltaleaf::Compression;
+  for (const auto layout : {none, zstd, lz4})
+    deltaleaf::test::make_store_with_steps(argv[1], layout);
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

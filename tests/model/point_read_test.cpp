@@ -64,6 +64,33 @@ TEST_F(PointReads, ReadALongLogOrAFrameButNotBoth) {
   blocks_for_each_read();
 }
 
+TEST_F(PointReads, OfMissingKeysSoonNeedNoDevice) {
+  options_.memory_budget = kMiB;
+  reopen();
+  const auto missing_key = [](std::uint64_t number) { return numbered_key(number) + "x"; };
+  const auto look = [&] {
+    for (int i = 0; i < 5000; ++i) {
+      require(!must(db_.get(missing_key(random_.below(kRecords)))), "the key is missing");
+    }
+  };
+  look();
+  EXPECT_LT(bytes_read_by(look), 500 * kBlockSize);
+
+  // Pages keep their filters while their logs grow, and a batch may need a page and a log.
+  std::vector<std::string> keys;
+  for (std::uint64_t number = 0; number < kRecords; number += 20) {
+    const std::string& key = keys.emplace_back(missing_key(number));
+    must(db_.put(key, model_.trees[""][key] = "late", kUnsynced));
+    keys.push_back(numbered_key(number + 1));
+  }
+  must(db_.checkpoint());
+  const auto values = must(db_.multi_get(std::vector<std::string_view>(keys.begin(), keys.end())));
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    ASSERT_EQ(values[i], model_.trees[""].at(keys[i]));
+    ASSERT_EQ(must(db_.get(keys[i])), values[i]);
+  }
+}
+
 TEST_F(PointReads, ManyAtOnceStayWithinTheBudget) {
   options_.memory_budget = 2 * kMiB;
   reopen();

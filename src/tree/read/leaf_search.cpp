@@ -6,9 +6,9 @@
 namespace deltaleaf::internal {
 namespace {
 
-// A filter then sends one lookup in a hundred to the log in vain.
-constexpr std::size_t kLogFilterBitsPerKey = 10;
-constexpr std::size_t kLogFilterOverhead = sizeof(Node) + 2 * Pool::kOverhead;
+// A filter then sends one lookup in a hundred to the device in vain.
+constexpr std::size_t kFilterBitsPerKey = 10;
+constexpr std::size_t kFilterOverhead = sizeof(Node) + 2 * Pool::kOverhead;
 
 }  // namespace
 
@@ -20,19 +20,27 @@ std::optional<Record> LeafSearch::in_cache() {
   if (const Node* node = cache.find(record_id_); holds_key(node)) return node->records()[0];
   if (holds_key(cache.find(record_id_.absent()))) return Record{key_, {}, Kind::remove};
 
-  if (!leaf_.log_keys.may_hold(key_)) {
-    in_log_ = InLog::no;
-  } else if (const Node* filter = cache.find(NodeId::of_log_filter(leaf_))) {
-    const bool passes = bloom::may_hold(filter->records()[0].value, checksum64(key_));
-    in_log_ = passes ? InLog::likely : InLog::no;
-  }
-  return std::nullopt;
+  in_log_ =
+      leaf_.log_keys.may_hold(key_) ? ask(cache.find(NodeId::of_log_filter(leaf_))) : Presence::no;
+  const NodeId page_filter = NodeId::of_page_filter(leaf_);
+  in_page_ = ask(cache.hold(page_filter).get());
+  if (in_page_ != Presence::no) return std::nullopt;
+  // Only this counts as a use, so that the filters leave the cache once lookups find their keys.
+  static_cast<void>(cache.find(page_filter));
+  return in_log_ == Presence::no ? std::optional(Record{key_, {}, Kind::remove}) : std::nullopt;
+}
+
+LeafSearch::Presence LeafSearch::ask(const Node* filter) const {
+  if (filter == nullptr) return Presence::unknown;
+  return bloom::may_hold(filter->records()[0].value, checksum64(key_)) ? Presence::likely
+                                                                       : Presence::no;
 }
 
 Result<std::optional<Record>> LeafSearch::on_device(ReadBuffer& buffer) {
   ExtentPart part = plan();
   // An operand in the log would need the page too.
-  if (in_log_ == InLog::likely && admission_ != Admission::leaf && !leaf_.has_steps) {
+  if (in_log_ == Presence::likely && in_page_ != Presence::no && admission_ != Admission::leaf &&
+      !wants_page_filter_ && !leaf_.has_steps) {
     const ExtentPart log = ExtentPart::of_log(leaf_);
     DELTALEAF_TRY(buffer.read({&log, 1}));
     Result<std::optional<Record>> delta = buffer.find(0, key_);
@@ -47,12 +55,16 @@ Result<std::optional<Record>> LeafSearch::on_device(ReadBuffer& buffer) {
 ExtentPart LeafSearch::plan() {
   has_planned_ = true;
   admission_ = path_->storage.cache.admits(leaf_, record_id_);
-  return admission_ == Admission::leaf ? ExtentPart::whole(leaf_) : least_part();
+  wants_page_filter_ = in_page_ == Presence::unknown && path_->lookups_often_fail() &&
+                       has_room_for_filter(leaf_.page_records);
+  return admission_ == Admission::leaf || wants_page_filter_ ? ExtentPart::whole(leaf_)
+                                                             : least_part();
 }
 
 ExtentPart LeafSearch::least_part() const {
-  return in_log_ == InLog::no ? ExtentPart::of_page_with(leaf_, key_)
-                              : ExtentPart::with_key(leaf_, key_);
+  if (in_page_ == Presence::no) return ExtentPart::of_log(leaf_);
+  return in_log_ == Presence::no ? ExtentPart::of_page_with(leaf_, key_)
+                                 : ExtentPart::with_key(leaf_, key_);
 }
 
 // A leaf that is not worth caching is searched without being decoded.
@@ -68,26 +80,34 @@ Result<std::optional<Record>> LeafSearch::finish(ReadBuffer& buffer, std::size_t
   DELTALEAF_TRY(image);
   Result<std::optional<Record>> record = buffer.find(*image, key_);
   DELTALEAF_TRY(record);
-  if (in_log_ == InLog::unknown && has_planned_) cache_log_filter(buffer, *image);
+  if (in_page_ == Presence::unknown) path_->count_lookup(record->has_value());
+  if (wants_page_filter_) cache_filter(buffer, NodeId::of_page_filter(leaf_), image->page());
+  if (in_log_ == Presence::unknown && has_planned_) {
+    cache_filter(buffer, NodeId::of_log_filter(leaf_), image->log());
+  }
   cache_outcome(buffer, *record);
   return record;
 }
 
 // Unless all leaves could have one like it, it would be evicted before its first use.
-void LeafSearch::cache_log_filter(ReadBuffer& buffer, const ExtentImage& image) const {
-  const std::size_t room = path_->storage.pool.plan().share * leaf_.page_bytes /
-                           std::max<std::uint64_t>(path_->tree.page_bytes(), 1);
-  if (room <= kLogFilterOverhead || image.log().empty()) return;
+bool LeafSearch::has_room_for_filter(std::size_t keys) const {
+  return (kFilterOverhead + keys * kFilterBitsPerKey / 8) * path_->tree.page_bytes() <
+         path_->storage.pool.plan().share * 3 / 4 * leaf_.page_bytes;
+}
+
+void LeafSearch::cache_filter(ReadBuffer& buffer, const NodeId& id,
+                              std::span<const std::string_view> blocks) const {
+  if (blocks.empty() || !has_room_for_filter(0)) return;
   std::vector<std::uint64_t> hashes;
-  for (const std::string_view block : image.log()) {
+  for (const std::string_view block : blocks) {
     KeyedRecordReader reader(block);
-    for (Record delta; reader.next(delta);) hashes.push_back(checksum64(delta.key));
+    for (Record record; reader.next(record);) hashes.push_back(checksum64(record.key));
     if (!reader.ok()) return;
   }
-  std::string filter(1 + hashes.size() * kLogFilterBitsPerKey / 8, '\0');
-  if (kLogFilterOverhead + filter.size() > room) return;
+  if (!has_room_for_filter(hashes.size())) return;
+  std::string filter(1 + hashes.size() * kFilterBitsPerKey / 8, '\0');
   for (const std::uint64_t hash : hashes) bloom::add(filter, hash);
-  buffer.cache_record(NodeId::of_log_filter(leaf_), {{}, filter});
+  buffer.cache_record(id, {{}, filter});
 }
 
 void LeafSearch::cache_outcome(ReadBuffer& buffer, const std::optional<Record>& record) const {

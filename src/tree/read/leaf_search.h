@@ -7,7 +7,8 @@
 namespace deltaleaf::internal {
 
 /// Looks for one key in a leaf that the cache lacks. It reads as little of the leaf as it can, and
-/// leaves in the cache what is worth a place: the leaf, the record, or a filter of the leaf's log.
+/// leaves in the cache what is worth a place: the leaf, the record, or Bloom filters of the leaf's
+/// log and page.
 ///
 /// A record that it gives may be a remove. It lasts as long as this, until the buffer's next use.
 class LeafSearch {
@@ -28,16 +29,21 @@ class LeafSearch {
   Result<std::optional<Record>> finish(ReadBuffer& buffer, std::size_t index);
 
  private:
-  enum class InLog : std::uint8_t { no, likely, unknown };
+  enum class Presence : std::uint8_t { no, likely, unknown };
 
-  void cache_log_filter(ReadBuffer& buffer, const ExtentImage& image) const;
+  [[nodiscard]] Presence ask(const Node* filter) const;
+  [[nodiscard]] bool has_room_for_filter(std::size_t keys) const;
+  void cache_filter(ReadBuffer& buffer, const NodeId& id,
+                    std::span<const std::string_view> blocks) const;
   void cache_outcome(ReadBuffer& buffer, const std::optional<Record>& record) const;
 
   ReadPath* path_;
   LeafRef leaf_;
   std::string_view key_;
   NodeId record_id_;
-  InLog in_log_ = InLog::unknown;
+  Presence in_log_ = Presence::unknown;
+  Presence in_page_ = Presence::unknown;
+  bool wants_page_filter_ = false;
   bool has_planned_ = false;
   Admission admission_ = Admission::nothing;
   Shared<const Node> decoded_;

@@ -44,6 +44,18 @@ class ReadPath {
   }
   [[nodiscard]] std::uint64_t misses() const { return misses_.load(std::memory_order_relaxed); }
 
+  /// For a lookup that has read a page of which nothing was known. Updates that race may get lost.
+  void count_lookup(bool found) {
+    constexpr unsigned kLookupsRemembered = 32;
+    const unsigned before = share_in_vain_.load(std::memory_order_relaxed);
+    const unsigned after =
+        (before * (kLookupsRemembered - 1) + (found ? 0 : kWhole)) / kLookupsRemembered;
+    if (after != before) share_in_vain_.store(after, std::memory_order_relaxed);
+  }
+  [[nodiscard]] bool lookups_often_fail() const {
+    return share_in_vain_.load(std::memory_order_relaxed) > kWhole / 4;
+  }
+
   /// Waits for the reads under way, once the store refuses new ones, and frees what it can.
   void close() {
     storage.reclaimer.wait_for_readers();
@@ -64,8 +76,11 @@ class ReadPath {
   ShardedCounter operands_read{storage.state.counters, CounterShards::Name::operands_read};
 
  private:
+  static constexpr unsigned kWhole = 4096;
+
   std::function<void()> on_demand_;
   std::atomic<std::uint64_t> misses_{0};
+  std::atomic<unsigned> share_in_vain_{0};
 };
 
 }  // namespace deltaleaf::internal
