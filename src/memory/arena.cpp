@@ -92,13 +92,26 @@ void Arena::close_account(Account& account) {
   delete &account;
 }
 
-void* Arena::allocate(Account& account, std::size_t bytes) {
+void* Arena::allocate(Account& account, std::size_t bytes, Stay stay) {
   // What is evicted lies scattered, so one round may not open a hole that is large enough.
   constexpr int kEvictionRounds = 8;
   for (int round = 0;; ++round) {
     if (void* memory = try_allocate(account, units_for(bytes))) return memory;
-    if (round == kEvictionRounds || !evictor_ || !evictor_(bytes)) return spill(account, bytes);
+    if (round == kEvictionRounds || !evictor_ || !evictor_(worth_evicting(bytes, stay, round))) {
+      return spill(account, bytes);
+    }
   }
+}
+
+// Where the budget has the room, but not in one piece, opening a hole among small nodes would cost
+// much of the cache, and again for the next buffer. So a little memory comes from malloc instead.
+std::size_t Arena::worth_evicting(std::size_t bytes, Stay stay, int round) const {
+  const std::size_t most_spilled = std::max(std::min(capacity_ / 8, kMiB), capacity_ / 32);
+  if (used_ + bytes > capacity_ || spilled_ + bytes > most_spilled) return bytes;
+  if (stay == Stay::brief) return 0;
+  if (used_ + capacity_ / 8 > capacity_) return bytes;
+  // Small nodes that nobody uses must still make way in the end.
+  return round == 0 ? divide_up(bytes, 16) : 0;
 }
 
 void* Arena::try_allocate(Account& account, std::size_t units) {
@@ -136,19 +149,28 @@ void Arena::count(Account& account, std::size_t bytes) {
   if (used_ > peak_) peak_ = std::size_t{used_};
 }
 
-Arena::Header* Arena::take_hole(std::size_t units) {
-  std::size_t size_class = class_of(units);
-  Hole* hole = holes_[size_class];
-  if (hole == nullptr || hole->header.units < units) {
-    ++size_class;
-    std::size_t word = size_class / 64;
-    std::uint64_t classes = classes_with_holes_[word] & (~std::uint64_t{0} << (size_class % 64));
-    while (classes == 0) {
-      if (++word == classes_with_holes_.size()) return nullptr;
-      classes = classes_with_holes_[word];
-    }
-    hole = holes_[word * 64 + static_cast<std::size_t>(std::countr_zero(classes))];
+bool Arena::has_hole(std::size_t bytes) {
+  const std::lock_guard lock(latch_);
+  return bytes <= static_cast<std::size_t>(begin_ + capacity_ - top_) ||
+         hole_above(class_of(units_for(bytes))) != nullptr;
+}
+
+Arena::Hole* Arena::hole_above(std::size_t size_class) const {
+  ++size_class;
+  std::size_t word = size_class / 64;
+  std::uint64_t classes = classes_with_holes_[word] & (~std::uint64_t{0} << (size_class % 64));
+  while (classes == 0) {
+    if (++word == classes_with_holes_.size()) return nullptr;
+    classes = classes_with_holes_[word];
   }
+  return holes_[word * 64 + static_cast<std::size_t>(std::countr_zero(classes))];
+}
+
+Arena::Header* Arena::take_hole(std::size_t units) {
+  const std::size_t size_class = class_of(units);
+  Hole* hole = holes_[size_class];
+  if (hole == nullptr || hole->header.units < units) hole = hole_above(size_class);
+  if (hole == nullptr) return nullptr;
   Header* header = &hole->header;
   unlink(header);
   const auto spare = static_cast<std::uint32_t>(header->units - units);

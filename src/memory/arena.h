@@ -12,6 +12,9 @@
 
 namespace deltaleaf::internal {
 
+/// Whether memory is for the work in hand, or may be kept.
+enum class Stay : std::uint8_t { lasting, brief };
+
 /// A budget's memory: one mapping of its size, handed out by best fit. malloc would keep each
 /// thread's peak, so memory that moves between deltas and cache would count twice.
 class Arena {
@@ -47,12 +50,15 @@ class Arena {
 
   /// Evicts to make room. If that fails it spills to malloc, since a caller that holds a latch
   /// cannot wait; the spill counts in used(), which holds writers back.
-  void* allocate(Account& account, std::size_t bytes);
+  void* allocate(Account& account, std::size_t bytes, Stay stay = Stay::lasting);
   static void release(void* memory);
   /// The bytes that `memory` counts for in used().
   static std::size_t footprint(const void* memory);
   static bool is_spill(const void* memory);
   static Account& account_of(const void* memory);
+
+  /// Whether about this much is free in one piece.
+  bool has_hole(std::size_t bytes);
 
   /// Gives the system back every page that holds nothing.
   void release_unused_pages();
@@ -67,8 +73,10 @@ class Arena {
   struct Hole;
   static constexpr std::size_t kClasses = 448;
 
+  [[nodiscard]] std::size_t worth_evicting(std::size_t bytes, Stay stay, int round) const;
   void* try_allocate(Account& account, std::size_t units);
   void* spill(Account& account, std::size_t bytes);
+  [[nodiscard]] Hole* hole_above(std::size_t size_class) const;
   Header* take_hole(std::size_t units);
   void give_back(Header* header);
   void link(Header* header);

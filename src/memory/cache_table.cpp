@@ -5,9 +5,9 @@
 namespace deltaleaf::internal {
 namespace {
 
-// These save far more reads for their size, so they outlast more turns of the clock.
-constexpr std::uint8_t kLivesForManyLeaves = 4;
-constexpr std::size_t kMaxTurns = kLivesForManyLeaves + 2;
+// They outlast more turns of the clock.
+constexpr std::uint8_t kLivesOfHighWorth = 4;
+constexpr std::size_t kMaxTurns = kLivesOfHighWorth + 2;
 constexpr std::size_t kFewestBuckets = 4096;
 constexpr std::size_t kBucketsPerNode = 4;
 
@@ -68,7 +68,7 @@ Shared<const Node> CacheTable::hold(Store store, const NodeId& id) const {
   return Shared<const Node>(peek(store, id));
 }
 
-void CacheTable::insert(Store store, const Shared<const Node>& node, Serves serves) {
+void CacheTable::insert(Store store, const Shared<const Node>& node, Worth worth) {
   if (pool_.spilled() > std::min(slack_, 256 * kKiB) && Pool::is_spill(node.get())) return;
   const std::lock_guard lock(latch_);
   if (peek(store, node->id_) != nullptr) return;
@@ -77,7 +77,7 @@ void CacheTable::insert(Store store, const Shared<const Node>& node, Serves serv
     use_another_bucket();
   std::atomic<const Node*>& bucket = bucket_of(store, node->id_.address);
   node->store_ = store;
-  node->lives_when_used_ = node->inner_ || serves == Serves::many_leaves ? kLivesForManyLeaves : 1;
+  node->lives_when_used_ = node->inner_ || worth == Worth::high ? kLivesOfHighWorth : 1;
   node->lives_.store(1, std::memory_order_relaxed);
   node->next_.store(bucket.load(std::memory_order_relaxed), std::memory_order_relaxed);
   bucket.store(Shared<const Node>(node).leak(), std::memory_order_release);

@@ -13,8 +13,8 @@
 
 namespace deltaleaf::internal {
 
-/// How many leaves a node saves reads for. Inner nodes always serve many.
-enum class Serves : std::uint8_t { one_leaf, many_leaves };
+/// How many reads a node saves for its size. That of an inner node is always high.
+enum class Worth : std::uint8_t { usual, high };
 
 /// Nodes by their store and their exact reference. Lookups take no lock. The cache fills whatever
 /// memory is unused, and gives it back, by the clock algorithm, to whoever allocates.
@@ -46,7 +46,7 @@ class CacheTable {
   [[nodiscard]] Shared<const Node> hold(Store store, const NodeId& id) const;
 
   /// `node` must be new. It is left out if the cache has its like, or if memory is overdrawn.
-  void insert(Store store, const Shared<const Node>& node, Serves serves);
+  void insert(Store store, const Shared<const Node>& node, Worth worth);
   void erase(Store store, const NodeId& id);
   static void keep_while_held(const Node& node) { node.stays_while_held_ = true; }
 
@@ -58,7 +58,9 @@ class CacheTable {
     return missed_records_.repeats(salted(store, record));
   }
   // A full pool still has free bytes, in holes too small to use, and readers take some in passing.
-  [[nodiscard]] bool has_ample_room() const { return has_room(pool_.plan().ample_room); }
+  [[nodiscard]] bool has_ample_room() const {
+    return has_room(pool_.plan().ample_room) && pool_.arena().has_hole(BudgetPlan::kWindowSize);
+  }
   [[nodiscard]] bool has_room(std::size_t bytes) const {
     return pool_.used() + bytes + slack_ <= pool_.capacity();
   }

@@ -15,7 +15,8 @@ Node::Node(const NodeId& id, std::size_t size, std::size_t prefix_size, bool inn
   count_below_ = best;
 }
 
-Shared<const Node> Node::create(Pool& pool, const NodeId& id, const Records& records, bool inner) {
+Shared<const Node> Node::create(Pool& pool, const NodeId& id, const Records& records, bool inner,
+                                Stay stay) {
   const std::size_t size = records.size();
   const std::size_t first = inner ? 1 : 0;
   std::string_view prefix;
@@ -27,7 +28,7 @@ Shared<const Node> Node::create(Pool& pool, const NodeId& id, const Records& rec
   const std::size_t words = round_up(groups, kHeadsPerGroup) + groups * kHeadsPerGroup;
   const std::size_t extra = round_up(prefix.size(), 4) + words * sizeof(std::uint32_t) +
                             (size + 1) * sizeof(std::uint16_t) + records.data().size();
-  Node* node = new (pool, extra) Node(id, size, prefix.size(), inner);
+  Node* node = new (pool, extra, stay) Node(id, size, prefix.size(), inner);
 
   auto* hints = const_cast<std::uint32_t*>(node->hints());
   auto* heads = const_cast<std::uint32_t*>(node->heads());

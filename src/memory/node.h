@@ -68,8 +68,8 @@ class Node : public Pooled, public RefCounted, public Retirable {
     bool exact;
   };
 
-  static Shared<const Node> create(Pool& pool, const NodeId& id, const Records& records,
-                                   bool inner);
+  static Shared<const Node> create(Pool& pool, const NodeId& id, const Records& records, bool inner,
+                                   Stay stay = Stay::lasting);
 
   /// How much of the start of a node with so many records is worth fetching before a search. Past
   /// some hundreds, the few heads that it needs cost less than all of them.

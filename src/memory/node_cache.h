@@ -22,8 +22,8 @@ class NodeCache {
     return table_.find(store_, id, wanted_bytes);
   }
   [[nodiscard]] Shared<const Node> hold(const NodeId& id) const { return table_.hold(store_, id); }
-  void insert(const Shared<const Node>& node, Serves serves = Serves::one_leaf) {
-    table_.insert(store_, node, serves);
+  void insert(const Shared<const Node>& node, Worth worth = Worth::usual) {
+    table_.insert(store_, node, worth);
   }
   void erase(const NodeId& id) { table_.erase(store_, id); }
   /// Keeps a node from being evicted for as long as someone else holds it.

@@ -32,7 +32,9 @@ class Pool {
   Pool& operator=(const Pool&) = delete;
   ~Pool() { arena_.close_account(account_); }
 
-  void* allocate(std::size_t bytes) { return arena_.allocate(account_, bytes); }
+  void* allocate(std::size_t bytes, Stay stay = Stay::lasting) {
+    return arena_.allocate(account_, bytes, stay);
+  }
   static void release(void* memory) { Arena::release(memory); }
   static std::size_t footprint(const void* memory) { return Arena::footprint(memory); }
   static bool is_spill(const void* memory) { return Arena::is_spill(memory); }
@@ -86,10 +88,11 @@ void release(PoolVector<T>& items) {
 
 /// Base of the classes that `new (pool) T` puts in a Pool.
 struct Pooled {
-  static void* operator new(std::size_t bytes, Pool& pool, std::size_t extra = 0) {
-    return pool.allocate(bytes + extra);
+  static void* operator new(std::size_t bytes, Pool& pool, std::size_t extra = 0,
+                            Stay stay = Stay::lasting) {
+    return pool.allocate(bytes + extra, stay);
   }
-  static void operator delete(void* memory, Pool&, std::size_t) { Pool::release(memory); }
+  static void operator delete(void* memory, Pool&, std::size_t, Stay) { Pool::release(memory); }
   static void operator delete(void* memory) { Pool::release(memory); }
 };
 
@@ -98,7 +101,7 @@ class Buffer {
  public:
   Buffer() = default;
   Buffer(Pool& pool, std::size_t size, std::size_t alignment = Pool::kOverhead)
-      : memory_(pool.allocate(size + alignment - Pool::kOverhead)) {
+      : memory_(pool.allocate(size + alignment - Pool::kOverhead, Stay::brief)) {
     const auto address = reinterpret_cast<std::uintptr_t>(memory_);
     bytes_ = {static_cast<char*>(memory_) + (round_up(address, alignment) - address), size};
   }

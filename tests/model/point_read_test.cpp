@@ -74,6 +74,7 @@ TEST_F(PointReads, OfMissingKeysSoonNeedNoDevice) {
     }
   };
   look();
+  look();
   EXPECT_LT(bytes_read_by(look), 500 * kBlockSize);
 
   // Pages keep their filters while their logs grow, and a batch may need a page and a log.

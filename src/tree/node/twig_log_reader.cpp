@@ -208,7 +208,8 @@ Result<std::vector<Shared<const Node>>> load_delta_blocks(const Storage& storage
     RecordsBuilder::Draft draft = builder.start(kMaxDeltaBlockWeight);
     KeyedRecordReader reader(records);
     for (Record delta; reader.next(delta);) static_cast<void>(draft.add({}, delta));
-    nodes.push_back(Node::create(storage.pool, NodeId::of(blocks[index]), draft.finish(), false));
+    nodes.push_back(Node::create(storage.pool, NodeId::of(blocks[index]), draft.finish(), false,
+                                 at_once ? Stay::brief : Stay::lasting));
     return Status{};
   };
   DELTALEAF_TRY(read_delta_blocks(storage, blocks, buffer.span(), decode));

@@ -176,7 +176,7 @@ class Descent {
   }
 
   void keep(Shared<const Node> node) {
-    path_.storage.cache.insert(node, Serves::many_leaves);
+    path_.storage.cache.insert(node, Worth::high);
     detour_->nodes.push_back(std::move(node));
   }
 

@@ -27,6 +27,7 @@ std::optional<Record> LeafSearch::in_cache() {
   if (in_page_ != Presence::no) return std::nullopt;
   // Only this counts as a use, so that the filters leave the cache once lookups find their keys.
   static_cast<void>(cache.find(page_filter));
+  path_->page_filters.saved_a_read();
   return in_log_ == Presence::no ? std::optional(Record{key_, {}, Kind::remove}) : std::nullopt;
 }
 
@@ -55,8 +56,8 @@ Result<std::optional<Record>> LeafSearch::on_device(ReadBuffer& buffer) {
 ExtentPart LeafSearch::plan() {
   has_planned_ = true;
   admission_ = path_->storage.cache.admits(leaf_, record_id_);
-  wants_page_filter_ = in_page_ == Presence::unknown && path_->lookups_often_fail() &&
-                       has_room_for_filter(leaf_.page_records);
+  wants_page_filter_ = in_page_ == Presence::unknown && admission_ != Admission::leaf &&
+                       has_room_for_filter(leaf_.page_records) && path_->page_filters.spend();
   return admission_ == Admission::leaf || wants_page_filter_ ? ExtentPart::whole(leaf_)
                                                              : least_part();
 }
@@ -80,7 +81,7 @@ Result<std::optional<Record>> LeafSearch::finish(ReadBuffer& buffer, std::size_t
   DELTALEAF_TRY(image);
   Result<std::optional<Record>> record = buffer.find(*image, key_);
   DELTALEAF_TRY(record);
-  if (in_page_ == Presence::unknown) path_->count_lookup(record->has_value());
+  if (in_page_ == Presence::unknown && !*record) path_->page_filters.looked_in_vain();
   if (wants_page_filter_) cache_filter(buffer, NodeId::of_page_filter(leaf_), image->page());
   if (in_log_ == Presence::unknown && has_planned_) {
     cache_filter(buffer, NodeId::of_log_filter(leaf_), image->log());
@@ -107,7 +108,7 @@ void LeafSearch::cache_filter(ReadBuffer& buffer, const NodeId& id,
   if (!has_room_for_filter(hashes.size())) return;
   std::string filter(1 + hashes.size() * kFilterBitsPerKey / 8, '\0');
   for (const std::uint64_t hash : hashes) bloom::add(filter, hash);
-  buffer.cache_record(id, {{}, filter});
+  buffer.cache_record(id, {{}, filter}, Worth::high);
 }
 
 void LeafSearch::cache_outcome(ReadBuffer& buffer, const std::optional<Record>& record) const {

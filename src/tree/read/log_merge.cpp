@@ -34,7 +34,7 @@ Status LogMerge::start(std::string_view from, bool upward) {
       if (block) continue;
       block = std::move(*next++);
       const bool is_small = Pool::footprint(block.get()) <= kBlockSize / 2;
-      path_.storage.cache.insert(block, is_small ? Serves::many_leaves : Serves::one_leaf);
+      path_.storage.cache.insert(block, is_small ? Worth::high : Worth::usual);
     }
   }
   heap_.reserve(blocks_.size());

@@ -52,16 +52,17 @@ Result<Shared<const Node>> ReadBuffer::node(std::size_t index, const NodeId& id,
   const Result<Records> records = decoder_.decode(*checked, leaf);
   DELTALEAF_TRY(records);
   storage_.cache.make_room(records->data().size() + records->size() * kRecordOverhead);
-  Shared<const Node> node = Node::create(storage_.pool, id, *records, false);
+  Shared<const Node> node =
+      Node::create(storage_.pool, id, *records, false, cache_it ? Stay::lasting : Stay::brief);
   if (cache_it) storage_.cache.insert(node);
   return node;
 }
 
-void ReadBuffer::cache_record(const NodeId& id, const Record& record) {
+void ReadBuffer::cache_record(const NodeId& id, const Record& record, Worth worth) {
   storage_.cache.make_room(2 * record.weight());
   RecordsBuilder::Draft draft = decoder_.builder().start(record.weight());
   if (record.weight() > kMaxLeafWeight || !draft.add({}, record)) return;
-  storage_.cache.insert(Node::create(storage_.pool, id, draft.finish(), false));
+  storage_.cache.insert(Node::create(storage_.pool, id, draft.finish(), false), worth);
 }
 
 }  // namespace deltaleaf::internal

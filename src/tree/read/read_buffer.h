@@ -31,7 +31,7 @@ class ReadBuffer {
   /// The same for some frames of a leaf that has no log.
   Result<Shared<const Node>> node(std::size_t index, const NodeId& id, bool cache_it);
   /// Puts one record in the cache.
-  void cache_record(const NodeId& id, const Record& record);
+  void cache_record(const NodeId& id, const Record& record, Worth worth = Worth::usual);
   /// Gives back all but the memory for one leaf.
   void shrink() { buffers_.resize(std::min<std::size_t>(buffers_.size(), 1)); }
 

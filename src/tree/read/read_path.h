@@ -6,6 +6,7 @@
 #include "base/worker_pool.h"
 #include "tree/history/history.h"
 #include "tree/live/live_tree.h"
+#include "tree/read/filter_credit.h"
 #include "tree/read/leaf_loader.h"
 #include "tree/read/window_shelf.h"
 
@@ -44,18 +45,6 @@ class ReadPath {
   }
   [[nodiscard]] std::uint64_t misses() const { return misses_.load(std::memory_order_relaxed); }
 
-  /// For a lookup that has read a page of which nothing was known. Updates that race may get lost.
-  void count_lookup(bool found) {
-    constexpr unsigned kLookupsRemembered = 32;
-    const unsigned before = share_in_vain_.load(std::memory_order_relaxed);
-    const unsigned after =
-        (before * (kLookupsRemembered - 1) + (found ? 0 : kWhole)) / kLookupsRemembered;
-    if (after != before) share_in_vain_.store(after, std::memory_order_relaxed);
-  }
-  [[nodiscard]] bool lookups_often_fail() const {
-    return share_in_vain_.load(std::memory_order_relaxed) > kWhole / 4;
-  }
-
   /// Waits for the reads under way, once the store refuses new ones, and frees what it can.
   void close() {
     storage.reclaimer.wait_for_readers();
@@ -70,17 +59,15 @@ class ReadPath {
   LeafLoader loader;
   WindowShelf shelf;
   WorkerPool& scan_workers;
+  FilterCredit page_filters;
   ShardedCounter hits{storage.state.counters, CounterShards::Name::hits};
   /// The pending removes, and the deltas too new to be seen, that scans have stepped over.
   ShardedCounter deltas_skipped{storage.state.counters, CounterShards::Name::deltas_skipped};
   ShardedCounter operands_read{storage.state.counters, CounterShards::Name::operands_read};
 
  private:
-  static constexpr unsigned kWhole = 4096;
-
   std::function<void()> on_demand_;
   std::atomic<std::uint64_t> misses_{0};
-  std::atomic<unsigned> share_in_vain_{0};
 };
 
 }  // namespace deltaleaf::internal
