@@ -82,6 +82,12 @@ class RunTest(unittest.TestCase):
         for job in self.jobs("--records", "4000", "--engine", "all", "--workload", "fullscan"):
             self.assertEqual(job["scanned_records"], 4000)
 
+    def test_reads_of_many_keys_at_once_count_each_key(self) -> None:
+        reads = ["--records", "4000", "--ops", "1000", "--keys-per-read", "64"]
+        for job in self.jobs(*reads, "--engine", "all", "--workload", "readrandom"):
+            self.assertEqual(job["op_counts"]["read"], 1000, job["engine"])
+            self.assertEqual(job["options"]["keys_per_read"], 64)
+
     def test_a_synced_commit_reaches_the_drive_in_every_engine(self) -> None:
         for job in self.jobs(*SMALL, "--wal", "sync", "--threads", "1", "--memory", "cached"):
             self.assertGreaterEqual(job["device_flushes"], 2000, job["engine"])

@@ -31,7 +31,7 @@ def test_each_backup_restores_its_own_moment(db, folder, path):
     db[b"later"] = b"value"
     second = backups.add(db, folder)
     assert second.added_bytes < first.added_bytes / 4
-    assert [each.id for each in backups.listed(folder)] == [1, 2]
+    assert [each.id for each in backups.list_all(folder)] == [1, 2]
     assert backups.verify(folder).backups == 2
 
     assert backups.restore(folder, path, id=1).id == 1

@@ -47,7 +47,7 @@ def add(
     return _native.add_backup(native_store(store), folder, progress, options)
 
 
-def listed(folder: Path) -> list[BackupInfo]:
+def list_all(folder: Path) -> list[BackupInfo]:
     """Oldest first."""
     return _native.list_backups(folder)
 

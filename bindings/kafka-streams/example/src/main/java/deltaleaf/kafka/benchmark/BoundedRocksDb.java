@@ -15,13 +15,16 @@ import org.rocksdb.WriteBufferManager;
  */
 public final class BoundedRocksDb implements RocksDBConfigSetter {
   static final String SHARED = "benchmark.rocksdb";
+  private static final int ARENA_BLOCK = 32 << 10;
 
   record Shared(
       LRUCache cache, WriteBufferManager buffers, CompressionType codec, boolean directIo) {
-    static Shared of(Plan plan, String codec) {
+    static Shared of(Plan plan, Workload workload, String codec) {
       RocksDB.loadLibrary();
+      // Even empty write buffers take memory, which would leave a small budget none for records.
+      long extra = 2L * ARENA_BLOCK * plan.number("partitions") * workload.databasesPerPartition();
       // Half may go to write buffers, and a tenth is kept for indexes and filters.
-      LRUCache cache = new LRUCache(plan.memoryBytes(), -1, false, 0.1);
+      LRUCache cache = new LRUCache(plan.memoryBytes() + extra, -1, false, 0.1);
       CompressionType type =
           switch (codec) {
             case "zstd" -> CompressionType.ZSTD_COMPRESSION;
@@ -30,7 +33,7 @@ public final class BoundedRocksDb implements RocksDBConfigSetter {
           };
       return new Shared(
           cache,
-          new WriteBufferManager(plan.memoryBytes() / 2, cache),
+          new WriteBufferManager(plan.memoryBytes() / 2 + extra, cache),
           type,
           !plan.isOn("page-cache"));
     }
@@ -47,7 +50,7 @@ public final class BoundedRocksDb implements RocksDBConfigSetter {
     options.setWriteBufferManager(shared.buffers());
     // Write buffers grow by this step. With the default of 1 MiB, many stores would use up their
     // share while still empty, and flush after every few records.
-    options.setArenaBlockSize(32 << 10);
+    options.setArenaBlockSize(ARENA_BLOCK);
     options.setCompressionType(shared.codec());
     options.setUseDirectReads(shared.directIo());
     options.setUseDirectIoForFlushAndCompaction(shared.directIo());

@@ -34,6 +34,11 @@ final class CountWorkload implements Workload {
   }
 
   @Override
+  public int databasesPerPartition() {
+    return 1;
+  }
+
+  @Override
   public void produce(Producer<String, String> producer) {
     SplittableRandom random = new SplittableRandom(1);
     for (long i = 0; i < records(); i++) {

@@ -30,7 +30,7 @@ record Engine(String family, String codec) {
         .sum();
   }
 
-  void configure(Properties settings, Plan plan) {
+  void configure(Properties settings, Plan plan, Workload workload) {
     switch (family) {
       case "deltaleaf" -> {
         settings.put("dsl.store.suppliers.class", DeltaleafStores.class);
@@ -40,7 +40,7 @@ record Engine(String family, String codec) {
       }
       case "rocksdb" -> {
         settings.put("rocksdb.config.setter", BoundedRocksDb.class);
-        settings.put(BoundedRocksDb.SHARED, BoundedRocksDb.Shared.of(plan, codec));
+        settings.put(BoundedRocksDb.SHARED, BoundedRocksDb.Shared.of(plan, workload, codec));
       }
       default ->
           settings.put(

@@ -42,6 +42,12 @@ final class JoinWorkload implements Workload {
   }
 
   @Override
+  public int databasesPerPartition() {
+    // Two stores, each with three segments.
+    return 2 * 3;
+  }
+
+  @Override
   public void produce(Producer<String, String> producer) {
     SplittableRandom random = new SplittableRandom(1);
     long start = System.currentTimeMillis() - SPAN_MS;

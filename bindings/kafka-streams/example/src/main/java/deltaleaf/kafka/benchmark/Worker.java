@@ -38,12 +38,9 @@ public final class Worker {
     // A slow engine should be measured, and not thrown out of its group or its transaction.
     settings.put("max.poll.interval.ms", 3_600_000);
     settings.put("producer.transaction.timeout.ms", 600_000);
-    Engine.named(arguments[2]).configure(settings, plan);
-    new Worker()
-        .run(
-            Workload.named(arguments[1], plan.stateBytes()),
-            settings,
-            arguments[0].equals("restore"));
+    Workload workload = Workload.named(arguments[1], plan.stateBytes());
+    Engine.named(arguments[2]).configure(settings, plan, workload);
+    new Worker().run(workload, settings, arguments[0].equals("restore"));
   }
 
   private void run(Workload workload, Properties settings, boolean onlyRestores)

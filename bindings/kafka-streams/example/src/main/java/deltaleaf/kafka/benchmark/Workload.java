@@ -18,6 +18,9 @@ interface Workload {
 
   long records();
 
+  /** How many RocksDB databases a partition's stores have open: one for each segment. */
+  int databasesPerPartition();
+
   void produce(Producer<String, String> producer);
 
   /**
