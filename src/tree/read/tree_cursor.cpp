@@ -36,7 +36,7 @@ bool TreeCursor::start(bool upward) {
   plain_end_ = 0;
   status_ = {};
   window_.misses = 0;
-  window_.has_read_a_slice = false;
+  window_.slices_read = 0;
   window_.delta_limit = 0;
   if (path_.storage.state.refuses_reads()) status_ = path_.storage.state.why_closed();
   return (upward ? from_ < upper_ : from_ > lower_) && open_window() && settle(true);

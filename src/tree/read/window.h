@@ -109,8 +109,8 @@ struct Window : WindowMemory {
   std::string frontier;
   /// The leaves that this scan has not found in the cache so far.
   std::size_t misses = 0;
-  /// Only a scan's first miss is met with a slice.
-  bool has_read_a_slice = false;
+  /// The slices that it has read before the first of those.
+  std::size_t slices_read = 0;
   /// How many deltas the last window could take.
   std::size_t delta_limit = 0;
   /// The keys in it whose deltas are all too new.

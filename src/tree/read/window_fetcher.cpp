@@ -14,6 +14,10 @@ constexpr std::size_t kLastDeltaLimit = 512;
 constexpr std::size_t kMaxDeltaBytes = 12 * kKiB;
 // A shorter scan gains less from another thread than the hand-over costs.
 constexpr std::size_t kMissesBeforeOverlap = 8;
+// A scan that needs more is long enough for whole leaves.
+constexpr std::size_t kMostSlices = 3;
+// A scan that has just come to a leaf with so many records will seldom need the next.
+constexpr std::size_t kRecordsForAShortScan = 128;
 
 }  // namespace
 
@@ -99,7 +103,9 @@ Status WindowFetcher::fetch(std::string_view from) {
       window_.leaf = Shared<const Node>(cached);
       path_.hits.add();
     } else {
-      if (window_.misses == 0) slice = LeafSlice::around(place.leaf, from);
+      if (window_.misses == 0) {
+        slice = LeafSlice::choose(place.leaf, place.fences, {from, upward_}, previous.get());
+      }
       if (slice && take_cached_slice(*slice, previous.get(), from)) return;
       missing = place.leaf;
       blocks = path_.storage.reclaimer.protect_blocks();
@@ -130,8 +136,8 @@ bool WindowFetcher::take_cached_slice(const LeafSlice& slice, const Node* previo
   const bool is_at_hand = previous != nullptr && previous->id() == slice.id();
   const Node* node = is_at_hand ? previous : path_.storage.cache.find(slice.id());
   if (node == nullptr) return false;
-  if (!slice.serves(node->records(), from, upward_)) {
-    window_.has_read_a_slice = true;
+  if (!slice.serves(node->records(), {from, upward_})) {
+    window_.slices_read = kMostSlices;
     return false;
   }
   window_.leaf = Shared<const Node>(node);
@@ -142,13 +148,14 @@ bool WindowFetcher::take_cached_slice(const LeafSlice& slice, const Node* previo
 // False if the whole leaf is needed, or the cache has room for it anyway.
 Result<bool> WindowFetcher::read_slice(const LeafSlice& slice, std::string_view from) {
   NodeCache& cache = path_.storage.cache;
-  if (cache.has_ample_room() || std::exchange(window_.has_read_a_slice, true)) return false;
+  if (cache.has_ample_room() || window_.slices_read == kMostSlices) return false;
+  ++window_.slices_read;
   path_.count_miss();
   const LeafLoader::Lease buffer = path_.loader.lease();
   DELTALEAF_TRY(buffer->read({&slice.part(), 1}));
   Result<Shared<const Node>> node = buffer->node(0, slice.id(), cache.admits(slice.id()));
   DELTALEAF_TRY(node);
-  if (!slice.serves((*node)->records(), from, upward_)) return false;
+  if (!slice.serves((*node)->records(), {from, upward_})) return false;
   window_.leaf = std::move(*node);
   return true;
 }
@@ -271,7 +278,8 @@ Status WindowFetcher::load(const LeafRef& leaf, std::string_view from) {
   if (!window_.ahead.has(id)) {
     window_.ahead.clear();
     window_.frontier.assign(from);
-    if (used != 0 && batch_ > 1) read_ahead(workers);
+    const std::size_t alone = leaf.page_records < kRecordsForAShortScan ? 1 : 2;
+    if (used >= alone && batch_ > 1) read_ahead(workers);
   }
   while (workers != nullptr && batch_ > 1 && window_.ahead.batches() < BudgetPlan::kBatchesAhead &&
          window_.ahead.leaves() + batch_ <= used && read_ahead(workers)) {
