@@ -18,9 +18,9 @@ class ShortScans : public StoreTest, public testing::WithParamInterface<Compress
     for (int i = 0; i < 100; ++i) scan(true, 20);
   }
 
-  void put(std::uint64_t number) {
+  void put(std::uint64_t number, std::size_t size = 20) {
     const std::string key = numbered_key(number);
-    must(db_.put(key, records_[key] = random_.bytes(20), kUnsynced));
+    must(db_.put(key, records_[key] = random_.bytes(size), kUnsynced));
   }
 
   void scan(bool upward, int length) { scan_from(random_.below(2 * kRecords), upward, length); }
@@ -63,6 +63,16 @@ TEST_P(ShortScans, SeeEveryKeyAroundTheEndsOfThoseParts) {
   for (int i = 0; i < 20; ++i) {
     scan_from(kFirst + random_.below(kEnd - kFirst), i % 2 == 0, 1500);
   }
+}
+
+TEST_P(ShortScans, OfLongRecordsSeeEveryKeyToo) {
+  recreate();
+  records_.clear();
+  constexpr std::uint64_t kLong = 3000;
+  for (std::uint64_t i = 0; i < kLong; ++i) put(2 * i, 700);
+  must(db_.compact());
+  for (int i = 0; i < 40; ++i) put(random_.below(2 * kLong), 700);
+  for (int i = 0; i < 1000; ++i) scan_from(random_.below(2 * kLong), i % 4 != 0, i % 60);
 }
 
 INSTANTIATE_TEST_SUITE_P(Layouts, ShortScans, kBothLayouts, name_of_layout);
