@@ -119,9 +119,7 @@ class Runner:
             flags["values"] = str(package_index(self.folder))
         if pace:
             flags["rate"] = str(round(statistics.median(each["ops_per_sec"] for each in pace) / 2))
-        arguments = [str(JOBS / flags.pop(JOB_FILE))] if JOB_FILE in flags else []
-        arguments += [f"--{key}={value}" for key, value in flags.items()]
-        subprocess.run([str(self.bench), "run", "--quiet", *arguments], check=True)
+        subprocess.run([str(self.bench), "run", "--quiet", *bench_arguments(flags)], check=True)
 
     def _run_fio(self, run: FioRun, store: list[Result], output: Path) -> None:
         block = BLOCK

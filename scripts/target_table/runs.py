@@ -9,7 +9,7 @@ Settings = tuple[tuple[str, str], ...]
 Records = int | str
 PACKAGES = "packages"
 # The setting that names a file under bench/jobs/, which the others add to.
-JOB_FILE = "job"
+JOB_FILE = "job-file"
 
 
 def records(size: Records) -> dict[str, object]:

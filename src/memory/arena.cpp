@@ -106,6 +106,8 @@ void* Arena::allocate(Account& account, std::size_t bytes, Stay stay) {
 // Where the budget has the room, but not in one piece, opening a hole among small nodes would cost
 // much of the cache, and again for the next buffer. So a little memory comes from malloc instead.
 std::size_t Arena::worth_evicting(std::size_t bytes, Stay stay, int round) const {
+  // A few buffers would be much of a smaller budget, whose cache has little to lose.
+  if (capacity_ < 4 * kMiB) return bytes;
   const std::size_t most_spilled = std::max(std::min(capacity_ / 8, kMiB), capacity_ / 32);
   if (used_ + bytes > capacity_ || spilled_ + bytes > most_spilled) return bytes;
   if (stay == Stay::brief) return 0;

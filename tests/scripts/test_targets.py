@@ -7,7 +7,7 @@ from pathlib import Path
 from support import BENCH, SCRIPTS, InFolder, run
 
 # isort: split
-from target_table.runner import Runner, in_order
+from target_table.runner import Runner, bench_arguments, in_order
 from target_table.runs import PACKAGES, BenchRun, FioRun, on_emulator
 from target_table.table import GROUPS, at_most, own
 from target_table.targets import judge
@@ -41,15 +41,16 @@ class Judging(unittest.TestCase):
         ratios = [round(row.ratio, 6) for row in judged("ycsb-cached", lookup).values()]
         self.assertEqual(ratios, [64, 1, 1, 1, 1, 1, 2])
 
-    def test_busy_iops_stand_in_for_speed_only_at_128_bytes(self):
+    def test_busy_iops_stand_in_for_speed_only_in_a_fill_at_128_bytes(self):
         def lookup(run):
             if isinstance(run, FioRun):
                 return [{"iops": 100}]
             return [{"ops_per_sec_settled": 1 if run.engine == "deltaleaf" else 2, "iops": 85}]
 
-        rows = judged("overwrites", lookup)
-        self.assertEqual(rows["random overwrites", 128, "rocksdb"].verdict, "other met")
-        self.assertEqual(rows["random overwrites", 32, "rocksdb"].verdict, "MISSED")
+        rows = judged("fills", lookup) | judged("overwrites", lookup)
+        self.assertEqual(rows["random fill", 128, "rocksdb"].verdict, "other met")
+        self.assertEqual(rows["random fill", 32, "rocksdb"].verdict, "MISSED")
+        self.assertEqual(rows["random overwrites", 128, "rocksdb"].verdict, "MISSED")
 
     def test_a_queue_may_stall_once_but_not_slow_down(self):
         def verdicts(tenths):
@@ -134,7 +135,7 @@ class Running(InFolder):
         sample = self.sample()
         for each in runs_of(*GROUPS):
             if isinstance(each, BenchRun) and int(dict(each.settings).get("log-blocks", 0)) <= most:
-                flags = [f"--{key}={value}" for key, value in each.settings]
+                flags = bench_arguments(dict(each.settings))
                 flags = [flag.replace(f"={PACKAGES}", f"={sample}") for flag in flags]
                 done = run(BENCH, "run", "--dry-run", "--engine=deltaleaf", *flags)
                 self.assertEqual(done.returncode, 0, done.stderr)
