@@ -27,6 +27,12 @@ def in_order(runs: Iterable[Run]) -> list[Run]:
     return list(dict.fromkeys(needed))
 
 
+def bench_arguments(flags: dict[str, str]) -> list[str]:
+    return [
+        str(JOBS / value) if key == JOB_FILE else f"--{key}={value}" for key, value in flags.items()
+    ]
+
+
 @dataclass(frozen=True)
 class Runner:
     bench: Path
