@@ -1,3 +1,4 @@
+import signal
 import subprocess
 import sys
 import textwrap
@@ -5,6 +6,9 @@ import textwrap
 import deltaleaf
 import pytest
 from deltaleaf.emulator import EmulatedDrive
+
+# A shell's background job starts with Ctrl-C ignored, and Python then leaves it so.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
