@@ -25,8 +25,10 @@ void Observations::wrote(Tree tree, std::size_t key, Value value, Interval when)
   writes_.push_back(event(tree, key, value, when));
 }
 
-void Observations::read(Tree tree, std::size_t key, Value value, Interval when) {
+void Observations::read(Tree tree, std::size_t key, Value value, Interval when,
+                        std::source_location where) {
   reads_.push_back(event(tree, key, value, when));
+  reads_.back().line = where.line();
 }
 
 void Observations::dropped(Tree tree, std::uint64_t begin) {
@@ -65,7 +67,8 @@ void Observations::require_no_stale_or_missing_value() const {
              std::to_string(event.when.begin) + "-" + std::to_string(event.when.end);
     };
     std::string message = "key " + std::to_string(read.key) + " of tree " +
-                          std::to_string(read.tree) + " was read as " + describe(read);
+                          std::to_string(read.tree) + " was read in line " +
+                          std::to_string(read.line) + " as " + describe(read);
     for (const Event& write : by_key[{read.tree, read.key}]) {
       message += "; written as " + describe(write);
     }

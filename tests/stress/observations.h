@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <source_location>
 #include <string_view>
 #include <vector>
 
@@ -26,7 +27,9 @@ class Observations {
   /// An absent value is a remove, or a missing key. `key` is an index among all possible keys.
   using Value = std::optional<std::string_view>;
   void wrote(Tree tree, std::size_t key, Value value, Interval when);
-  void read(Tree tree, std::size_t key, Value value, Interval when);
+  /// A failure names the line that made the read, which tells its kind.
+  void read(Tree tree, std::size_t key, Value value, Interval when,
+            std::source_location where = std::source_location::current());
   /// From `begin` on, the keys of a tree that was dropped may be missing.
   void dropped(Tree tree, std::uint64_t begin);
 
@@ -42,6 +45,7 @@ class Observations {
     std::size_t key = 0;
     std::optional<std::size_t> value_hash;
     Interval when;
+    std::uint32_t line = 0;
   };
 
   static Event event(Tree tree, std::size_t key, Value value, Interval when);
