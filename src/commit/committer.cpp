@@ -134,8 +134,10 @@ Committer::Attempt Committer::try_commit(const Commit& commit, const RecentWrite
   // The last commit has left both with its core, and one wait serves for the two.
   prefetch_to_write(&last_synced_);
   timeline_.expect_commit();
-  // A commit that halted the store halfway has left its sequence in use. The caller finds out why.
-  if ((exclusion_.is_held() && !commit.is_exclusive) || state_.is_halted())
+  // A commit that halted the store halfway has left its sequence in use, and an overhaul that
+  // closing cut short outlasts its exclusion. The caller finds out why.
+  const bool hidden = state_.in_overhaul();
+  if (((hidden || exclusion_.is_held()) && !commit.is_exclusive) || state_.is_halted())
     return {Obstacle::excluded};
   if (commit.reads != nullptr && !commit.reads->empty()) {
     if (Attempt checked = check_reads(commit, watch); checked.obstacle != Obstacle::none)
@@ -156,7 +158,6 @@ Committer::Attempt Committer::try_commit(const Commit& commit, const RecentWrite
   const bool needs_times = commit.has_operands && tree_.rules.features().expiring_trees != 0;
   const std::string_view changes = needs_times ? with_times(commit.changes) : commit.changes;
   Attempt attempt{.sequence = timeline_.last() + 1};
-  const bool hidden = state_.in_overhaul();
   if (use_wal_ && !hidden) {
     const bool was_filling = wal_.half_full();
     const Wal::Append appended =

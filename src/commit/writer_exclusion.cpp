@@ -6,9 +6,10 @@ namespace deltaleaf::internal {
 
 Result<WriterExclusion::Hold> WriterExclusion::acquire() {
   while (true) {
-    DELTALEAF_TRY(state_.check_writable());
     {
       const std::lock_guard lock(latch_);
+      // Under the latch, since a holder that gave up for closing has left its overhaul behind.
+      DELTALEAF_TRY(state_.check_writable());
       if (!held_) {
         held_ = true;
         move_to_this_thread();

@@ -115,6 +115,13 @@ TEST_F(CommitPath, OnlyTheHolderOfTheExclusionWrites) {
   EXPECT_EQ(put("k", "v").obstacle, Obstacle::none);
 }
 
+// Such a commit would skip the WAL, and be undone with the overhaul after it had succeeded.
+TEST_F(CommitPath, NoCommitJoinsAnOverhaulThatClosingCutShort) {
+  state.set_overhaul(true);
+  EXPECT_EQ(put("k", "v").obstacle, Obstacle::excluded);
+  EXPECT_EQ(timeline.last(), Sequence::none);
+}
+
 TEST_F(CommitPath, AnUnknownTreeIsLookedUpAgainAfterADrop) {
   const std::array trees{Tree{7}};
   EXPECT_EQ(put("k", "v", {.trees = trees}).obstacle, Obstacle::unknown_tree);
