@@ -167,7 +167,7 @@ Status Replay::run(const Superblock& superblock, const WalSurvey& survey,
   const Storage& storage = tree_.storage();
   // A flush during replay must not be given the blocks of a value that is still to come.
   storage.space.set_aside(survey.large_values);
-  if (reserve_.run().empty() && storage.state.check_device_writable()) {
+  if (!reserve_.is_solid() && storage.state.check_device_writable()) {
     ran_out_of_space_ = failed_with(secure_reserve(), ErrorCode::no_space);
   }
   Status stopped;

@@ -16,6 +16,7 @@ Error device_is_full(const std::string& cause) {
 
 Status Pacer::hold_back(std::size_t bytes, bool has_puts) {
   constexpr int kRounds = 3;
+  DELTALEAF_TRY(secure_reserve());
   for (int round = 0; round < kRounds; ++round) {
     if (state_.is_full()) {
       DELTALEAF_TRY(admit_when_full(has_puts));
@@ -29,6 +30,23 @@ Status Pacer::hold_back(std::size_t bytes, bool has_puts) {
     DELTALEAF_TRY(state_.check_writable());
   }
   return has_puts ? Status(device_is_full("")) : Status{};
+}
+
+// A store that was left while its device was full has none, and flushes would take the room that a
+// checkpoint needs. A WAL without room gets a checkpoint first, which sees to it.
+Status Pacer::secure_reserve() {
+  if (has_seen_to_reserve_ || state_.is_full()) return {};
+  const bool checkpoint_follows = checkpointer_.policy().uses_wal() && parts_.wal.room() == 0;
+  if (!checkpoint_follows && !parts_.reserve.is_solid()) {
+    const Status kept = checkpointer_.writer(checkpointer_.lock()).keep_reserve();
+    if (failed_with(kept, ErrorCode::no_space)) {
+      parts_.full.note();
+    } else {
+      DELTALEAF_TRY(kept);
+    }
+  }
+  has_seen_to_reserve_ = true;
+  return {};
 }
 
 Status Pacer::help_or_wait(FlushScheduler::Shortage shortage, Signal::Ticket ticket) {

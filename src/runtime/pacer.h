@@ -70,6 +70,7 @@ class Pacer final : public Sharing::Member {
   using Clock = std::chrono::steady_clock;
 
   Status hold_back(std::size_t bytes, bool has_puts);
+  Status secure_reserve();
   Status make_room_in_memory(std::size_t bytes);
   Status pay_for_excess();
   void count_writes();
@@ -88,8 +89,9 @@ class Pacer final : public Sharing::Member {
   Sharing* const sharing_;
   ReadPath& reads_;
   const bool has_workers_;
-  // The next commit should not go ahead unchecked. The first one secures the headroom.
+  // The next commit should not go ahead unchecked. The first secures reserve and headroom.
   std::atomic<bool> pressed_{true};
+  std::atomic<bool> has_seen_to_reserve_{false};
   std::atomic<std::uint64_t> write_stalls_{0};
   std::atomic<bool> is_asleep_{false};
   std::atomic<std::uint64_t> writes_counted_{0};

@@ -30,6 +30,7 @@ Status Reserve::replace(std::uint64_t blocks) {
     const Status filled = catch_bad_alloc([&] { return fill(fresh); });
     space_.discard(filled ? std::exchange(run_, fresh) : fresh);
     DELTALEAF_TRY(filled);
+    maybe_hollow_ = false;
   } else if (start.error().code() != ErrorCode::no_space || !has_room || run_.empty()) {
     return start.status();
   }
@@ -57,6 +58,11 @@ void Reserve::release() {
   const Run held = std::exchange(run_, {});
   space_.discard(held);
   if (!held.empty()) releases_ += 1;
+}
+
+bool Reserve::is_solid() {
+  const std::lock_guard lock(mutex_);
+  return !run_.empty() && !maybe_hollow_;
 }
 
 Run Reserve::run() {

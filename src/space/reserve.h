@@ -21,6 +21,8 @@ class Reserve {
   /// How often that has freed anything.
   [[nodiscard]] std::uint64_t releases() const { return releases_; }
   [[nodiscard]] Run run();
+  /// Whether a release would surely free some flash.
+  [[nodiscard]] bool is_solid();
 
  private:
   Status replace(std::uint64_t blocks);

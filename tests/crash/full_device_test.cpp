@@ -146,6 +146,28 @@ TEST(FullFlashThatDoesNotCompress, SyncedRemovesLeaveRoomForARangeRemoval) {
   must(db.verify());
 }
 
+TEST(FullFlashAfterACrash, TheFirstCommitFindsThatTheReserveIsGone) {
+  for (const bool wal : {true, false}) {
+    const auto drive = must(FaultyDrive::create(1, {}));
+    Db db = must(Db::open(drive, {.wal = wal}));
+    for (std::uint64_t i = 0; i < 1000; ++i) {
+      must(db.put(numbered_key(i), stamped_value(i, kFillerSize), kUnsynced));
+    }
+    must(db.checkpoint());
+    drive->set_physical_capacity(drive->counters().physical_space);
+    must_fail(db.put("large", Random(1).bytes(8 * kMiB)), ErrorCode::no_space);
+    must(db.remove(numbered_key(0)));
+    must(db.checkpoint());
+    ASSERT_EQ(db.stats().space.reserve, 0);
+
+    const auto copy = crashed_copy(*drive, Survival::keep_all);
+    copy->set_physical_capacity(0);
+    Db reopened = must(Db::open(copy, {.wal = wal}));
+    must(reopened.remove(numbered_key(1), kUnsynced));
+    EXPECT_NE(reopened.stats().space.reserve, 0);
+  }
+}
+
 std::string name_of_case(const testing::TestParamInfo<FullDevice::ParamType>& test) {
   const auto [bound, keys, layout] = test.param;
   return std::string(bound == Bound::fixed_size ? "fixed_size" : "physical_capacity") +
