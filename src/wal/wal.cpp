@@ -10,6 +10,7 @@ namespace {
 
 // Replay may start this share of the WAL too early, and skips what it finds there.
 constexpr std::uint64_t kMarksPerWal = 256;
+constexpr std::uint64_t kSyncsBeforeZeros = 8;
 
 }  // namespace
 
@@ -141,6 +142,10 @@ Result<bool> Wal::write_to_ring(Goal goal) {
                          .blocks_in_doubt = in_doubt ? 1U : 0U,
                          .first = open_.ringed.last + 1};
   const Address address = layout_.ring.start + index;
+  const Run zeros = is_sync && index >= ring_reached_
+                        ? zeros_ahead({address + 1, layout_.ring.blocks - index - 1})
+                        : Run{};
+  ring_reached_ = std::max(ring_reached_, index + 1 + zeros.blocks);
   // If the write fails, the block may hold anything.
   open_.handed_over = open_.ringed;
   lock.unlock();
@@ -148,6 +153,7 @@ Result<bool> Wal::write_to_ring(Goal goal) {
   seal_wal_group(ring_block_.span(), header, ring_place(store_id_, index));
   DELTALEAF_TRY(is_sync ? disk_.write(address, ring_block_.span(), Content::wal)
                         : disk_.write_buffered(address, ring_block_.span(), Content::wal));
+  write_zeros(zeros);
   DELTALEAF_TRY(is_sync ? disk_.flush() : Status{});
   lock.lock();
   open_.handed_over = all;
@@ -162,9 +168,35 @@ Result<bool> Wal::write_to_ring(Goal goal) {
 Status Wal::write_and_flush() {
   const std::uint64_t before = blocks_written_;
   DELTALEAF_TRY(write_all());
+  const bool is_small = blocks_written_ == before + 1;
+  if (is_small) write_zeros_ahead();
   DELTALEAF_TRY(flush_sealed());
-  if (blocks_written_ == before + 1) small_syncs_ += 1;
+  if (is_small) small_syncs_ += 1;
   return {};
+}
+
+// A sync into a block that a file has never held also waits for the file system's journal, and
+// makes it write several blocks. With zeros ahead of them, many syncs share that.
+Run Wal::zeros_ahead(Run rest) const {
+  const bool is_file = !disk_.trims({rest.start, 1});
+  if (!is_file || small_syncs_ < kSyncsBeforeZeros || disk_.flash_ran_out()) return {};
+  return {rest.start, std::min<std::uint64_t>({rest.blocks, small_syncs_, Disk::kMostZeroBlocks})};
+}
+
+void Wal::write_zeros_ahead() {
+  std::unique_lock lock(latch_);
+  if (head_ <= reached_ || head_ >= std::min(new_until_, layout_.end())) return;
+  const Run zeros = zeros_ahead(layout_.locate(head_));
+  reached_ = head_ + zeros.blocks;
+  lock.unlock();
+  write_zeros(zeros);
+}
+
+// Nothing depends on them, so a failure is left for the next group to meet.
+void Wal::write_zeros(Run run) {
+  if (run.empty()) return;
+  const WriteRequest zeros = Disk::zeros_over(run);
+  if (disk_.write({&zeros, 1})) disk_.count(Content::wal, run.blocks * kBlockSize);
 }
 
 Status Wal::flush_sealed() {
@@ -282,6 +314,12 @@ std::pair<WalLayout, WalPosition> Wal::layout_after(Sequence complete) {
 
 void Wal::adopt(const WalLayout& layout) {
   const std::lock_guard lock(latch_);
+  WalPosition end = layout.base;
+  for (const Run& run : layout.runs) {
+    end += run.blocks;
+    const auto holds_it = [&](Run old) { return old.start <= run.start && run.end() <= old.end(); };
+    if (std::ranges::none_of(layout_.runs, holds_it)) new_until_ = end;
+  }
   layout_.base = layout.base;
   layout_.start = layout.start;
   layout_.runs = layout.runs;

@@ -122,6 +122,10 @@ class Wal {
   /// Compresses the sealed group, if that saves a block.
   bool pack_sealed();
   Status write_sealed();
+  /// Zeros for the start of `rest`, which no write has reached yet. Often there are none.
+  [[nodiscard]] Run zeros_ahead(Run rest) const;
+  void write_zeros_ahead();
+  void write_zeros(Run run);
 
   Disk& disk_;
   Pool& pool_;
@@ -134,6 +138,8 @@ class Wal {
   Group open_;
   WalPosition head_;
   Sequence sealed_through_;
+  // The last run that was not in the WAL before ends here.
+  WalPosition new_until_ = 0;
   std::deque<Mark, PoolAllocator<Mark>> marks_;
   Published<Sequence> appended_;
   Published<bool> half_full_;
@@ -152,6 +158,9 @@ class Wal {
   // part of it may have landed.
   Group sealed_;
   Buffer ring_block_;
+  // How far the WAL and the ring have been written, with groups or with zeros.
+  WalPosition reached_ = 0;
+  std::uint64_t ring_reached_ = 0;
   Published<Sequence> handed_over_;
   Published<Sequence> durable_;
   Published<Sequence> settled_;
