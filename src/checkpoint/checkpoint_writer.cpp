@@ -148,7 +148,7 @@ Status CheckpointWriter::write(bool retire_wal, std::optional<Timeline::Hold>* h
   storage_.space.free(garbage);
   if (storage_.disk.flash_ran_out()) {
     storage_.space.clear_stale_blocks(Space::Stale::all, SIZE_MAX);
-  } else {
+  } else if (!upkeep_clears_) {
     storage_.space.clear_stale_blocks(Space::Stale::not_reused_soon);
   }
   return {};

@@ -60,6 +60,8 @@ class CheckpointWriter {
   /// Checkpoints keep no larger reserve than this. With 0 they write none.
   void limit_reserve(std::optional<std::uint64_t> bytes) { reserve_limit_ = bytes; }
   Status keep_reserve();
+  /// The upkeep clears stale blocks bit by bit, where a checkpoint would fill the drive's cache.
+  void leave_clearing_to_upkeep(bool leaves) { upkeep_clears_ = leaves; }
 
   [[nodiscard]] std::uint64_t checkpoints() const { return checkpoints_; }
   [[nodiscard]] std::uint32_t format_version() const { return format_version_; }
@@ -85,6 +87,7 @@ class CheckpointWriter {
   bool last_succeeded_ = true;
   Status wal_shortage_;
   bool wal_may_pass_cap_ = false;
+  bool upkeep_clears_ = false;
   // The last commit that logged deltas again. A checkpoint lets their first copies go.
   Sequence logged_again_ = Sequence::none;
   std::optional<std::uint64_t> reserve_limit_;

@@ -98,9 +98,10 @@ Status Checkpointer::flush_through(Sequence through) {
 }
 
 bool Checkpointer::clear_some_stale_blocks(Space::Stale which) {
+  constexpr std::size_t kPieces = 16;
   const CheckpointLock lock = lock_after_others();
   return state_.check_writable() && !state_.is_closing() && !state_.is_full() &&
-         parts_.tree.storage().space.clear_stale_blocks(which);
+         parts_.tree.storage().space.clear_stale_blocks(which, kPieces);
 }
 
 void Checkpointer::begin_overhaul(const CheckpointLock&) {

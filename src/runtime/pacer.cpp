@@ -238,7 +238,10 @@ Status Pacer::checkpoint_if_due() {
   const CheckpointLock lock = checkpointer_.lock();
   const std::optional<CheckpointDepth> depth = checkpointer_.due();
   if (!depth && !drops_nodes) return {};
-  return checkpointer_.checkpoint(lock, depth.value_or(CheckpointDepth::full));
+  checkpointer_.writer(lock).leave_clearing_to_upkeep(has_workers_);
+  Status taken = checkpointer_.checkpoint(lock, depth.value_or(CheckpointDepth::full));
+  checkpointer_.writer(lock).leave_clearing_to_upkeep(false);
+  return taken;
 }
 
 // In steps, since all stores take one lock for it.

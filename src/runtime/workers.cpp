@@ -57,11 +57,26 @@ bool Workers::may_sleep(Lull& lull) {
   return false;
 }
 
+bool Workers::is_pressed() {
+  const std::uint64_t stalls = pacer_.write_stalls();
+  const Clock::time_point now = Clock::now();
+  if (stalls_seen_.exchange(stalls) != stalls) pressed_until_ = now + 5ms;
+  return now < pressed_until_.load() || parts_.scheduler.has_work();
+}
+
+// At full speed it is left to the next sync, which writes a block once however often it changed.
+Status Workers::use_spare_time() {
+  return is_pressed() ? Status{} : storage_.disk.flush_if_much_is_cached();
+}
+
 Result<Chore::Again> Workers::flush() {
   const Result<bool> flushed = pacer_.flush();
   DELTALEAF_TRY(flushed);
   if (*flushed && pacer_.is_asleep()) pacer_.upkeep().wake_within(1s);
-  if (*flushed) return Chore::Again(0ms);
+  if (*flushed) {
+    DELTALEAF_TRY(use_spare_time());
+    return Chore::Again(0ms);
+  }
   // A pause or a checkpoint may be in its way.
   return parts_.scheduler.has_work() && !storage_.state.is_full() ? Chore::Again(1s) : std::nullopt;
 }
@@ -81,11 +96,13 @@ Result<Chore::Again> Workers::upkeep() {
   DELTALEAF_TRY(pacer_.checkpoint_if_due());
   DELTALEAF_TRY(sweep_if_due());
   if (checkpointer_.checkpoints() != checkpoints && checkpointer_.due()) return Chore::Again(1ms);
-  if (checkpointer_.clear_some_stale_blocks(Space::Stale::not_reused_soon))
-    return Chore::Again(0ms);
   const bool is_quiet = upkeep_lull_.rounds != 0 && upkeep_lull_.last == parts_.timeline.last();
-  if (is_quiet && checkpointer_.clear_some_stale_blocks(Space::Stale::all))
-    return Chore::Again(0ms);
+  if (checkpointer_.clear_some_stale_blocks(is_quiet ? Space::Stale::all
+                                                     : Space::Stale::not_reused_soon)) {
+    DELTALEAF_TRY(use_spare_time());
+    // Flushes that writers wait for come first.
+    return Chore::Again(is_pressed() ? 10ms : 0ms);
+  }
 
   if (Clock::now() < next_round_) return Chore::Again(next_round_ - Clock::now());
   next_round_ = Clock::now() + 1s;

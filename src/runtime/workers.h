@@ -44,6 +44,9 @@ class Workers {
   Result<Chore::Again> flush();
   Result<Chore::Again> upkeep();
   Result<Chore::Again> sync();
+  /// Whether writers wait for flushes, or lately have.
+  bool is_pressed();
+  Status use_spare_time();
   Status sweep_if_due();
   bool may_sleep(Lull& lull);
 
@@ -52,6 +55,8 @@ class Workers {
   Checkpointer& checkpointer_;
   Pacer& pacer_;
   bool has_own_clock_ = false;
+  std::atomic<std::uint64_t> stalls_seen_{0};
+  std::atomic<Clock::time_point> pressed_until_{};
 
   // The upkeep's own.
   Lull upkeep_lull_;

@@ -81,17 +81,24 @@ Status Disk::write_buffered(Address address, std::span<const char> data, Content
 
 void Disk::count(Content content, std::uint64_t bytes) {
   written_[static_cast<std::size_t>(content)] += bytes;
+  unflushed_bytes_ += bytes;
 }
 
 Status Disk::flush() {
   const std::lock_guard lock(flush_mutex_);
   DELTALEAF_TRY(state_.check_device_writable());
   ++flushes_;
+  unflushed_bytes_ = 0;
   const Stopwatch timed(state_.monitor.device_flushes);
   const Status flushed = call_device([&] { return device_->flush(); });
   if (flushed) return {};
   state_.halt("a flush failed", flushed.error().message());
   return Error(ErrorCode::io, "a flush failed: " + flushed.error().message());
+}
+
+Status Disk::flush_if_much_is_cached() {
+  constexpr std::uint64_t kMuch = 4 * kMiB;
+  return unflushed_bytes_ >= kMuch && unflushed_bytes_.exchange(0) >= kMuch ? flush() : Status{};
 }
 
 void Disk::trim(std::span<const BlockRange> ranges) {

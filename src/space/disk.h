@@ -44,6 +44,9 @@ class Disk {
   Status write_buffered(Address address, std::span<const char> data, Content content);
   void count(Content content, std::uint64_t bytes);
   Status flush();
+  /// Flushes if a few MiB have been written since the last flush, and no other caller is at it.
+  /// Many drives serve nothing else while they empty their cache, so it should never hold much.
+  Status flush_if_much_is_cached();
   /// Best effort: nothing depends on a trim (I7).
   void trim(std::span<const BlockRange> ranges);
   /// False if these blocks need zeros written over them, since a trim would do nothing.
@@ -86,6 +89,7 @@ class Disk {
   std::array<std::atomic<std::uint64_t>, 5> written_{};
   std::atomic<std::uint64_t> writes_{0};
   std::atomic<std::uint64_t> flushes_{0};
+  std::atomic<std::uint64_t> unflushed_bytes_{0};
 };
 
 }  // namespace deltaleaf::internal
