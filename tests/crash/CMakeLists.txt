@@ -6,6 +6,8 @@ deltaleaf_add_test(crash_tests
                  twig_log_faults_test.cpp wal_test.cpp
   LIBRARIES deltaleaf_test_support
   THREADED "*_threads*:*BackgroundThreads*")
+target_compile_definitions(crash_tests PRIVATE
+                           DELTALEAF_GOLDEN_DIR="${PROJECT_SOURCE_DIR}/tests/golden")
 
 # It replaces operator new, so it is a program of its own.
 deltaleaf_add_test(allocation_tests

@@ -3,6 +3,7 @@
 #include <iostream>
 #include <utility>
 
+#include "support/coarse_trims.h"
 #include "support/stores.h"
 
 namespace deltaleaf::test {
@@ -40,6 +41,14 @@ Simulator::Simulator(const Scenario& scenario)
       workload_(scenario.seed, scenario.shape),
       drive_(new_faulty_drive(scenario.seed)) {
   drive_->set_garbage_after_trim(scenario.seed % 2 == 1);
+  if (!scenario.first_store.empty()) {
+    must(drive_->resize(scenario.first_store.size() / kBlockSize));
+    write_blocks(*drive_, 0, scenario.first_store);
+    must(drive_->flush());
+    workload_.history().restart(
+        read_model(must(Db::open(drive_, read_only(scenario.options))).snapshot()));
+    created_ = true;
+  }
   workload_.on_checkpoint = [this](const Db& db, const Model& model) {
     if (audit_) audit_->protect_leaves(db, model, *drive_->clone(0));
   };
@@ -118,7 +127,9 @@ void Simulator::run(std::uint64_t steps) {
   try {
     Options options = scenario_.options;
     options.survive_process_death = scenario_.hands_over && options.wal;
-    db = must(Db::open(drive_, options));
+    std::shared_ptr<Device> device = drive_;
+    if (scenario_.is_in_a_file) device = std::make_shared<CoarseTrims>(device);
+    db = must(Db::open(device, options));
     created_ = true;
     workload_.attach(*db, scenario_.options.wal);
     for (bool alive = true; alive && steps > 0; --steps, ++tally_.steps) {

@@ -36,6 +36,10 @@ struct Scenario {
   bool audit = true;
   /// Options::survive_process_death, in each life that has a WAL.
   bool hands_over = false;
+  /// The store sees a file, which trims only long ranges, and so it writes zeros.
+  bool is_in_a_file = false;
+  /// The bytes of a store to start from, or none.
+  std::string first_store{};
 
   /// Chooses the store's shape and the workload's from the seed.
   static Scenario from_seed(std::uint64_t seed);

@@ -15,22 +15,35 @@ constexpr unsigned kLives = 8;
 void simulate(std::uint64_t default_cuts, const std::function<void(Scenario&)>& adapt) {
   const std::uint64_t cuts = workload_size("DELTALEAF_TEST_CUTS", default_cuts);
   Tally tally;
+  std::uint64_t upgrades = 0;
   std::uint64_t seed = base_seed();
   do {
     Scenario scenario = Scenario::from_seed(seed++);
     scenario.audit = setting("DELTALEAF_TEST_AUDIT", 1) != 0;
     adapt(scenario);
+    if (!scenario.first_store.empty()) ++upgrades;
     Simulator simulator(scenario);
     simulator.live_at_random(kLives);
     tally += simulator.tally();
   } while (tally.power_cuts < cuts);
   std::cout << tally.power_cuts << " power cuts, " << tally.process_deaths << " process deaths, "
-            << tally.failed_requests << " failed requests, " << tally.steps << " steps, seeds "
-            << base_seed() << " to " << seed - 1 << '\n';
+            << tally.failed_requests << " failed requests, " << tally.steps << " steps, "
+            << upgrades << " upgraded stores, seeds " << base_seed() << " to " << seed - 1 << '\n';
 }
 
 TEST(CrashSimulator, RandomFaultsKeepAPrefixWithEverySyncedCommit) {
-  simulate(4000, [](Scenario&) {});
+  simulate(4000, [](Scenario& scenario) {
+    Random random(scenario.seed);
+    scenario.is_in_a_file = random.one_in(3);
+    scenario.hands_over = random.one_in(8);
+    const Options& options = scenario.options;
+    // Version 1 has neither of these.
+    if (options.compression == Compression::none && options.max_key_size == kMaxKeySize &&
+        random.one_in(8)) {
+      scenario.first_store = read_file(random.one_in(2) ? DELTALEAF_GOLDEN_DIR "/v1-clean.dl"
+                                                        : DELTALEAF_GOLDEN_DIR "/v1-crashed.dl");
+    }
+  });
 }
 
 TEST(CrashSimulator, BackgroundThreadsKeepThePromiseToo) {

@@ -1,5 +1,6 @@
 #include <set>
 
+#include "support/coarse_trims.h"
 #include "support/store_fixture.h"
 #include "support/superblock_fields.h"
 #include "support/watched_device.h"
@@ -38,6 +39,24 @@ class Wal : public StoreTest {
 TEST_F(Wal, EachSyncedCommitHasItsOwnBlock) {
   const std::vector<std::uint64_t> blocks = commit_ten();
   EXPECT_EQ(std::set(blocks.begin(), blocks.end()).size(), 10);
+}
+
+// Each such sync would wait for the file system's journal.
+TEST_F(Wal, InAFileFewSyncsGoToBlocksThatWereNeverWritten) {
+  const auto drive = new_faulty_drive();
+  Db db = must(Db::open(std::make_shared<CoarseTrims>(drive), {.flush_threads = 0}));
+  std::set<std::uint64_t> written;
+  std::uint64_t writes_to_new_blocks = 0;
+  drive->set_observer([&](const IoEvent& event) {
+    if (event.kind != IoKind::write) return;
+    const std::size_t before = written.size();
+    for (std::uint64_t i = 0; i < event.count; ++i) written.insert(event.block + i);
+    if (written.size() != before) ++writes_to_new_blocks;
+  });
+  for (std::uint64_t i = 0; i < 2000; ++i) must(db.put(numbered_key(i), "value"));
+  drive->set_observer({});
+  EXPECT_LE(writes_to_new_blocks, 100);
+  EXPECT_EQ(read_records(must(Db::open(crashed_copy(*drive))).cursor()).size(), 2000);
 }
 
 TEST_F(Wal, RangeRemovalsWithoutCommitsBetweenThemDoNotRunItOutOfPieces) {

@@ -1,5 +1,6 @@
 #include <malloc.h>
 
+#include "support/coarse_trims.h"
 #include "support/store_fixture.h"
 
 namespace deltaleaf::test {
@@ -66,28 +67,6 @@ TEST_F(Space, ValuesOfHalfABlockTakeNoMoreExtentsThanSmallOnes) {
   EXPECT_LE(space_per_byte(2048), 3.6);
   EXPECT_LE(space_per_byte(1400), 3.6);
 }
-
-// As a file system does, it frees only long ranges.
-class CoarseTrims final : public Device {
- public:
-  explicit CoarseTrims(std::shared_ptr<Device> inner) : inner_(std::move(inner)) {}
-
-  Status read(std::span<const ReadRequest> requests) override { return inner_->read(requests); }
-  Status write(std::span<const WriteRequest> requests) override { return inner_->write(requests); }
-  Status trim(std::span<const BlockRange> ranges) override {
-    for (const BlockRange& range : ranges) {
-      if (range.count >= shortest_trim()) must(inner_->trim({&range, 1}));
-    }
-    return {};
-  }
-  Status flush() override { return inner_->flush(); }
-  [[nodiscard]] std::uint64_t block_count() const override { return inner_->block_count(); }
-  Status resize(std::uint64_t blocks) override { return inner_->resize(blocks); }
-  [[nodiscard]] std::uint64_t shortest_trim() const override { return kMiB / kBlockSize; }
-
- private:
-  std::shared_ptr<Device> inner_;
-};
 
 TEST_F(Space, ADeviceThatTrimsOnlyLongRangesKeepsNoStaleFlash) {
   const auto flash_held = [&](bool coarse) {

@@ -65,7 +65,7 @@ class Workload {
   void settle();
 
   [[nodiscard]] const Model& model() const { return model_; }
-  [[nodiscard]] const History& history() const { return history_; }
+  [[nodiscard]] History& history() { return history_; }
 
   /// Called after each checkpoint that the workload asks for.
   std::function<void(const Db&, const Model&)> on_checkpoint;
