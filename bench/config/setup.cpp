@@ -63,7 +63,7 @@ void describe_engine(Facts& facts, const EngineConfig& engine) {
     facts.emplace_back("rocksdb_options", engine.options_file->path);
     // With this in the job's id, --resume runs the job again once the file has changed.
     const std::size_t hash = std::hash<std::string>{}(engine.options_file->text);
-    facts.emplace_back("rocksdb.options_hash", std::to_string(hash));
+    facts.emplace_back("rocksdb_options_digest", std::to_string(hash));
   }
   const std::string family = engine.name.substr(0, engine.name.find('-')) + ".";
   for (const auto& [name, value] : engine.own_options) facts.emplace_back(family + name, value);

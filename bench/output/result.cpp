@@ -182,8 +182,8 @@ class ResultWriter {
     out_["space_logical_mean"] = m_.mean_space.logical;
     out_["space_allocated_mean"] = m_.mean_space.allocated;
     out_["space_physical_mean"] = or_null(mean_physical);
-    out_["space_closed"] = or_null(m_.closed_size);
-    out_["space_shrunk"] = or_null(m_.shrunk_size);
+    out_["space_logical_closed"] = or_null(m_.closed_size);
+    out_["space_logical_shrunk"] = or_null(m_.shrunk_size);
     out_["space_amp_logical"] = ratio(m_.mean_space.logical, real(m_.live_bytes));
     out_["space_amp_physical"] =
         ratio(mean_physical ? mean_physical : physical, real(m_.live_bytes));
@@ -214,7 +214,7 @@ class ResultWriter {
         {"warmup_ops", m_.warmup_ops},
         {"warmup_seconds", m_.warmup_seconds},
         {"warmup_steady", m_.warmup_steady ? Json(*m_.warmup_steady) : Json()},
-        {"warmup_drive_fills", with_flash_ ? Json(drive_fills(job_, m_.start)) : Json()},
+        {"warmup_flash_fills", with_flash_ ? Json(drive_fills(job_, m_.start)) : Json()},
         {"steady", doubts_of_steadiness().empty()},
         {"load_seconds", load_seconds}};
   }

@@ -140,6 +140,7 @@ typedef struct deltaleaf_tree_options {
 
 /* As deltaleaf::Compression. */
 enum { DELTALEAF_COMPRESSION_NONE, DELTALEAF_COMPRESSION_ZSTD, DELTALEAF_COMPRESSION_LZ4 };
+enum { DELTALEAF_TWIG_LOGS_AUTOMATIC, DELTALEAF_TWIG_LOGS_ALWAYS, DELTALEAF_TWIG_LOGS_NEVER };
 
 /* As deltaleaf::Runtime. Its stores keep it alive, so the handle may be destroyed at any time. */
 typedef struct deltaleaf_runtime deltaleaf_runtime;
@@ -193,7 +194,7 @@ typedef struct deltaleaf_options {
   uint64_t keep_format;
   /* Not 0: freed blocks of a file are not overwritten with zeros. */
   uint64_t keep_freed_blocks;
-  /* 0 where they pay, 1 always, 2 never. */
+  /* A DELTALEAF_TWIG_LOGS_ value. */
   uint64_t twig_logs;
   /* 0 means DELTALEAF_MAX_KEY_SIZE. */
   size_t max_key_size;
@@ -480,7 +481,7 @@ typedef struct deltaleaf_stats {
 
 DELTALEAF_API deltaleaf_code deltaleaf_get_stats(const deltaleaf_db* db, deltaleaf_stats* stats);
 /* Stats::file_system_note, which is mostly empty. Pass it to deltaleaf_free(). */
-DELTALEAF_API deltaleaf_code deltaleaf_get_file_system_note(const deltaleaf_db* db, char** note);
+DELTALEAF_API deltaleaf_code deltaleaf_file_system_note(const deltaleaf_db* db, char** note);
 /* Db::stats_with_trees as in deltaleaf/metrics.h, histograms included. Pass the text to
  * deltaleaf_free(). Each of `names` is its store's label; with NULL there are no such labels. */
 DELTALEAF_API deltaleaf_code deltaleaf_stats_json(const deltaleaf_db* db, char** text);
@@ -593,8 +594,8 @@ DELTALEAF_API deltaleaf_code deltaleaf_verify_backups(const char* folder, uint64
 typedef struct deltaleaf_restore_options {
   uint64_t id;
   bool replace;
-  /* With `converts`, the store gets this DELTALEAF_COMPRESSION_ layout. */
-  bool converts;
+  /* With `convert`, the store gets this DELTALEAF_COMPRESSION_ layout. */
+  bool convert;
   uint64_t compression;
   /* Room for later options. Leave it zero. */
   uint64_t reserved[4];

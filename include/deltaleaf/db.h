@@ -71,8 +71,9 @@ class DELTALEAF_API Db {
   /// All or nothing, across trees too. A batch past max_batch_size() goes straight to the leaves
   /// while other writers wait, and is durable on return.
   Status write(const WriteBatch& batch, WriteOptions options = {});
-  /// The largest commit that stays in memory, a quarter of the budget. Each change counts its key,
-  /// 16 B, and its value, or another 16 B if the value is large and so has blocks of its own.
+  /// The largest commit that stays in memory: a quarter of the budget, up to 256 MiB. Each change
+  /// counts its key, 16 B, and its value, or another 16 B if the value is large and so has blocks
+  /// of its own.
   [[nodiscard]] std::size_t max_batch_size() const;
 
   /// One synced commit, whatever the range holds. Leaves wholly inside it are dropped unread,
@@ -146,7 +147,8 @@ class DELTALEAF_API Db {
   Status backup_as(Compression compression, std::shared_ptr<Device> copy,
                    const Progress& progress = {}) const;
   /// Folds each leaf's log into its page, while writers go on. A read from the device then takes
-  /// one block. It can rewrite the whole store, so it suits data that will now be mostly read.
+  /// one frame of the page. It can rewrite the whole store, so it suits data that will now be
+  /// mostly read.
   Status compact(const Progress& progress = {});
   /// Moves data to the front of the file and cuts off the rest. Writers wait meanwhile, and space
   /// that open snapshots hold stays.

@@ -11,7 +11,7 @@
 
 namespace deltaleaf {
 
-inline constexpr std::size_t kMaxOperatorNameSize = 255;
+inline constexpr std::size_t kMaxMergeOperatorNameSize = 255;
 
 /// What Db::merge does to a key's value. Without a name it stands for no operator.
 struct DELTALEAF_API MergeOperator {

@@ -7,8 +7,7 @@
 #include "deltaleaf/stats.h"
 
 // Stats as text for monitoring systems. In names, a control character or a byte that is not UTF-8
-// reads
-// \xNN, and a backslash is doubled.
+// reads \xNN, and a backslash is doubled.
 
 namespace deltaleaf {
 

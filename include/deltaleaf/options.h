@@ -61,7 +61,7 @@ struct Options {
   /// Off, WriteOptions::sync is ignored, and a crash returns the store to its last checkpoint.
   bool wal = true;
   /// The most device space that the WAL takes, unless one commit is larger. With 0 it follows the
-  /// traffic, from 32 MiB up to eight budgets.
+  /// traffic, from 32 MiB up to eight budgets. With compression it starts at 4 MiB.
   std::uint64_t wal_size = 0;
   /// A commit with `sync = false` is durable within this time.
   std::chrono::milliseconds sync_interval{1000};

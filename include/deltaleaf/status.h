@@ -15,10 +15,10 @@ namespace deltaleaf {
 /// The numbers are stable, and the C API uses the same ones.
 enum class ErrorCode {
   invalid_argument = 1,    ///< An option or argument makes no sense.
-  too_large = 2,           ///< A key, value or batch passes its limit. Nothing was written.
+  too_large = 2,           ///< A key, value or name passes its limit. Nothing was written.
   not_found = 3,           ///< No such store or named tree. A missing key is not an error.
   not_a_store = 4,         ///< The path holds someone else's data.
-  unsupported_format = 5,  ///< A newer release wrote the store.
+  unsupported_format = 5,  ///< A newer format, a missing codec, or an upgrade that is off.
   locked = 6,              ///< The store or device is in use elsewhere.
   read_only = 7,           ///< Opened read-only, or read-only since a flush failed.
   conflict = 8,            ///< Another writer got in the way. Try again, or refresh a reader.

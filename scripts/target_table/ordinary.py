@@ -26,7 +26,7 @@ def overwrites() -> Targets:
             ("host WA, memory = 1/32", "wa_host", theirs, at_most(0.7)),
             ("host WA, memory = 1/32", "wa_host", tuned, at_most(1)),
             ("mean file size", "space_logical_mean", theirs, at_most(1.4)),
-            ("file size once compacted", "space_shrunk", theirs, at_most(1.2)),
+            ("file size once compacted", "space_logical_shrunk", theirs, at_most(1.2)),
             ("random overwrites", WRITE_SPEED, theirs, at_least(1)),
         ):
             yield Target(name, size, peer.engine, (pair(field, ours, peer),), bound)
@@ -77,8 +77,8 @@ def index() -> Targets:
     for name, field, bound in (
         ("host WA", "wa_host", at_most(0.7)),
         ("file size while open", "space_logical", at_most(1.4)),
-        ("file size once closed", "space_closed", at_most(1.4)),
-        ("file size once compacted", "space_shrunk", at_most(1.2)),
+        ("file size once closed", "space_logical_closed", at_most(1.4)),
+        ("file size once compacted", "space_logical_shrunk", at_most(1.2)),
         ("documents", WRITE_SPEED, at_least(1)),
     ):
         yield Target(f"search index, {name}", PACKAGES, PEER, (pair(field, *runs),), bound)

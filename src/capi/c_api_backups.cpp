@@ -18,7 +18,7 @@ BackupOptions to_backup_options(unsigned flags) {
 RestoreOptions to_restore_options(const deltaleaf_restore_options* options) {
   if (options == nullptr) return {};
   RestoreOptions converted{.id = options->id, .replace = options->replace};
-  if (options->converts) converted.compression = to_compression(options->compression);
+  if (options->convert) converted.compression = to_compression(options->compression);
   return converted;
 }
 

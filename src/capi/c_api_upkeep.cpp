@@ -147,7 +147,7 @@ deltaleaf_code deltaleaf_get_stats(const deltaleaf_db* db, deltaleaf_stats* stat
   return guard([&] { required(stats) = to_c(required(db).inner.stats()); });
 }
 
-deltaleaf_code deltaleaf_get_file_system_note(const deltaleaf_db* db, char** note) {
+deltaleaf_code deltaleaf_file_system_note(const deltaleaf_db* db, char** note) {
   return guard([&] {
     char*& text = output(note);
     const std::string known = required(db).inner.stats().file_system_note;

@@ -86,16 +86,19 @@ Options StoreArguments::options() const {
   return options;
 }
 
+// Reading a crashed store holds its WAL in memory, and the writer's budget may have been larger.
+bool StoreArguments::grants_more_memory(const Status& outcome, Options& options) const {
+  const bool grants = !outcome && outcome.error().code() == ErrorCode::out_of_memory && !memory_ &&
+                      options.memory_budget < kMostMemoryUnasked;
+  if (grants) options.memory_budget *= 4;
+  return grants;
+}
+
 Db StoreArguments::open(const MergeOperator& for_default_tree) const {
   Options wanted = options();
   wanted.merge_operator = for_default_tree;
   Result<Db> db = Db::open(path_, wanted);
-  // Reading a crashed store holds its WAL in memory, and the writer's budget may have been larger.
-  while (!db && db.error().code() == ErrorCode::out_of_memory && !memory_ &&
-         wanted.memory_budget < kMostMemoryUnasked) {
-    wanted.memory_budget *= 4;
-    db = Db::open(path_, wanted);
-  }
+  while (grants_more_memory(db.status(), wanted)) db = Db::open(path_, wanted);
   check_opened(db.status());
   const Stats stats = db->stats();
   if (stats.format_version != stats.format_version_at_open) {

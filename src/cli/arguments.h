@@ -25,6 +25,8 @@ class StoreArguments {
   [[nodiscard]] Db open(const MergeOperator& for_default_tree = {}) const;
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] Options options() const;
+  /// Raises the budget, if the call that failed may succeed with more and the user named none.
+  [[nodiscard]] bool grants_more_memory(const Status& outcome, Options& options) const;
   /// Throws if no store at the path, or that would be created there, could take the key. It opens
   /// the store only for one that passes the default limit.
   void check_key(std::string_view key, const std::string& what) const;

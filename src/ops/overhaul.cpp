@@ -21,6 +21,8 @@ Result<std::unique_ptr<Overhaul>> Overhaul::begin(const MaintenanceParts& parts,
                                                   std::optional<CheckpointDepth> depth) {
   const Storage& storage = parts.tree.storage();
   const CheckpointLock lock = parts.checkpointer.lock();
+  // What an overhaul that closing cut short has changed must never be shown.
+  DELTALEAF_TRY(storage.state.check_writable());
   DELTALEAF_TRY(parts.committer.make_durable(parts.timeline.last()));
   parts.timeline.publish(parts.timeline.last());
   DELTALEAF_TRY(storage.space.load());

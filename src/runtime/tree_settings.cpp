@@ -14,7 +14,7 @@ Status check_tree_options(const TreeOptions& options, const std::string& what) {
   if (options.ttl.count() < 0) return invalid("ttl is negative");
   if (given.name.empty() != !given.apply)
     return invalid("the merge operator needs both a name and a function");
-  if (given.name.size() > kMaxOperatorNameSize)
+  if (given.name.size() > kMaxMergeOperatorNameSize)
     return invalid("the merge operator's name passes 255 bytes");
   if (given.name.starts_with("deltaleaf.") && !operator_named(given.name).apply) {
     return invalid("the merge operator's name must not start with \"deltaleaf.\"");

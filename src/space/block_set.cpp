@@ -107,10 +107,11 @@ bool BlockSet::intersects(Run run) const {
   return !next.empty() && next.start < run.end();
 }
 
-std::uint64_t BlockSet::end() const {
-  if (chunks_.empty()) return 0;
+Run BlockSet::last_piece() const {
+  if (chunks_.empty()) return {Address{0}, 0};
   const auto& [chunk, spans] = *chunks_.rbegin();
-  return chunk * kChunkBlocks + spans.back().end;
+  const Span last = spans.back();
+  return {Address{chunk * kChunkBlocks + last.begin}, std::uint64_t{last.end} - last.begin};
 }
 
 }  // namespace deltaleaf::internal

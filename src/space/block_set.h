@@ -30,7 +30,9 @@ class BlockSet {
   /// Empty if there is none. It may leave out blocks past `enough`, and is then quick for any run.
   [[nodiscard]] Run next_run(Address from, Address enough = Address{UINT64_MAX}) const;
   /// One past the last block in the set.
-  [[nodiscard]] std::uint64_t end() const;
+  [[nodiscard]] std::uint64_t end() const { return number(last_piece().end()); }
+  /// The last run, or the end of it. Without one it is empty, and starts at 0.
+  [[nodiscard]] Run last_piece() const;
 
   /// `visit` must leave the set alone.
   template <class Visit>

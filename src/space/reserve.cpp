@@ -4,6 +4,11 @@
 #include "base/errors.h"
 
 namespace deltaleaf::internal {
+namespace {
+
+std::uint64_t ballast_at(std::uint64_t byte) { return scatter(byte + 1); }
+
+}  // namespace
 
 Status Reserve::keep(std::uint64_t bytes) {
   const std::lock_guard lock(mutex_);
@@ -41,11 +46,11 @@ Status Reserve::replace(std::uint64_t blocks) {
 Status Reserve::fill(Run run) {
   const std::uint64_t step = pool_.plan().transfer / kBlockSize;
   const Buffer buffer = Buffer::of_blocks(pool_, std::min(step, run.blocks));
-  std::uint64_t counter = number(run.start) * kBlockSize;
   for (std::uint64_t done = 0; done < run.blocks; done += step) {
     const auto piece = buffer.span().first(std::min(step, run.blocks - done) * kBlockSize);
-    for (char* to = piece.data(); to != piece.data() + piece.size();) {
-      to = store(to, scatter(++counter));
+    const std::uint64_t place = number(run.start + done) * kBlockSize;
+    for (std::size_t offset = 0; offset < piece.size(); offset += sizeof(std::uint64_t)) {
+      store(piece.data() + offset, ballast_at(place + offset));
     }
     DELTALEAF_TRY(disk_.write(run.start + done, piece, Content::metadata));
   }
@@ -60,9 +65,18 @@ void Reserve::release() {
   if (!held.empty()) releases_ += 1;
 }
 
+// A release trims it all at once, so its two ends tell.
 bool Reserve::is_solid() {
   const std::lock_guard lock(mutex_);
-  return !run_.empty() && !maybe_hollow_;
+  if (run_.empty()) return false;
+  const Buffer block = Buffer::of_blocks(pool_, 1);
+  const auto is_ballast = [&](Address address) {
+    return disk_.read(address, block.span()) &&
+           load<std::uint64_t>(block.data()) == ballast_at(number(address) * kBlockSize);
+  };
+  if (is_ballast(run_.start) && is_ballast(run_.start + (run_.blocks - 1))) return true;
+  maybe_hollow_ = true;
+  return false;
 }
 
 Run Reserve::run() {

@@ -21,7 +21,7 @@ class Reserve {
   /// How often that has freed anything.
   [[nodiscard]] std::uint64_t releases() const { return releases_; }
   [[nodiscard]] Run run();
-  /// Whether a release would surely free some flash.
+  /// Whether it has one that still holds its bytes. It reads the device.
   [[nodiscard]] bool is_solid();
 
  private:

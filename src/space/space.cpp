@@ -553,30 +553,22 @@ void Space::free(const BlockSet& garbage) {
   });
 }
 
-// Each piece is claimed meanwhile, so that nobody else writes to it.
+// It goes down from the end, since writers reuse the first free blocks. Each piece is claimed
+// meanwhile, so that nobody else writes to it.
 bool Space::clear_stale_blocks(Stale which, std::size_t most_pieces) {
-  Address from{0};
-  if (which == Stale::not_reused_soon) {
-    const std::lock_guard lock(mutex_);
-    const std::uint64_t spared = tree_blocks_ / kTreePerStaleBlock;
-    if (stale_.count() <= spared) return false;
-    for (std::uint64_t passed = 0; passed < spared;) {
-      const Run run = stale_.next_run(from);
-      passed += run.blocks;
-      from = run.end();
-    }
-  }
+  const std::uint64_t spared = which == Stale::all ? 0 : tree_blocks_ / kTreePerStaleBlock;
   std::array<Run, 32> batch;
   while (most_pieces != 0) {
     std::size_t count = 0;
     change([&] {
-      for (Run run;
-           count < std::min(batch.size(), most_pieces) && !(run = stale_.next_run(from)).empty();) {
-        if (!disk_.trims(run)) run.blocks = std::min(run.blocks, Disk::kMostZeroBlocks);
+      while (count < std::min(batch.size(), most_pieces) && stale_.count() > spared) {
+        Run run = stale_.last_piece();
+        if (!disk_.trims(run) && run.blocks > Disk::kMostZeroBlocks) {
+          run = {run.start + (run.blocks - Disk::kMostZeroBlocks), Disk::kMostZeroBlocks};
+        }
         stale_.remove(run);
         claimed_.add(run);
         batch[count++] = run;
-        from = run.end();
       }
     });
     if (count == 0) return false;

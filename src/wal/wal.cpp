@@ -153,7 +153,7 @@ Result<bool> Wal::write_to_ring(Goal goal) {
   seal_wal_group(ring_block_.span(), header, ring_place(store_id_, index));
   DELTALEAF_TRY(is_sync ? disk_.write(address, ring_block_.span(), Content::wal)
                         : disk_.write_buffered(address, ring_block_.span(), Content::wal));
-  write_zeros(zeros);
+  DELTALEAF_TRY(write_zeros(zeros));
   DELTALEAF_TRY(is_sync ? disk_.flush() : Status{});
   lock.lock();
   open_.handed_over = all;
@@ -169,7 +169,7 @@ Status Wal::write_and_flush() {
   const std::uint64_t before = blocks_written_;
   DELTALEAF_TRY(write_all());
   const bool is_small = blocks_written_ == before + 1;
-  if (is_small) write_zeros_ahead();
+  DELTALEAF_TRY(is_small ? write_zeros_ahead() : Status{});
   DELTALEAF_TRY(flush_sealed());
   if (is_small) small_syncs_ += 1;
   return {};
@@ -183,20 +183,21 @@ Run Wal::zeros_ahead(Run rest) const {
   return {rest.start, std::min<std::uint64_t>({rest.blocks, small_syncs_, Disk::kMostZeroBlocks})};
 }
 
-void Wal::write_zeros_ahead() {
+Status Wal::write_zeros_ahead() {
   std::unique_lock lock(latch_);
-  if (head_ <= reached_ || head_ >= std::min(new_until_, layout_.end())) return;
+  if (head_ <= reached_ || head_ >= std::min(new_until_, layout_.end())) return {};
   const Run zeros = zeros_ahead(layout_.locate(head_));
   reached_ = head_ + zeros.blocks;
   lock.unlock();
-  write_zeros(zeros);
+  return write_zeros(zeros);
 }
 
-// Nothing depends on them, so a failure is left for the next group to meet.
-void Wal::write_zeros(Run run) {
-  if (run.empty()) return;
+Status Wal::write_zeros(Run run) {
+  if (run.empty()) return {};
   const WriteRequest zeros = Disk::zeros_over(run);
-  if (disk_.write({&zeros, 1})) disk_.count(Content::wal, run.blocks * kBlockSize);
+  DELTALEAF_TRY(disk_.write({&zeros, 1}));
+  disk_.count(Content::wal, run.blocks * kBlockSize);
+  return {};
 }
 
 Status Wal::flush_sealed() {

@@ -124,8 +124,8 @@ class Wal {
   Status write_sealed();
   /// Zeros for the start of `rest`, which no write has reached yet. Often there are none.
   [[nodiscard]] Run zeros_ahead(Run rest) const;
-  void write_zeros_ahead();
-  void write_zeros(Run run);
+  Status write_zeros_ahead();
+  Status write_zeros(Run run);
 
   Disk& disk_;
   Pool& pool_;

@@ -59,7 +59,7 @@ TEST_F(CBackups, AFolderIsAddedToListedRestoredVerifiedAndPruned) {
   deltaleaf_device_destroy(device);
   EXPECT_EQ(must(copy().get("key")), "second");
   const deltaleaf_restore_options options{
-      .id = 1, .replace = true, .converts = true, .compression = DELTALEAF_COMPRESSION_LZ4};
+      .id = 1, .replace = true, .convert = true, .compression = DELTALEAF_COMPRESSION_LZ4};
   ASSERT_EQ(deltaleaf_restore_backup(folder, copy_.c_str(), &options, nullptr, &info),
             DELTALEAF_OK);
   EXPECT_EQ(info->id, 1);

@@ -71,12 +71,12 @@ class Peers(BenchTest):
     def test_shrinking_leaves_less_than_closing_and_writes_are_counted_for_each_mib(self) -> None:
         work = [*SMALL, "--warmup=none", "--passes=1", f"--device={self.folder}", "--counters=off"]
         for job in self.jobs(*work, "--engine=deltaleaf,rocksdb", "--shrink=on"):
-            self.assertLess(job["live_bytes"], job["space_shrunk"], job["engine"])
-            self.assertLess(job["space_shrunk"], job["space_closed"], job["engine"])
+            self.assertLess(job["live_bytes"], job["space_logical_shrunk"], job["engine"])
+            self.assertLess(job["space_logical_shrunk"], job["space_logical_closed"], job["engine"])
             writes = round(job["device_writes_per_mib"] * job["user_bytes"] / 2**20)
             self.assertGreater(writes, job["device_writes"], "the closing settle writes too")
             self.assertLessEqual(writes, job["host_bytes_written"] / 4096)
-        self.assertIsNone(self.jobs(*BRIEF, "--engine=deltaleaf")[0]["space_shrunk"])
+        self.assertIsNone(self.jobs(*BRIEF, "--engine=deltaleaf")[0]["space_logical_shrunk"])
 
     def test_the_tuned_engine_has_the_settings_that_the_search_chose(self) -> None:
         for search in json.loads(SEARCH.read_text(encoding="utf-8"))["searches"]:
@@ -168,7 +168,7 @@ class Flash(BenchTest):
         self.assertEqual((small["fits"], small["wa_flash"]), (False, None))
         self.assertIn("does not fit", small["error"])
         for job in (tight, roomy):
-            self.assertGreaterEqual(job["window"]["warmup_drive_fills"], 3)
+            self.assertGreaterEqual(job["window"]["warmup_flash_fills"], 3)
             self.assertGreater(job["flash_erases"], 0)
             self.assertAlmostEqual(job["wa_flash"], job["flash_bytes_written"] / job["user_bytes"])
         collected = [job["wa_flash"] / job["wa_physical"] for job in (tight, roomy)]

@@ -73,7 +73,7 @@ class RunTest(unittest.TestCase):
         work = ["--workload", "index", "--records", "300", "--shrink", "on"]
         jobs = self.jobs(*work, "--engine", "all")
         self.assertEqual(len({(job["user_bytes"], job["live_bytes"]) for job in jobs}), 1)
-        self.assertTrue(all(job["space_closed"] for job in jobs))
+        self.assertTrue(all(job["space_logical_closed"] for job in jobs))
         self.assertRegex(run(*work, "--engine", "deltaleaf").stdout, "open +closed +shrunk")
 
     def test_batches_removes_and_full_scans_verify(self) -> None:

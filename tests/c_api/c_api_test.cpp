@@ -319,7 +319,7 @@ TEST_F(CApi, AStoreIsCreatedOrCopiedWithCompression) {
   ASSERT_OK(deltaleaf_get_stats(db_, &stats));
   EXPECT_EQ(stats.compression, DELTALEAF_COMPRESSION_LZ4);
   char* note = nullptr;
-  ASSERT_OK(deltaleaf_get_file_system_note(db_, &note));
+  ASSERT_OK(deltaleaf_file_system_note(db_, &note));
   EXPECT_STREQ(note, "");
   deltaleaf_free(note);
   close();

@@ -147,24 +147,25 @@ TEST(FullFlashThatDoesNotCompress, SyncedRemovesLeaveRoomForARangeRemoval) {
 }
 
 TEST(FullFlashAfterACrash, TheFirstCommitFindsThatTheReserveIsGone) {
-  for (const bool wal : {true, false}) {
+  for (const auto& [wal, is_recorded] :
+       {std::pair(true, true), {true, false}, {false, true}, {false, false}}) {
     const auto drive = must(FaultyDrive::create(1, {}));
-    Db db = must(Db::open(drive, {.wal = wal}));
+    Db db = must(Db::open(drive, {.wal = wal, .flush_threads = 0}));
     for (std::uint64_t i = 0; i < 1000; ++i) {
       must(db.put(numbered_key(i), stamped_value(i, kFillerSize), kUnsynced));
     }
     must(db.checkpoint());
-    drive->set_physical_capacity(drive->counters().physical_space);
-    must_fail(db.put("large", Random(1).bytes(8 * kMiB)), ErrorCode::no_space);
-    must(db.remove(numbered_key(0)));
-    must(db.checkpoint());
+    drive->fail_write(1, FaultyDrive::kForever, ErrorCode::no_space);
+    must(db.put("key", "value", kUnsynced));
+    must_fail(db.checkpoint(), ErrorCode::no_space);
+    drive->clear_faults();
+    if (is_recorded) must(db.checkpoint());
     ASSERT_EQ(db.stats().space.reserve, 0);
 
     const auto copy = crashed_copy(*drive, Survival::keep_all);
-    copy->set_physical_capacity(0);
     Db reopened = must(Db::open(copy, {.wal = wal}));
     must(reopened.remove(numbered_key(1), kUnsynced));
-    EXPECT_NE(reopened.stats().space.reserve, 0);
+    EXPECT_GT(copy->counters().physical_space, drive->counters().physical_space + 256 * kKiB);
   }
 }
 

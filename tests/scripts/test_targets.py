@@ -90,7 +90,7 @@ class Judging(unittest.TestCase):
         def lookup(run: BenchRun) -> list[dict[str, float]]:
             wear = {"deltaleaf-zstd": 1.8, "rocksdb-zstd": 2.4, "rocksdb-tuned": 2}[run.engine]
             more = 1.3 if run.engine == "deltaleaf-zstd" else 1
-            fields = ("space_logical_mean", "space_shrunk", "ops_per_sec_settled")
+            fields = ("space_logical_mean", "space_logical_shrunk", "ops_per_sec_settled")
             return [{"wa_host": wear, "device_writes_per_mib": 330} | dict.fromkeys(fields, more)]
 
         rows = list(judged("ordinary-overwrites", lookup).values())

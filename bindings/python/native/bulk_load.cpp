@@ -35,7 +35,7 @@ class BulkLoadTarget final : public Target {
 }  // namespace
 
 void bind_bulk_load(nb::module_& module) {
-  nb::class_<BulkLoadTarget, Target>(module, "BulkLoad").def(nb::init<Store&>());
+  nb::class_<BulkLoadTarget, Target>(module, "BulkLoader").def(nb::init<Store&>());
 }
 
 }  // namespace deltaleaf::python

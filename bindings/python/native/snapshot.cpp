@@ -42,7 +42,7 @@ class SnapshotTarget final : public Target {
   }
 
   // A tuple keeps its keys alive without the GIL, where another thread could empty a list.
-  nb::list get_many(std::uint32_t tree, const nb::tuple& keys) {
+  nb::list multi_get(std::uint32_t tree, const nb::tuple& keys) {
     constexpr std::size_t kKeysBetweenSignalChecks = 1024;
     check_usable(Access::read);
     std::vector<Bytes> held;
@@ -76,7 +76,7 @@ class SnapshotTarget final : public Target {
 void bind_snapshot(nb::module_& module) {
   nb::class_<SnapshotTarget, Target>(module, "Snapshot")
       .def(nb::init<Store&>())
-      .def("get_many", &SnapshotTarget::get_many)
+      .def("multi_get", &SnapshotTarget::multi_get)
       .def("tree_names", &SnapshotTarget::tree_names);
 }
 

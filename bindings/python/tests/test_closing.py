@@ -85,9 +85,9 @@ def test_a_write_waits_without_the_gil(db, start_call):
     assert db[b"k"] == b"put"
 
 
-@pytest.mark.parametrize("call", ["get", "get_many", "__contains__", "remove"])
+@pytest.mark.parametrize("call", ["get", "multi_get", "__contains__", "remove"])
 def test_even_a_short_call_lets_other_threads_run(db, start_call, call):
-    key = [b"k"] if call == "get_many" else b"k"
+    key = [b"k"] if call == "multi_get" else b"k"
     main_has_run = []
 
     def repeat_until_main_has_run():
@@ -120,7 +120,7 @@ def test_close_amid_other_threads_calls_only_raises(round_number):
             transaction[b"copy"] = next(transaction.scan())[1]
 
     calls = [
-        lambda: db.get_many(records),
+        lambda: db.multi_get(records),
         lambda: [db[key] for key in list(records)[::50]],
         lambda: list(db.scan()),
         lambda: list(shared.scan(reverse=True)),

@@ -96,7 +96,7 @@ def test_a_bad_option_is_named_and_creates_nothing(path, options, error, message
         (lambda db: db.put(b"k", b"", sync="no"), TypeError, "sync must be True or False"),
         (lambda db: db.batch(sync=0), TypeError, "sync must be True or False, not int"),
         (lambda db: db.get(b"k", fallback=1), TypeError, "get() takes a key"),
-        (lambda db: db.get_many(b"key"), TypeError, "a key must be bytes, not int"),
+        (lambda db: db.multi_get(b"key"), TypeError, "a key must be bytes, not int"),
         (lambda db: db.scan(prefix="p"), TypeError, "prefix must be bytes, not str"),
         (lambda db: db.tree(b"t"), TypeError, "a tree's name must be str, not bytes"),
         (lambda db: db.create_tree(""), InvalidArgumentError, "name"),

@@ -39,11 +39,11 @@ def test_any_buffer_serves_as_bytes(db):
     assert db[memoryview(b"key")] == b"val"
 
 
-def test_get_many_keeps_the_order_of_its_keys(db):
+def test_multi_get_keeps_the_order_of_its_keys(db):
     records = numbered(3000)
     db.update(records)
     keys = [b"missing", *reversed(records)]
-    assert db.get_many(iter(keys)) == [records.get(key) for key in keys]
+    assert db.multi_get(iter(keys)) == [records.get(key) for key in keys]
 
 
 def test_an_update_that_fails_changes_nothing(db):

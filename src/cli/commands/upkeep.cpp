@@ -55,8 +55,10 @@ struct Salvage {
 
   [[nodiscard]] int run() const {
     ProgressLine progress("salvaging");
-    const Result<SalvageReport> report =
-        salvage(store.path(), copy, store.options(), shown_on(progress));
+    Options options = store.options();
+    const auto attempt = [&] { return salvage(store.path(), copy, options, shown_on(progress)); };
+    Result<SalvageReport> report = attempt();
+    while (store.grants_more_memory(report.status(), options)) report = attempt();
     progress.clear();
     store.check_opened(report.status());
     for (const LostRange& range : report->lost) print(describe(range));

@@ -6,7 +6,7 @@ with deltaleaf.open("app.dl", memory_budget=64 << 20) as db:
 
 from . import _native, backups, emulator
 from ._native import Runtime
-from .commits import Batch, BulkLoad, Transaction
+from .commits import Batch, BulkLoader, Transaction
 from .errors import (
     ClosedError,
     ConflictError,
@@ -37,7 +37,7 @@ __version__: str = _native.VERSION
 __all__ = [
     "NO_EXPIRY",
     "Batch",
-    "BulkLoad",
+    "BulkLoader",
     "ClosedError",
     "ConflictError",
     "CorruptionError",

@@ -43,7 +43,7 @@ class Batch(Commit, Writer):
     """Changes that are applied in order. It reads nothing, so `del` takes a missing key too."""
 
 
-class BulkLoad(Commit, Putter):
+class BulkLoader(Commit, Putter):
     """Any amount of records, within the memory budget. Sorted keys are written once.
 
     `tree` creates a missing tree as part of the load. Other threads' writes wait until the load

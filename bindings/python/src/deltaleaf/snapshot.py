@@ -15,9 +15,9 @@ class Snapshot(Reader):
 
     _target: _native.Snapshot
 
-    def get_many(self, keys: Iterable[bytes]) -> list[bytes | None]:
+    def multi_get(self, keys: Iterable[bytes]) -> list[bytes | None]:
         """The values in the order of `keys`. The device reads go out in batches."""
-        return self._target.get_many(self._tree, tuple(keys))
+        return self._target.multi_get(self._tree, tuple(keys))
 
     def tree(self, name: str | None) -> "Snapshot":
         """The same snapshot, for another tree. None is the default tree."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from . import _native
-from .commits import Batch, BulkLoad, Transaction
+from .commits import Batch, BulkLoader, Transaction
 from .reports import Estimate
 from .snapshot import Snapshot
 from .times import Duration, Instant, expiry_ms
@@ -52,10 +52,10 @@ class Tree(ReaderWriter):
         with self.batch() as batch:
             batch.update(records, **named)
 
-    def get_many(self, keys: Iterable[bytes]) -> list[bytes | None]:
+    def multi_get(self, keys: Iterable[bytes]) -> list[bytes | None]:
         """The values at one moment, in the order of `keys`. The device reads go out in batches."""
         with self.snapshot() as moment:
-            return moment.get_many(keys)
+            return moment.multi_get(keys)
 
     def estimate(self, begin: bytes | None = None, end: bytes | None = None) -> Estimate:
         """About how much the range holds. Unlike `len`, it reads no leaf."""
@@ -77,6 +77,6 @@ class Tree(ReaderWriter):
         """Begins a transaction. Its `tree` reaches the other trees."""
         return Transaction(_native.Transaction(self._target, sync), self._tree)
 
-    def bulk_load(self) -> BulkLoad:
+    def bulk_load(self) -> BulkLoader:
         """Begins a load. Until it ends, this thread's other writes raise LockedError."""
-        return BulkLoad(_native.BulkLoad(self._target), self._tree)
+        return BulkLoader(_native.BulkLoader(self._target), self._tree)

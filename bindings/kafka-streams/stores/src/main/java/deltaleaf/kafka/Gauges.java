@@ -32,7 +32,7 @@ final class Gauges {
           gauges.metrics.storeLevelTagMap(context.taskId().toString(), scope, store);
       gauges.new Group<>("stream-state-metrics", tags, db::stats)
           .add(
-              "memory-share",
+              "memory-used",
               "The bytes of native memory that it uses.",
               stats -> stats.memory().used())
           .add("file-size", "The bytes of the store's file.", stats -> stats.space().total())
