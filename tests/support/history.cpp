@@ -1,10 +1,10 @@
 #include "support/history.h"
 
-#include "support/stores.h"
-
+#include <algorithm>
 #include <utility>
 
 #include "support/check.h"
+#include "support/stores.h"
 
 namespace deltaleaf::test {
 
@@ -12,7 +12,11 @@ namespace {
 
 // An operand that comes later may have been made before a record expired, so `state` keeps those.
 bool holds_now(const Model& state, const Model& found) {
-  if (state.expiries.empty()) return state == found;
+  // Most states are not the one, and a copy of each would be most of the simulator's time.
+  for (const auto& [name, records] : found.trees) {
+    const auto tree = state.trees.find(name);
+    if (tree == state.trees.end() || !std::ranges::includes(tree->second, records)) return false;
+  }
   Model now = state;
   now.expire(test_time());
   return now == found;
