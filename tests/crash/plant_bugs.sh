@@ -20,7 +20,7 @@ cmake --preset release '-DCMAKE_CXX_FLAGS_RELEASE=-O1 -DNDEBUG' -DDELTALEAF_INST
 build() { cmake --build --preset release --parallel "${JOBS:-$(nproc)}" --target "$program" >build.log; }
 
 run_tests() {
-  DELTALEAF_TEST_SEED=0 DELTALEAF_TEST_CUTS=10000 DELTALEAF_TEST_AUDIT=0 timeout 600 \
+  DELTALEAF_TEST_SEED=0 DELTALEAF_TEST_CUTS=10000 DELTALEAF_TEST_AUDIT=0 timeout 180 \
     "build/release/tests/bin/$program" --gtest_brief=1 --gtest_fail_fast "--gtest_filter=$filter" \
     >tests.log 2>&1
 }
@@ -47,7 +47,10 @@ trial() {
     echo "$1: NOT caught" >&2
     missed=1
   else
-    echo "$1: caught. $(grep -a -m1 -A1 ': Failure' tests.log | tail -n 1 | cut -c 1-300)"
+    local status=$? how
+    how=$(grep -a -m1 -A1 ': Failure' tests.log | tail -n 1 | cut -c 1-300) ||
+      how="The tests crashed or hung, with status $status."
+    echo "$1: caught. $how"
   fi
 }
 
