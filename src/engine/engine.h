@@ -21,6 +21,7 @@ struct Foundation {
         state(options.read_only, *options.on_event),
         pool(*commons->arena, commons->is_shared()),
         disk(std::move(device), state, options.zero_freed_blocks) {
+    pool.plan().buffers_deltas = options.delta_buffer;
     if (commons->is_shared()) {
       pool.plan().share = pool.capacity() / (commons->sharing->members() + 1);
     }

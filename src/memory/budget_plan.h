@@ -25,6 +25,8 @@ struct BudgetPlan {
   /// Buffers are then freed after each use, and more is left free for them.
   const bool is_shared;
   Published<std::size_t> share;
+  /// Options::delta_buffer. It is set before the store is shared.
+  bool buffers_deltas = true;
 
   // Writing.
   /// Each of the WAL's two groups.
@@ -57,12 +59,17 @@ struct BudgetPlan {
   const std::size_t flush_lead;
 
   // Branches and segments in memory, which only a checkpoint lets go.
-  [[nodiscard]] std::size_t unwritten_twigs() const { return share / 5; }
+  /// Without the delta buffer a flush changes few leaves, so a twig that need not be written saves
+  /// far more than the leaf that its memory would hold.
+  [[nodiscard]] std::size_t more_for_twigs() const {
+    return buffers_deltas || is_shared || budget < 4 * kMiB ? 0 : budget * 3 / 10;
+  }
+  [[nodiscard]] std::size_t unwritten_twigs() const { return share / 5 + more_for_twigs(); }
   /// While all branches take no more than this, they stay, so that no write reads one twice.
   [[nodiscard]] std::size_t kept_branches() const { return share / 32; }
   /// They may grow by this much before a checkpoint is due, and by the next before writers wait.
-  [[nodiscard]] std::size_t node_growth() const { return share / 4; }
-  [[nodiscard]] std::size_t node_growth_limit() const { return share * 3 / 8; }
+  [[nodiscard]] std::size_t node_growth() const { return share / 4 + more_for_twigs(); }
+  [[nodiscard]] std::size_t node_growth_limit() const { return share * 3 / 8 + more_for_twigs(); }
   const std::size_t node_growth_in_overhaul;
   /// If a checkpoint leaves more than this, the next one flushes all deltas.
   [[nodiscard]] std::size_t nodes_after_checkpoint() const { return share / 8; }
