@@ -59,6 +59,7 @@ Status Disk::write(std::span<const WriteRequest> requests) {
   DELTALEAF_TRY(state_.check_device_writable());
   writes_ += requests.size();
   Status written = call_device([&] { return device_->write(requests); });
+  if (!written) ++failed_writes_;
   if (failed_with(written, ErrorCode::no_space)) flash_ran_out_ = true;
   return written;
 }

@@ -67,6 +67,7 @@ class Disk {
   bool is_local_damage(const Status& failure, Pool& pool);
   /// Whether a write has failed for space, as on a compressing drive whose flash is used up.
   [[nodiscard]] bool flash_ran_out() const { return flash_ran_out_; }
+  [[nodiscard]] std::uint64_t failed_writes() const { return failed_writes_; }
   void note_free_flash() { flash_ran_out_ = false; }
 
   /// Lets go of the device. Nobody may be using it.
@@ -88,6 +89,7 @@ class Disk {
   ShardedCounter bytes_read_{state_.counters, CounterShards::Name::bytes_read};
   std::array<std::atomic<std::uint64_t>, 5> written_{};
   std::atomic<std::uint64_t> writes_{0};
+  std::atomic<std::uint64_t> failed_writes_{0};
   std::atomic<std::uint64_t> flushes_{0};
   std::atomic<std::uint64_t> unflushed_bytes_{0};
 };

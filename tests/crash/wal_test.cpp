@@ -284,6 +284,18 @@ TEST_F(Ring, DamageBeforeItsLastBlockIsReported) {
             "block " + std::to_string(blocks[1]));
 }
 
+using FailedWrite = StoreTest;
+
+TEST_F(FailedWrite, OfAMergedValueIsNotTakenForDamageOfItsLeaf) {
+  const std::string operand = random_.bytes(500);
+  must(db_.merge("key", random_.bytes(20'000)));
+  must(db_.merge("key", operand));
+  drive_->fail_write(1);
+  must_fail(db_.checkpoint(), ErrorCode::io);
+  must(db_.checkpoint());
+  EXPECT_EQ(must(db_.inspect(Tree{}, "key")).page.records.back().large_value_size, 20'500);
+}
+
 using Creation = StoreTest;
 
 TEST_F(Creation, AHalfCreatedStoreOpensAsEmpty) {

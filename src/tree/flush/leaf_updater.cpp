@@ -2,7 +2,6 @@
 
 #include "base/errors.h"
 #include "format/stored_key.h"
-#include "tree/flush/settler.h"
 
 namespace deltaleaf::internal {
 namespace {
@@ -239,8 +238,16 @@ Status LeafUpdater::perform(const Task& task) {
 
 Status LeafUpdater::settle_and_rebase(const Task& task, const LeafMerge& merge) {
   Settler settler(storage_, cleanup_.rules, cleanup_.horizon, prefix_, update_);
-  const Result<LeafMerge> settled = settler.settle(merge);
-  return settled ? rebase(task, *settled) : blame(task, settled.status());
+  const Result<LeafMerge> settled = settle(task, settler, merge);
+  return settled ? rebase(task, *settled) : settled.status();
+}
+
+// It writes large values too, and a write that fails says nothing about the leaf.
+Result<LeafMerge> LeafUpdater::settle(const Task& task, Settler& settler, const LeafMerge& merge) {
+  const std::uint64_t failed_writes = storage_.disk.failed_writes();
+  Result<LeafMerge> settled = settler.settle(merge);
+  if (settled || storage_.disk.failed_writes() != failed_writes) return settled;
+  return blame(task, settled.status());
 }
 
 Status LeafUpdater::rebase(const Task& task, const LeafMerge& merge) {
@@ -386,10 +393,11 @@ Status LeafUpdater::merge_leaves(std::span<const Entry<LeafRef>> leaves) {
     nodes.push_back(Node::create(storage_.pool, {}, *records, false));
     Result<LeafMerge> source = LeafMerge{nodes.back()->records(), prefix_.size()};
     if (leaf.ref.has_steps) {
-      source = settlers.emplace_back(storage_, cleanup_.rules, cleanup_.horizon, prefix_, update_)
-                   .settle(*source);
+      source = settle(
+          task, settlers.emplace_back(storage_, cleanup_.rules, cleanup_.horizon, prefix_, update_),
+          *source);
     }
-    if (!source) return blame(task, source.status());
+    DELTALEAF_TRY(source);
     sources.push_back(*source);
     if (task.cached) update_.outdated.push_back(task.cached->id());
     any_cached = any_cached || task.cached;

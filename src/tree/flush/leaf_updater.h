@@ -5,6 +5,7 @@
 
 #include "tree/flush/rebase_policy.h"
 #include "tree/flush/rebaser.h"
+#include "tree/flush/settler.h"
 
 namespace deltaleaf::internal {
 
@@ -69,6 +70,7 @@ class LeafUpdater {
   Status perform(const Task& task);
   Result<Records> records_of(const Task& task);
   Status blame(const Task& task, Status failure);
+  Result<LeafMerge> settle(const Task& task, Settler& settler, const LeafMerge& merge);
   Status settle_and_rebase(const Task& task, const LeafMerge& merge);
   Status append(const Task& task, const LeafMerge& merge);
   Status rebase(const Task& task, const LeafMerge& merge);
