@@ -89,13 +89,20 @@ void Sharing::count_writes(Member& member, std::uint64_t bytes) {
 
 // Writes fade as others follow them, over about one budget of traffic, and so not while all is
 // idle.
-void Sharing::set_share(Member& member) {
+double Sharing::recent_writes(const Member& member) const {
   const auto budget = static_cast<double>(pool_.capacity());
-  const double even = 1 / static_cast<double>(members_.size());
   const double own = member.weight_ * std::exp((member.weighed_at_ - traffic_) / budget);
   // Until there has been that much, the rest counts as spread evenly.
-  const double of_traffic = std::min(1.0, own / budget + even * std::exp(-traffic_ / budget));
-  const double share = budget * (kShareByTraffic * of_traffic + (1 - kShareByTraffic) * even);
+  return std::min(budget, own + even_share() * std::exp(-traffic_ / budget));
+}
+
+double Sharing::even_share() const {
+  return static_cast<double>(pool_.capacity()) / static_cast<double>(members_.size());
+}
+
+void Sharing::set_share(Member& member) {
+  const double share =
+      kShareByTraffic * recent_writes(member) + (1 - kShareByTraffic) * even_share();
   member.plan_.share = std::max(static_cast<std::size_t>(share), kLeastShare);
 }
 
@@ -115,10 +122,10 @@ void Sharing::rank(Clock::time_point now) {
     set_share(*member);
     const std::size_t pending = member->pending_bytes();
     if (pending < member->plan_.least_deltas()) continue;
-    // Or a store that has gone quiet would keep all its smaller segments for ever.
+    // Deltas gain nothing by waiting where no more come, and by size alone a store that has gone
+    // quiet would keep its smaller segments for ever.
     const double urgency =
-        fullest *
-        std::max(1.0, static_cast<double>(pending) / static_cast<double>(2 * member->plan_.share));
+        fullest * std::max(1.0, static_cast<double>(pending) / (2 * recent_writes(*member) + 1));
     if (member->flushes_ < flushers_per_store_) {
       ranked_.emplace_back(urgency, member);
     } else if (now < member->flush_began_ + kPatienceWithFlush) {

@@ -83,6 +83,8 @@ class Sharing {
   // The caller of these holds the mutex.
   Member* pick();
   void rank(Clock::time_point now);
+  [[nodiscard]] double recent_writes(const Member& member) const;
+  [[nodiscard]] double even_share() const;
   void set_share(Member& member);
 
   const Pool& pool_;

@@ -14,7 +14,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// Polls for up to a minute.
 /// How often the library's threads have gone to sleep, by the kernel's count.
 std::uint64_t sleeps_of_library_threads() {
   std::uint64_t sleeps = 0;
@@ -103,9 +102,10 @@ TEST_F(SharedRuntime, MemoryGoesWhereTheTrafficIs) {
   Db earlier = must(Db::open(new_drive(), options_));
   Db later = must(Db::open(new_drive(), options_));
   put_at_random(earlier, 10 * kMiB, 60'000);
-  put_at_random(later, 2 * kBudget, 60'000);
+  // A share fades by about two thirds with each budget of writes to other stores.
+  put_at_random(later, 8 * kBudget, 60'000);
   EXPECT_GT(later.stats().memory.peak, kBudget / 4);
-  EXPECT_LT(earlier.stats().memory.deltas, kBudget / 6);
+  EXPECT_LT(earlier.stats().memory.deltas, kBudget / 16);
 }
 
 TEST_F(SharedRuntime, AStoreWhoseDeviceHangsHoldsUpNoOther) {
