@@ -159,6 +159,7 @@ void TwigLogRun::add(const Record& delta) {
   PageReader::KeyBuffer key;
   hashes_.push_back(
       checksum64({key.data(), copy_bytes(copy_bytes(key.data(), writer_.prefix()), delta.key)}));
+  ++deltas_;
   if (delta.kind == Kind::remove) ++removes_;
   for_each_large_value(delta,
                        [&](const LargeValueRef& value) { large_blocks_ += value.run().blocks; });
@@ -187,7 +188,7 @@ void TwigLogRun::end_block(std::string_view upper) {
   const bool is_packed = codec_ != Compression::none;
   if (!is_in_run_) stretches_.emplace_back();
   if (is_packed && !std::exchange(is_in_run_, true)) run_entries_.push_back(entries_.size());
-  std::string& stretch = stretches_.back();
+  std::pmr::string& stretch = stretches_.back();
   const std::size_t start = stretch.size();
   if (is_packed) {
     stretch.resize(start + kPieceHeaderSize + open_.size());
@@ -243,7 +244,7 @@ std::size_t TwigLogRun::new_summary_blocks(const TwigLogRef& log) const {
 
 std::vector<std::span<char>> TwigLogRun::store_deltas(std::span<char> blocks) const {
   std::vector<std::span<char>> runs;
-  for (const std::string& stretch : stretches_) {
+  for (const std::string_view stretch : stretches_) {
     const std::span<char> own = blocks.last(round_up(stretch.size(), kBlockSize));
     std::fill(copy_bytes(own.data(), stretch), own.data() + own.size(), 0);
     blocks = blocks.first(blocks.size() - own.size());

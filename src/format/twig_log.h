@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory_resource>
 #include <span>
 #include <string>
 #include <string_view>
@@ -100,8 +101,10 @@ Result<std::string_view> open_delta_block(std::string_view blocks, const DeltaBl
 class TwigLogRun {
  public:
   /// The keys that it is given lack `prefix`, and each stays in place until the next has come.
-  explicit TwigLogRun(std::string_view prefix, Compression codec = Compression::none)
-      : writer_(prefix), codec_(codec) {}
+  /// `memory` holds the encoded deltas.
+  explicit TwigLogRun(std::string_view prefix, Compression codec = Compression::none,
+                      std::pmr::memory_resource* memory = std::pmr::new_delete_resource())
+      : writer_(prefix), codec_(codec), open_(memory), stretches_(memory) {}
 
   void add(const Record& delta);
   /// Call it after the last delta. Any that are added later are newer, in an order of their own.
@@ -109,6 +112,7 @@ class TwigLogRun {
 
   [[nodiscard]] std::size_t blocks() const { return blocks_; }
   [[nodiscard]] std::size_t large_blocks() const { return large_blocks_; }
+  [[nodiscard]] std::size_t deltas() const { return deltas_; }
   [[nodiscard]] std::size_t removes() const { return removes_; }
   /// When all of its deltas that expire have done so.
   [[nodiscard]] SweepTime sweep_at() const {
@@ -138,12 +142,12 @@ class TwigLogRun {
 
   RecordWriter writer_;
   Compression codec_;
-  std::string open_;
+  std::pmr::string open_;
   std::string_view last_key_;
   std::size_t weight_ = 0;
   std::vector<std::uint64_t> hashes_;
   // Each starts on a block of the device: one block of deltas, or all of a packed run.
-  std::vector<std::string> stretches_;
+  std::pmr::vector<std::pmr::string> stretches_;
   // The entry of each packed run's first piece.
   std::vector<std::size_t> run_entries_;
   bool is_in_run_ = false;
@@ -151,6 +155,7 @@ class TwigLogRun {
   std::size_t total_weight_ = 0;
   std::size_t large_blocks_ = 0;
   std::vector<std::string> entries_;
+  std::size_t deltas_ = 0;
   std::size_t removes_ = 0;
   Time last_expiry_ = 0;
 };

@@ -32,6 +32,7 @@ class BudgetSplit {
   void observe(const Report& store, Traffic& seen, std::size_t cached_bytes);
 
   [[nodiscard]] std::size_t cache_allowance() const { return cache_allowance_; }
+  [[nodiscard]] bool reads_are_rare() const { return reads_are_rare_; }
 
  private:
   const BudgetPlan& plan_;
@@ -43,6 +44,7 @@ class BudgetSplit {
   double hits_ = 0;
   double misses_ = 0;
   Published<std::size_t> cache_allowance_;
+  Published<bool> reads_are_rare_;
 };
 
 }  // namespace deltaleaf::internal

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <memory_resource>
 #include <span>
 #include <utility>
 #include <vector>
@@ -73,6 +74,21 @@ struct PoolAllocator {
   friend bool operator==(PoolAllocator, PoolAllocator) = default;
 
   Pool* pool;
+};
+
+/// A Pool for the scratch memory of layers that do not know it.
+class PoolResource final : public std::pmr::memory_resource {
+ public:
+  explicit PoolResource(Pool& pool) : pool_(pool) {}
+
+ private:
+  void* do_allocate(std::size_t bytes, std::size_t) override { return pool_.allocate(bytes); }
+  void do_deallocate(void* memory, std::size_t, std::size_t) override { Pool::release(memory); }
+  [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override {
+    return this == &other;
+  }
+
+  Pool& pool_;
 };
 
 template <class T>

@@ -187,9 +187,10 @@ TEST_F(BlockCounts, RecoveryReadsFollowTheWalAndNotTheStore) {
   EXPECT_LT(blocks_read_at_open(400'000), 2 * small);
 }
 
-TEST_F(BlockCounts, WithoutAWalACheckpointIsSpreadOverManyChanges) {
+TEST_F(BlockCounts, WithoutAWalACheckpointOfEveryLeafIsSpreadOverManyChanges) {
   constexpr std::uint64_t kRecords = 60'000;
-  options_ = {.memory_budget = kMiB, .wal = false, .flush_threads = 0};
+  options_ = {
+      .memory_budget = kMiB, .wal = false, .flush_threads = 0, .twig_logs = TwigLogs::never};
   recreate();
   fill(db_, kRecords, 500);
   const Stats before = db_.stats();

@@ -93,13 +93,47 @@ TEST_F(DwarfedStore, AHotRangeGoesStraightToItsLeaves) {
 }
 
 TEST_F(DwarfedStore, AmpleMemoryUsesNoTwigLog) {
-  options_.memory_budget = 2 * kMiB;
+  options_.memory_budget = 3 * kMiB;
   reopen();
   for (int i = 0; i < 3; ++i) {
     overwrite(10'000);
     must(db_.checkpoint());
   }
   EXPECT_EQ(db_.stats().twig_log_appends, 0);
+}
+
+TEST_F(DwarfedStore, WithMemoryOfAThirtySecondLogsHalveTheRequestsAndAddNoWear) {
+  options_.memory_budget = 2 * kMiB;
+  options_.wal = false;
+  const auto requests_and_wear = [&](TwigLogs logs) {
+    options_.twig_logs = logs;
+    reopen();
+    overwrite(kKeys / 2);
+    const Stats before = db_.stats();
+    const std::uint64_t worn = drive_->counters().physical_bytes_written;
+    overwrite(kKeys / 2);
+    const Stats after = db_.stats();
+    return std::pair(
+        after.device_reads + after.device_writes - before.device_reads - before.device_writes,
+        drive_->counters().physical_bytes_written - worn);
+  };
+  const auto [requests_without, wear_without] = requests_and_wear(TwigLogs::never);
+  const auto [requests, wear] = requests_and_wear(TwigLogs::automatic);
+  EXPECT_LT(2 * requests, requests_without);
+  EXPECT_LT(wear, wear_without);
+  require_intact(model_);
+}
+
+TEST_F(DwarfedStore, WithMemoryOfAThirtySecondReadersKeepLogsAway) {
+  options_.memory_budget = 2 * kMiB;
+  reopen();
+  for (int i = 0; i < 20'000; ++i) {
+    overwrite(4);
+    must(db_.get(numbered_key(random_.below(kKeys))));
+  }
+  EXPECT_EQ(db_.stats().twig_log_appends, 0);
+  overwrite(80'000);
+  EXPECT_GT(db_.stats().twig_log_appends, 0);
 }
 
 TEST_F(DwarfedStore, ReadersGetRidOfALogThatTheyKeepMeeting) {

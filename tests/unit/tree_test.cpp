@@ -138,6 +138,23 @@ TEST(RebasePolicy, AppendsThenMovesOnThenRebases) {
   EXPECT_EQ(choose_action(leaf, change, kGeometry), LeafAction::next_block);
 }
 
+TEST(RebasePolicy, ThickDrainsEndALogBeforeItsBlocksDo) {
+  const LeafChange thick{.bytes = 3900, .blocks = 1, .weight = 4100, .is_drain = true};
+  // Seven such flushes on a page of 16 KiB.
+  const LeafRef leaf{.extent = Address{12},
+                     .page_bytes = 16000,
+                     .open_bytes = 3900,
+                     .weight = 17000 + 7 * 4100,
+                     .page_records = 125,
+                     .page_blocks = 4,
+                     .log_blocks = 7};
+  EXPECT_EQ(choose_action(leaf, thick, {16384, 8}), LeafAction::rebase);
+  EXPECT_EQ(choose_action(leaf, thick, {16384, 32}), LeafAction::next_block);
+  EXPECT_EQ(
+      choose_action(leaf, {.bytes = 500, .blocks = 1, .weight = 520, .is_drain = true}, {16384, 8}),
+      LeafAction::next_block);
+}
+
 TEST(BudgetSplit, FollowsTheTraffic) {
   constexpr std::size_t kBudget = 64 * kMiB;
   const BudgetPlan plan(kBudget);

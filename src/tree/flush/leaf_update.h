@@ -39,6 +39,8 @@ struct Thrift {
   bool stop_when_full = false;
   /// Give new packed pages no room for a log.
   bool bare_pages = false;
+  /// The deltas come from a twig's log, so the leaves' logs end sooner.
+  bool short_logs = false;
 };
 
 /// What a flush does to the records that are in the leaves.

@@ -105,6 +105,7 @@ void LeafUpdater::plan_deltas(Task& task) const {
   const LeafRef& ref = task.leaf.ref;
   const Geometry& geometry = storage_.geometry;
   LeafChange change = measure(task.deltas, prefix_, geometry);
+  change.is_drain = thrift_.short_logs;
   task.work = Work::rebase;
   if (thrift_.fold_removes && change.removes != 0) return;
   if (geometry.is_packed()) {

@@ -56,7 +56,10 @@ std::optional<TwigLogRun> LogFlusher::run_for(const OrderedFlush& flush, LeafUpd
       (sorted.has_steps && !fit_a_log(sorted.newest, storage.geometry))) {
     return std::nullopt;
   }
-  TwigLogRun run = encode_run(sorted.newest, segment.prefix(), storage.geometry.compression);
+  // A packed run grows in one piece, for which the pool would have to evict much of the cache.
+  TwigLogRun run =
+      encode_run(sorted.newest, segment.prefix(), storage.geometry.compression,
+                 storage.geometry.is_packed() ? std::pmr::new_delete_resource() : &run_memory_);
   if (run.blocks() != 0 && !logs_.takes(segment.ref.log, run)) return std::nullopt;
   update.large_values = std::move(sorted.large_values);
   update.released = std::move(sorted.replaced_large_values);

@@ -29,6 +29,7 @@ class LogFlusher {
   const TwigLogPolicy& logs_;
   DeltaSorter& sorter_;
   FlushCounters& counters_;
+  PoolResource run_memory_{tree_.storage().pool};
 };
 
 }  // namespace deltaleaf::internal

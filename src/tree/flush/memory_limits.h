@@ -33,7 +33,10 @@ class MemoryLimits {
     const std::size_t batch =
         logs_.is_on() ? std::min(TwigLogPolicy::kFlushesPerBatch * fullest, queue_.bytes() / 32)
                       : 0;
-    const std::size_t lead = std::min(flushers_ * std::max(fullest, batch), plan_.flush_lead);
+    // A drain takes memory before it gives any back.
+    const std::size_t drain = logs_.is_on() && logs_.drains_often() ? plan_.twig_log : 0;
+    const std::size_t lead =
+        std::min(flushers_ * (std::max(fullest, batch) + drain), plan_.flush_lead);
     return passes_limit(incoming, lead + split_.cache_allowance(), queue_.claimed_bytes());
   }
 
@@ -73,8 +76,7 @@ class MemoryLimits {
                                   std::size_t leaving) const {
     const std::size_t pending = queue_.bytes();
     if (pending <= leaving || pending + incoming < leaving + plan_.least_deltas()) return false;
-    // Logs that are being drained are in memory.
-    if (logs_.is_on()) set_aside += plan_.twig_log;
+    set_aside += logs_.memory_for_drains(flushers_);
     return kept_bytes() + incoming + set_aside + plan_.flush_slack > pool_.capacity() + leaving;
   }
 

@@ -8,6 +8,7 @@ namespace {
 // A log takes flash too. A full one of this many pages' worth keeps the space below an LSM's. It is
 // measured by weight, as a small record compresses worse in a log than between its neighbours.
 constexpr double kLogToPage = 1.1;
+constexpr double kUsualLogBlocks = 8;
 
 // From 0.5 to 1.5, and fixed for a page's life, so that leaves written together rebase apart.
 double jitter(const LeafRef& leaf) {
@@ -28,6 +29,21 @@ bool append_pays(const LeafRef& leaf, const LeafChange& change, std::size_t page
   return rewritten <= kBlockSize && static_cast<double>(weight) <= kLogToPage * share &&
          static_cast<double>(leaf.open_bytes * rewritten) <=
              static_cast<double>(2 * change.bytes) * share;
+}
+
+// Drains fill their blocks without any append, and the twig's log takes flash too. So the log as a
+// whole has a bound too. It grows with the blocks, since more of them are asked for to trade space
+// for wear.
+bool outweighs_page(const LeafRef& leaf, const LeafChange& change, std::size_t page_cost,
+                    const Geometry& geometry) {
+  const double bound = static_cast<double>(page_cost) * jitter(leaf) *
+                       std::max(1.0, geometry.log_blocks / kUsualLogBlocks);
+  // The reference has no weight of the log alone. Long shared keys inflate the first estimate, and
+  // thinner flushes before this one the second.
+  const std::size_t page = leaf.page_bytes + leaf.page_records * kRecordOverhead;
+  const std::size_t logged = std::min(leaf.weight - std::min<std::size_t>(page, leaf.weight),
+                                      leaf.log_blocks * change.weight / change.blocks);
+  return static_cast<double>(logged + change.weight) > bound;
 }
 
 // Removes free no space, and slow scans down, until they meet their records in a rebase.
@@ -53,7 +69,8 @@ LeafAction choose_action(const LeafRef& leaf, const LeafChange& change, const Ge
   if (leaf.log_blocks != 0 && append_pays(leaf, change, page_cost, geometry)) {
     return LeafAction::append;
   }
-  return leaf.log_blocks + change.blocks <= geometry.log_room(leaf.page_blocks)
+  return leaf.log_blocks + change.blocks <= geometry.log_room(leaf.page_blocks) &&
+                 !(change.is_drain && outweighs_page(leaf, change, page_cost, geometry))
              ? LeafAction::next_block
              : LeafAction::rebase;
 }

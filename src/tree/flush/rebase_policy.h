@@ -16,6 +16,8 @@ struct LeafChange {
   std::size_t blocks = 0;
   std::size_t weight = 0;
   std::size_t removes = 0;
+  /// It has gathered in the twig's log.
+  bool is_drain = false;
 };
 
 enum class LeafAction : std::uint8_t {

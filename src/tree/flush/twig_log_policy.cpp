@@ -6,26 +6,43 @@ namespace deltaleaf::internal {
 namespace {
 
 // With less data, memory gives each leaf about as much at a time as a twig's log would.
-constexpr std::uint64_t kBudgetsOfData = 48;
+constexpr std::uint64_t kBudgetsOfData = 24;
+// With less than this, a log saves writes less than it costs readers.
+constexpr std::uint64_t kBudgetsOfDataForReaders = 48;
+constexpr std::uint64_t kBudgetsOfManyFlushes = 96;
+// A drain sorts all of a log, which takes more memory than the smallest deltas do themselves.
+constexpr std::size_t kLeastBytesPerDelta = 28;
 constexpr std::size_t kLeastLeaves = 8;
 constexpr std::size_t kLeastBlocks = 4;
-// A log has an eighth of its leaves' pages, and a flush that would fill a quarter of it goes on.
+// A log has an eighth of its leaves' pages, and a flush that would fill half of it goes on.
 constexpr std::size_t kPagesPerLog = 8;
-constexpr std::size_t kLeastFlushesPerLog = 4;
+constexpr std::size_t kLeastFlushesPerLog = 2;
 
 }  // namespace
 
 bool TwigLogPolicy::is_on() const {
   if (mode_ != TwigLogs::automatic) return mode_ == TwigLogs::always;
-  return geometry_.is_packed() ? packed_.is_on()
-                               : tree_.page_bytes() / kBudgetsOfData > plan_.share;
+  if (geometry_.is_packed()) return packed_.is_on();
+  const std::uint64_t budgets = split_.reads_are_rare() ? kBudgetsOfData : kBudgetsOfDataForReaders;
+  return tree_.page_bytes() / budgets > plan_.share;
+}
+
+bool TwigLogPolicy::drains_often() const {
+  return !geometry_.is_packed() && tree_.page_bytes() / kBudgetsOfManyFlushes <= plan_.share;
+}
+
+std::size_t TwigLogPolicy::memory_for_drains(std::size_t flushers) const {
+  if (!is_on()) return 0;
+  return (drains_often() ? std::max<std::size_t>(flushers, 1) : 1) * plan_.twig_log;
 }
 
 bool TwigLogPolicy::is_thin(std::size_t bytes, std::span<const Entry<LeafRef>> leaves) const {
   if (mode_ == TwigLogs::always) return true;
   if (geometry_.is_packed()) return PackedLogPolicy::is_thin(bytes, leaves);
+  // A segment that comes near its limit is a hot range, however small the budget.
   return leaves.size() >= kLeastLeaves &&
-         bytes * kLeastFlushesPerLog <= room_for(leaves.size()) * kBlockSize;
+         bytes * kLeastFlushesPerLog <=
+             std::min(room_for(leaves.size()) * kBlockSize, plan_.segment_limit);
 }
 
 std::vector<std::span<const Entry<LeafRef>>> TwigLogPolicy::split_for_logs(
@@ -84,6 +101,8 @@ bool TwigLogPolicy::takes(const TwigLogRef& log, const TwigLogRun& run) const {
     return summary_blocks <= log.room && run.blocks() <= log.blocks_left &&
            log.large_blocks + run.large_blocks() <= std::size_t{log.delta_blocks} + log.blocks_left;
   }
+  const std::size_t deltas = run.deltas() * delta_blocks / run.blocks();
+  if (!log.empty() && deltas * kLeastBytesPerDelta > plan_.twig_log && drains_often()) return false;
   return summary_blocks + delta_blocks <= log.room && delta_blocks * kBlockSize <= plan_.twig_log;
 }
 

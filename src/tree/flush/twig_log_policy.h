@@ -3,6 +3,7 @@
 #include <span>
 
 #include "format/twig_log.h"
+#include "memory/budget_split.h"
 #include "tree/flush/packed_log_policy.h"
 #include "tree/live/live_tree.h"
 
@@ -15,8 +16,9 @@ class TwigLogPolicy {
   /// So many flushes to logs share their I/O.
   static constexpr std::size_t kFlushesPerBatch = 14;
 
-  TwigLogPolicy(const LiveTree& tree, const Options& options)
+  TwigLogPolicy(const LiveTree& tree, const BudgetSplit& split, const Options& options)
       : tree_(tree),
+        split_(split),
         plan_(tree.storage().pool.plan()),
         geometry_(tree.storage().geometry),
         mode_(options.delta_buffer && geometry_.log_blocks != 0 ? options.twig_logs
@@ -25,6 +27,10 @@ class TwigLogPolicy {
 
   /// Whether the store as a whole has use for the logs now.
   [[nodiscard]] bool is_on() const;
+  /// Whether a log takes so few flushes that every flusher may be draining one.
+  [[nodiscard]] bool drains_often() const;
+  /// What to keep free for the logs that so many flushers are draining.
+  [[nodiscard]] std::size_t memory_for_drains(std::size_t flushers) const;
   /// Whether a flush of so many bytes of deltas calls for a log, for the next ones.
   [[nodiscard]] bool is_thin(std::size_t bytes, std::span<const Entry<LeafRef>> leaves) const;
   /// An empty log for a twig of these leaves.
@@ -43,6 +49,7 @@ class TwigLogPolicy {
   [[nodiscard]] std::size_t room_for(std::size_t leaves) const;
 
   const LiveTree& tree_;
+  const BudgetSplit& split_;
   const BudgetPlan& plan_;
   const Geometry geometry_;
   const TwigLogs mode_;

@@ -37,8 +37,9 @@ bool fit_a_log(DeltaSpan deltas, const Geometry& geometry) {
   return true;
 }
 
-TwigLogRun encode_run(DeltaSpan deltas, std::string_view prefix, Compression codec) {
-  TwigLogRun run(prefix, codec);
+TwigLogRun encode_run(DeltaSpan deltas, std::string_view prefix, Compression codec,
+                      std::pmr::memory_resource* memory) {
+  TwigLogRun run(prefix, codec, memory);
   for (std::size_t i = 0; i < deltas.size(); ++i) run.add(deltas[i]);
   run.finish();
   return run;
@@ -117,13 +118,18 @@ Status TwigLogAppends::write() {
   return {};
 }
 
-// Old data in the room is left as it is. The log soon overwrites it, and is as large.
 Result<NodeRef> write_twig_with_room(const Storage& storage, std::span<const Entry<LeafRef>> leaves,
                                      const TwigLogRef& log) {
   const Result<Space::Extent> place =
       storage.space.allocate_extents((log.room + 1U) / storage.geometry.extent_unit());
   DELTALEAF_TRY(place);
-  return write_twig(storage, leaves, place->start, log, [](const NodeRef& ref) { return ref; });
+  return write_twig(storage, leaves, place->start, log, [&](const NodeRef& ref) -> Result<NodeRef> {
+    // What the room held before would take flash until the log has grown over it. It grows from the
+    // far end, so that half is spared.
+    const Run room{ref.address + 1, log.room / 2U};
+    if (place->is_stale) DELTALEAF_TRY(storage.disk.clear({&room, 1}));
+    return ref;
+  });
 }
 
 Result<NodeRef> write_twig_with_run(const Storage& storage, std::span<const Entry<LeafRef>> leaves,

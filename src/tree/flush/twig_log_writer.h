@@ -13,7 +13,8 @@ namespace deltaleaf::internal {
 bool fit_a_log(DeltaSpan deltas, const Geometry& geometry);
 
 /// The keys of `deltas` lack `prefix`.
-TwigLogRun encode_run(DeltaSpan deltas, std::string_view prefix, Compression codec);
+TwigLogRun encode_run(DeltaSpan deltas, std::string_view prefix, Compression codec,
+                      std::pmr::memory_resource* memory);
 
 /// Adds runs to the logs of several twigs, with one batch of reads and one of writes. It changes
 /// only bytes that nothing refers to yet.
