@@ -125,7 +125,7 @@ std::uint64_t CheckpointPolicy::garbage_limit(const StoreGauges& store) const {
   // let the buffers fill in between, and spread those I/Os over many changes.
   // Where twigs have logs it is one flush for each of those.
   const std::uint64_t leaves =
-      geometry_.is_packed() || store.uses_twig_logs ? 0 : store.tree / geometry_.extent_blocks();
+      geometry_.is_packed() || store.drains_often ? 0 : store.tree / geometry_.extent_blocks();
   const bool earned =
       store.new_user_bytes >= 2 * plan_.share && store.new_changes >= kChangesPerLeaf * leaves;
   return std::max({usual, earned ? 0 : store.tree / 4, blocks_for(2 * store.pending)});

@@ -55,7 +55,8 @@ struct StoreGauges {
   std::uint64_t new_wal_blocks = 0;
 
   bool wal_has_ring = false;
-  bool uses_twig_logs = false;
+  /// Twigs have logs, which soon turn into garbage.
+  bool drains_often = false;
   bool full = false;
   bool cannot_grow = false;
   bool flash_ran_out = false;

@@ -57,7 +57,7 @@ StoreGauges CheckpointWriter::gauges() const {
           .new_changes = parts_.committer.changes() - changes,
           .new_wal_blocks = wal.blocks_written() - wal_blocks,
           .wal_has_ring = wal.has_ring(),
-          .uses_twig_logs = parts_.scheduler.uses_twig_logs(),
+          .drains_often = parts_.scheduler.drains_often(),
           .full = storage_.state.is_full(),
           .cannot_grow = space.cannot_grow(),
           .flash_ran_out = storage_.disk.flash_ran_out(),

@@ -16,7 +16,10 @@ constexpr double kPoorCacheShare = 0.3;
 // And not even for those, if all the budget could not hold them.
 constexpr std::uint64_t kPageBytesPerTwigByte = 256;
 constexpr double kUselessCacheShare = 0.03;
-constexpr double kWritesPerRareRead = 16;
+// Far apart, and for a slow mean, since twigs gain or lose their logs at each change.
+constexpr double kRareReads = 1.0 / 32;
+constexpr double kFrequentReads = 1.0 / 8;
+constexpr double kSlowFade = 0.97;
 constexpr std::size_t kWarmUpSteps = 256;
 
 double fade(double& count, std::uint64_t total, std::uint64_t& seen) {
@@ -34,7 +37,8 @@ void BudgetSplit::observe(const Report& store, Traffic& seen, std::size_t cached
   const double writes = fade(writes_, totals.writes, seen.writes);
   const double hits = fade(hits_, totals.hits, seen.hits);
   const double reads = hits + fade(misses_, totals.misses, seen.misses);
-  reads_are_rare_ = kWritesPerRareRead * reads < writes;
+  part_of_reads_ = kSlowFade * part_of_reads_ + (1 - kSlowFade) * reads / (reads + writes + 1);
+  reads_are_rare_ = part_of_reads_ < (reads_are_rare_ ? kFrequentReads : kRareReads);
   double share = std::min(kMaxCacheShare, kReadWeight * reads / (reads + writes + 1));
   if (hits < kPoorHitRate * reads && writes > kPoorHitRate * reads) {
     const bool twigs_fit = store.data_per_memory < kPageBytesPerTwigByte;

@@ -43,6 +43,7 @@ class BudgetSplit {
   double writes_ = 0;
   double hits_ = 0;
   double misses_ = 0;
+  double part_of_reads_ = 0.1;
   Published<std::size_t> cache_allowance_;
   Published<bool> reads_are_rare_;
 };

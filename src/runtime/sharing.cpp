@@ -122,14 +122,17 @@ void Sharing::rank(Clock::time_point now) {
     set_share(*member);
     const std::size_t pending = member->pending_bytes();
     if (pending < member->plan_.least_deltas()) continue;
-    // Deltas gain nothing by waiting where no more come, and by size alone a store that has gone
-    // quiet would keep its smaller segments for ever.
-    const double urgency =
-        fullest * std::max(1.0, static_cast<double>(pending) / (2 * recent_writes(*member) + 1));
+    const auto urgency = [&](double warranted) {
+      return fullest * std::max(1.0, static_cast<double>(pending) / (2 * warranted + 1));
+    };
     if (member->flushes_ < flushers_per_store_) {
-      ranked_.emplace_back(urgency, member);
+      // Deltas gain nothing by waiting where no more come, and by size alone a store that has gone
+      // quiet would keep its smaller segments for ever.
+      ranked_.emplace_back(urgency(recent_writes(*member)), member);
     } else if (now < member->flush_began_ + kPatienceWithFlush) {
-      most_urgent_busy = std::max(most_urgent_busy, urgency);
+      // That is no reason for others to wait for its device.
+      most_urgent_busy =
+          std::max(most_urgent_busy, urgency(static_cast<double>(member->plan_.share)));
     }
   }
   const auto kept = static_cast<std::ptrdiff_t>(std::min(ranked_.size(), members_.size() / 16 + 1));

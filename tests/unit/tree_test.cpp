@@ -173,6 +173,25 @@ TEST(BudgetSplit, FollowsTheTraffic) {
   EXPECT_LT(split.cache_allowance(), kBudget / 100);
 }
 
+TEST(BudgetSplit, ReadsStayRareOrFrequentThroughASmallChange) {
+  const BudgetPlan plan(8 * kMiB);
+  BudgetSplit split(plan);
+  BudgetSplit::Traffic totals;
+  BudgetSplit::Traffic seen;
+  const auto are_rare_after = [&](std::uint64_t percent) {
+    for (int step = 0; step < 200; ++step) {
+      totals.misses += percent;
+      totals.writes += 100 - percent;
+      split.observe({totals}, seen, 0);
+    }
+    return split.reads_are_rare();
+  };
+  EXPECT_FALSE(are_rare_after(6));
+  EXPECT_TRUE(are_rare_after(1));
+  EXPECT_TRUE(are_rare_after(6));
+  EXPECT_FALSE(are_rare_after(20));
+}
+
 TEST(BudgetSplit, LeavesTheDeltasWhatTheCacheCannotUse) {
   constexpr std::size_t kBudget = 4 * kMiB;
   const BudgetPlan plan(kBudget);

@@ -60,7 +60,7 @@ class FlushScheduler {
   FlushScheduler(LiveTree& tree, History& history, Timeline& timeline, const MemoryLimits& limits,
                  const TwigLogPolicy& logs, std::size_t flushers);
 
-  [[nodiscard]] bool uses_twig_logs() const { return logs_.is_on(); }
+  [[nodiscard]] bool drains_often() const { return logs_.drains_often(); }
   /// Whether step() would find something to do, as far as that shows without a lock.
   [[nodiscard]] bool has_work() const {
     return limits_.wants_flush() || tree_.has_emptied_segment || tree_.queue().has_cut_off() ||

@@ -280,7 +280,7 @@ Status Flusher::update_leaves(Job& job, Leaves leaves, SortedDeltas sorted) {
   const Cleanup cleanup = cleanup_for(job, sorted);
   const std::string_view prefix = job.segment->prefix();
   Thrift savings = thrift(job.order);
-  savings.short_logs = job.log.has_value();
+  savings.short_logs = job.log && logs_.drains_often();
   LeafUpdater updater(storage_, wider ? *wider : workspace_, decoder_, prefix, job.order.rewrite,
                       cleanup, savings, job.update);
   const std::size_t slices = job.log ? job.log->count() : 1;

@@ -28,7 +28,8 @@ Fences Installer::fences_of(const Parts& parts, std::size_t index, Fences whole)
 // A device that has no run of extents left for a log may still have a block for the twig.
 Result<NodeRef> Installer::write_twig(std::span<const Entry<LeafRef>> leaves, NewLog log) {
   if (log != NewLog::none) {
-    Result<NodeRef> ref = write_twig_with_room(storage_, leaves, logs_.new_log(leaves, log));
+    Result<NodeRef> ref =
+        write_twig_with_room(storage_, leaves, logs_.new_log(leaves, log), logs_.drains_often());
     if (!failed_with(ref.status(), ErrorCode::no_space)) return ref;
   }
   return write_inner_node(storage_, 0, leaves);

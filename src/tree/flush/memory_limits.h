@@ -34,7 +34,7 @@ class MemoryLimits {
         logs_.is_on() ? std::min(TwigLogPolicy::kFlushesPerBatch * fullest, queue_.bytes() / 32)
                       : 0;
     // A drain takes memory before it gives any back.
-    const std::size_t drain = logs_.is_on() && logs_.drains_often() ? plan_.twig_log : 0;
+    const std::size_t drain = logs_.drains_often() ? plan_.twig_log : 0;
     const std::size_t lead =
         std::min(flushers_ * (std::max(fullest, batch) + drain), plan_.flush_lead);
     return passes_limit(incoming, lead + split_.cache_allowance(), queue_.claimed_bytes());

@@ -28,7 +28,8 @@ bool TwigLogPolicy::is_on() const {
 }
 
 bool TwigLogPolicy::drains_often() const {
-  return !geometry_.is_packed() && tree_.page_bytes() / kBudgetsOfManyFlushes <= plan_.share;
+  return !geometry_.is_packed() && is_on() &&
+         tree_.page_bytes() / kBudgetsOfManyFlushes <= plan_.share;
 }
 
 std::size_t TwigLogPolicy::memory_for_drains(std::size_t flushers) const {

@@ -27,7 +27,8 @@ class TwigLogPolicy {
 
   /// Whether the store as a whole has use for the logs now.
   [[nodiscard]] bool is_on() const;
-  /// Whether a log takes so few flushes that every flusher may be draining one.
+  /// Whether a log takes so few flushes that every flusher may be draining one. Wear is then low,
+  /// and some of it is spent on saving flash.
   [[nodiscard]] bool drains_often() const;
   /// What to keep free for the logs that so many flushers are draining.
   [[nodiscard]] std::size_t memory_for_drains(std::size_t flushers) const;

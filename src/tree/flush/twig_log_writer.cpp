@@ -119,21 +119,20 @@ Status TwigLogAppends::write() {
 }
 
 Result<NodeRef> write_twig_with_room(const Storage& storage, std::span<const Entry<LeafRef>> leaves,
-                                     const TwigLogRef& log) {
+                                     const TwigLogRef& log, bool clears_room) {
   const Result<Space::Extent> place =
       storage.space.allocate_extents((log.room + 1U) / storage.geometry.extent_unit());
   DELTALEAF_TRY(place);
   return write_twig(storage, leaves, place->start, log, [&](const NodeRef& ref) -> Result<NodeRef> {
-    // What the room held before would take flash until the log has grown over it. It grows from the
-    // far end, so that half is spared.
-    const Run room{ref.address + 1, log.room / 2U};
-    if (place->is_stale) DELTALEAF_TRY(storage.disk.clear({&room, 1}));
+    // The log grows from the far end, and soon covers that.
+    const Run room{ref.address + 1, log.room * 3U / 4};
+    if (clears_room && place->is_stale) DELTALEAF_TRY(storage.disk.clear({&room, 1}));
     return ref;
   });
 }
 
 Result<NodeRef> write_twig_with_run(const Storage& storage, std::span<const Entry<LeafRef>> leaves,
-                                    const TwigLogRun& run, std::vector<Run>& added) {
+                                    TwigLogRun run, std::vector<Run>& added) {
   const std::size_t room =
       run.new_summary_blocks({}) + (storage.geometry.is_packed() ? 0 : run.blocks());
   if (std::max(room, run.blocks()) > kMaxTwigLogRoom)
@@ -145,7 +144,7 @@ Result<NodeRef> write_twig_with_run(const Storage& storage, std::span<const Entr
       {.room = static_cast<std::uint8_t>(room), .compression = storage.geometry.compression},
       [&](const NodeRef& ref) -> Result<NodeRef> {
         TwigLogAppends append(storage, {});
-        append.add(ref, run);
+        append.add(ref, std::move(run));
         DELTALEAF_TRY(append.write());
         std::vector<Run>& claimed = append.claimed(0);
         // With room for the caller to add the twig.

@@ -55,11 +55,12 @@ class TwigLogAppends {
 };
 
 /// Writes a twig to newly claimed extents, with the room that `log` asks for after it.
+/// Unless it clears that, what the room held before takes flash until the log has grown over it.
 Result<NodeRef> write_twig_with_room(const Storage& storage, std::span<const Entry<LeafRef>> leaves,
-                                     const TwigLogRef& log);
+                                     const TwigLogRef& log, bool clears_room);
 /// Writes a twig to newly claimed blocks, with a log that holds this run and has no room to spare.
 /// `added` gets the blocks that the log has besides its room.
 Result<NodeRef> write_twig_with_run(const Storage& storage, std::span<const Entry<LeafRef>> leaves,
-                                    const TwigLogRun& run, std::vector<Run>& added);
+                                    TwigLogRun run, std::vector<Run>& added);
 
 }  // namespace deltaleaf::internal
