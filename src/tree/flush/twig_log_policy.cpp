@@ -34,7 +34,10 @@ bool TwigLogPolicy::drains_often() const {
 
 std::size_t TwigLogPolicy::memory_for_drains(std::size_t flushers) const {
   if (!is_on()) return 0;
-  return (drains_often() ? std::max<std::size_t>(flushers, 1) : 1) * plan_.twig_log;
+  if (!drains_often()) return plan_.twig_log;
+  // Sorting and rebasing take large pieces, which come from malloc if the budget has no such hole.
+  const std::size_t for_holes = std::min(plan_.twig_log, plan_.budget / 32);
+  return std::max<std::size_t>(flushers, 1) * plan_.twig_log + for_holes;
 }
 
 bool TwigLogPolicy::is_thin(std::size_t bytes, std::span<const Entry<LeafRef>> leaves) const {
