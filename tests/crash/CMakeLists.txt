@@ -1,5 +1,6 @@
 deltaleaf_add_test(crash_tests
-  SOURCES child_process.cpp recovery_check.cpp scenario.cpp simulator.cpp tour.cpp trace_audit.cpp
+  SOURCES child_process.cpp recovery_check.cpp scenario.cpp seeded_store_ids.cpp simulator.cpp
+          tour.cpp trace_audit.cpp
           no_space_test.cpp sigkill_test.cpp simulator_test.cpp throwing_device_test.cpp
   SERIAL_SOURCES damage_test.cpp damaged_range_test.cpp full_device_test.cpp opening_test.cpp
                  live_reader_test.cpp process_end_test.cpp reader_kill_test.cpp

@@ -3,6 +3,7 @@
 #include <iostream>
 #include <utility>
 
+#include "crash/seeded_store_ids.h"
 #include "support/coarse_trims.h"
 #include "support/stores.h"
 
@@ -69,6 +70,7 @@ void Simulator::live_at_random(unsigned lives) {
 
 bool Simulator::live(Fault fault, std::uint64_t steps) {
   ++lives_;
+  const SeededStoreIds ids(scenario_.seed * 1000 + lives_);
   fault_ = fault;
   try {
     arm();

@@ -58,12 +58,16 @@ TEST(CrashSimulator, CommitsThatAreHandedOverKeepItToo) {
 }
 
 TEST(CrashSimulator, ASeedReplaysExactly) {
-  Simulator first(Scenario::from_seed(base_seed() + 7));
-  Simulator second(Scenario::from_seed(base_seed() + 7));
-  first.live_at_random(3);
-  second.live_at_random(3);
-  EXPECT_TRUE(first.tally() == second.tally());
-  EXPECT_TRUE(first.drive().counters() == second.drive().counters());
+  std::uint64_t with_long_keys = base_seed();
+  while (Scenario::from_seed(with_long_keys).shape.keys != KeyShape::lengthy) ++with_long_keys;
+  for (const std::uint64_t seed : {base_seed() + 7, with_long_keys}) {
+    Simulator first(Scenario::from_seed(seed));
+    Simulator second(Scenario::from_seed(seed));
+    first.live_at_random(3);
+    second.live_at_random(3);
+    EXPECT_TRUE(first.tally() == second.tally()) << seed;
+    EXPECT_TRUE(first.drive().counters() == second.drive().counters()) << seed;
+  }
 }
 
 class SmallWorkload : public testing::TestWithParam<bool> {

@@ -18,6 +18,9 @@ namespace deltaleaf::test {
 /// How far a mixed workload may pass the budget for a moment. A large batch, a flush and the leaves
 /// that cursors rest on cannot be evicted, and together they can outgrow the smallest budget.
 inline constexpr std::size_t kWorkingMemory = std::size_t{256} << 10;
+/// A commit holds the branches above each of its changes, and the longest key is 88 changes in as
+/// many places.
+inline constexpr std::size_t kLongestKeyMemory = 88 * (std::size_t{16} << 10);
 
 struct WorkloadShape {
   KeyShape keys = KeyShape::awkward;

@@ -40,7 +40,8 @@ void Workload::verify() {
 
 void Workload::check_stats() {
   const Stats stats = db_->stats();
-  if (stats.memory.peak > stats.memory.budget + kWorkingMemory) {
+  const std::size_t for_keys = shape_.keys == KeyShape::lengthy ? kLongestKeyMemory : 0;
+  if (stats.memory.peak > stats.memory.budget + kWorkingMemory + for_keys) {
     throw Violation("memory peaked at " + std::to_string(stats.memory.peak) +
                     " B, past the budget");
   }
