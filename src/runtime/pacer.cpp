@@ -158,9 +158,9 @@ Status Pacer::admit_when_full(bool has_puts) {
     if (store.flash_ran_out && pending_when_stored_ != 0) {
       limit = std::min<std::size_t>(limit, policy.ballast_bytes(store) / 4);
     }
-    // A synced remove takes a whole block of the WAL, which not every drive compresses away.
+    // A synced remove takes a whole block of the WAL, out of the room that flushes will need.
     return store.pending < pending_when_stored_ + limit &&
-           (!store.flash_ran_out || store.wal_written < wal_when_stored_ + blocks_for(limit));
+           store.wal_written < wal_when_stored_ + blocks_for(limit);
   };
   if (!has_puts && removes_may_gather()) return {};
   const CheckpointLock lock = checkpointer_.lock();

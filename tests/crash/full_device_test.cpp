@@ -169,6 +169,34 @@ TEST(FullFlashAfterACrash, TheFirstCommitFindsThatTheReserveIsGone) {
   }
 }
 
+// Keys that are spread this evenly make all leaves fill up, split and lose a quarter together.
+void fill_and_remove_each(std::uint64_t device_blocks) {
+  SCOPED_TRACE(device_blocks);
+  const auto drive = must(
+      FaultyDrive::create(1, {.packing = {.codec = Codec::none}, .fixed_blocks = device_blocks}));
+  Db db = must(Db::open(drive, {.flush_threads = 0}));
+  const auto key = [](std::uint64_t number) { return numbered_key(number * 0x9e3779b97f4a7c15); };
+  std::uint64_t tried = 0;
+  Status status;
+  for (; status; ++tried) {
+    status = db.put(key(tried), stamped_value(tried, kFillerSize), {.sync = tried % 1000 == 0});
+  }
+  must_fail(status, ErrorCode::no_space);
+  db = must(Db::open(crashed_copy(*drive, Survival::keep_all),
+                     {.memory_budget = 2 * kMiB, .flush_threads = 0}));
+  constexpr std::uint64_t kSynced = 400;
+  for (std::uint64_t i = 0; i < kSynced; ++i) must(db.remove(key(i)));
+  EXPECT_LT(db.stats().space.wal, kSynced * kBlockSize) << "the WAL took the room for flushes";
+  for (std::uint64_t i = kSynced; i < tried; ++i) must(db.remove(key(i), kUnsynced));
+  EXPECT_TRUE(read_records(db.cursor()).empty());
+  must(db.put("key", "value"));
+  must(db.verify());
+}
+
+TEST(FullDeviceOfFixedSize, IsEmptiedKeyByKeyWhereAllLeavesChangeTogether) {
+  for (const std::uint64_t blocks : {6000, 6280, 6630, 12650}) fill_and_remove_each(blocks);
+}
+
 std::string name_of_case(const testing::TestParamInfo<FullDevice::ParamType>& test) {
   const auto [bound, keys, layout] = test.param;
   return std::string(bound == Bound::fixed_size ? "fixed_size" : "physical_capacity") +

@@ -343,7 +343,14 @@ Thrift Flusher::thrift(const FlushOrder& order) const {
   const Space& space = storage_.space;
   const bool full = storage_.state.is_full();
   const bool pack = full || (space.cannot_grow() && space.free_blocks() < space.tree_blocks() / 16);
+  // Leaves that fill up together also split together, which no headroom covers. So each keeps some
+  // room for the puts that are still pending when the last extents have gone.
+  const std::uint64_t last_blocks =
+      space.tree_blocks() / 32 + 4 * storage_.geometry.usual_extent_blocks();
+  const bool keeps_room = space.cannot_grow() && !storage_.geometry.is_packed() &&
+                          space.free_blocks() + space.garbage_blocks() >= last_blocks;
   return {.pack = pack,
+          .leaf_weight = keeps_room ? kMaxLeafWeight / 8 * 7 : kMaxLeafWeight,
           .fold_removes = full && storage_.disk.flash_ran_out(),
           .stop_when_full = !full,
           .bare_pages = pack || order.to_leaves || order.rewrite.any()};

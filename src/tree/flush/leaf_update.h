@@ -33,6 +33,8 @@ struct Rewrite {
 struct Thrift {
   /// Put records in a new extent's log before splitting a leaf, and join all leaves that fit.
   bool pack = false;
+  /// The most that a leaf may come to weigh.
+  std::size_t leaf_weight = kMaxLeafWeight;
   /// Rebase every leaf that has removes, since only that frees flash.
   bool fold_removes = false;
   /// Give up once the device is full, so as not to use up the reserve that this releases.

@@ -108,6 +108,7 @@ void LeafUpdater::plan_deltas(Task& task) const {
   change.is_drain = thrift_.short_logs;
   task.work = Work::rebase;
   if (thrift_.fold_removes && change.removes != 0) return;
+  if (change.removes == 0 && ref.weight + change.weight > thrift_.leaf_weight) return;
   if (geometry.is_packed()) {
     if (!packed_log_may_take(ref, change)) return;
     task.pieces = pack_for_log(geometry.compression, prefix_, task.deltas);
@@ -257,7 +258,8 @@ Status LeafUpdater::rebase(const Task& task, const LeafMerge& merge) {
   const bool is_packed = storage_.geometry.is_packed();
   const std::span<char> page = task.extent.first(is_packed ? 0 : storage_.geometry.page_size);
   if (!is_packed && ((thrift_.pack && !rewrite_.fold_logs) || task.work == Work::move)) {
-    const Result<bool> written = rebaser_.write_one_extent(merge, task.leaf.separator, page);
+    const std::size_t most = task.work == Work::move ? kMaxLeafWeight : thrift_.leaf_weight;
+    const Result<bool> written = rebaser_.write_one_extent(merge, task.leaf.separator, page, most);
     if (!written || *written) return written.status();
   }
   return rebaser_.write_leaf(merge, task.leaf.separator, descending_, page,

@@ -158,12 +158,12 @@ Status Rebaser::start_page(Pages& pages, const Record& first) {
 }
 
 Result<bool> Rebaser::write_one_extent(const LeafMerge& source, std::string_view separator,
-                                       std::span<char> page) {
+                                       std::span<char> page, std::size_t most_weight) {
   std::vector<Record> records;
   std::size_t weight = 0;
   const auto collect = [&](const Record& record) {
     records.push_back(record);
-    return (weight += prefix_.size() + record.weight()) <= kMaxLeafWeight;
+    return (weight += prefix_.size() + record.weight()) <= most_weight;
   };
   if (!source.for_each(collect, [](const Record&) {})) return false;
   const auto count_in_page = [&](PageWriter& writer) {

@@ -37,7 +37,7 @@ class Rebaser {
   Status end_series();
   /// Writes one extent, with what its page cannot take in its log. False if that is too much.
   Result<bool> write_one_extent(const LeafMerge& source, std::string_view separator,
-                                std::span<char> page);
+                                std::span<char> page, std::size_t most_weight);
   /// Whether the rewrite wants the value moved, and there is a place for that.
   [[nodiscard]] bool should_move(const LargeValueRef& value) const;
 
