@@ -51,6 +51,7 @@ Status FullDeviceFlush::run() {
 }
 
 Status FullDeviceFlush::sweep(std::string_view key) {
+  rejoins_twigs_ = false;
   parts_.reserve.release();
   while (true) {
     bool has_ballast = false;
@@ -127,7 +128,9 @@ Status FullDeviceFlush::flush_beside_ballast(std::string_view key, Sequence thro
   DELTALEAF_TRY(spare.status());
   DELTALEAF_TRY(parts_.reserve.keep(removes ? ballast / 4 : ballast));
   had_room = true;
-  return FlushScheduler::Pause(parts_.scheduler).flush_alone(key, through);
+  // The checkpoint that writes a joined twig needs flash for it, beyond the ballast.
+  const bool may_join = rejoins_twigs_ && !store.flash_ran_out;
+  return FlushScheduler::Pause(parts_.scheduler).flush_alone(key, through, may_join);
 }
 
 Status FullDeviceFlush::flush_each(Pick pick, Sequence through) {

@@ -37,6 +37,9 @@ class FullDeviceFlush {
   const Storage& storage_;
   const CheckpointPolicy& policy_;
   CheckpointWriter& writer_;
+  // Twigs that were halved to make a flush fit would otherwise take up the last free blocks. But a
+  // sweep leaves its second half for the next one.
+  bool rejoins_twigs_ = true;
   std::uint64_t flushes_ = 0;
   std::uint64_t flushes_at_checkpoint_ = 0;
 };

@@ -17,6 +17,7 @@ Error device_is_full(const std::string& cause) {
 Status Pacer::hold_back(std::size_t bytes, bool has_puts) {
   constexpr int kRounds = 3;
   DELTALEAF_TRY(secure_reserve());
+  if (!state_.is_full() && pending_when_stored_ != 0) pending_when_stored_ = 0;
   for (int round = 0; round < kRounds; ++round) {
     if (state_.is_full()) {
       DELTALEAF_TRY(admit_when_full(has_puts));
@@ -158,9 +159,11 @@ Status Pacer::admit_when_full(bool has_puts) {
     if (store.flash_ran_out && pending_when_stored_ != 0) {
       limit = std::min<std::size_t>(limit, policy.ballast_bytes(store) / 4);
     }
-    // A synced remove takes a whole block of the WAL, out of the room that flushes will need.
+    // A synced remove takes a whole block of the WAL, out of the room that flushes will need. Where
+    // the puts do not fit that room anyway, only removes can make more.
+    const bool bounds_wal = store.flash_ran_out || pending_when_stored_ == 0;
     return store.pending < pending_when_stored_ + limit &&
-           store.wal_written < wal_when_stored_ + blocks_for(limit);
+           (!bounds_wal || store.wal_written < wal_when_stored_ + blocks_for(limit));
   };
   if (!has_puts && removes_may_gather()) return {};
   const CheckpointLock lock = checkpointer_.lock();

@@ -62,8 +62,9 @@ TEST(CrashSimulator, ASeedReplaysExactly) {
   while (Scenario::from_seed(with_long_keys).shape.keys != KeyShape::lengthy) ++with_long_keys;
   for (const std::uint64_t seed : {base_seed() + 7, with_long_keys}) {
     Simulator first(Scenario::from_seed(seed));
-    Simulator second(Scenario::from_seed(seed));
     first.live_at_random(3);
+    // Each starts the tests' one clock anew.
+    Simulator second(Scenario::from_seed(seed));
     second.live_at_random(3);
     EXPECT_TRUE(first.tally() == second.tally()) << seed;
     EXPECT_TRUE(first.drive().counters() == second.drive().counters()) << seed;

@@ -65,13 +65,13 @@ Result<FlushScheduler::Pause::Rewritten> FlushScheduler::Pause::rewrite(
   }
 }
 
-Status FlushScheduler::Pause::flush_alone(std::string_view key, Sequence through) const {
+Status FlushScheduler::Pause::flush_alone(std::string_view key, Sequence through,
+                                          bool may_join) const {
   Result<SegmentClaim> segment = claim(key);
   DELTALEAF_TRY(segment);
   const FlushOrder order{std::max(through, (*segment)->flushed()), true};
   const FlushOutcome outcome = flusher().flush(std::move(*segment), order);
-  // Twigs that were halved to make a flush fit would otherwise take up the last free blocks.
-  if (outcome.left_a_small_twig) {
+  if (outcome.left_a_small_twig && may_join) {
     TwigJoiner(scheduler_.tree_, scheduler_.installer_, nullptr).join_around(key, order.through);
   }
   static_cast<void>(scheduler_.tidy_history());

@@ -33,8 +33,9 @@ class FlushScheduler {
 
     /// Flushes the segment that `key` belongs to.
     Result<Rewritten> rewrite(std::string_view key, const Rewrite& rewrite) const;
-    /// The same up to a commit, without joining twigs, for a device with little room.
-    Status flush_alone(std::string_view key, Sequence through) const;
+    /// The same up to a commit, for a device with little room: no other segment is flushed. If it
+    /// `may_join`, a small twig joins those of its neighbours that need no flush for that.
+    Status flush_alone(std::string_view key, Sequence through, bool may_join) const;
     /// Parts that segment in two, and leaves its leaves alone. False if it has one leaf.
     Result<bool> halve(std::string_view key) const;
     /// Parts that segment in the same way, until it lies within `range` or has one leaf.
