@@ -56,10 +56,11 @@ std::optional<TwigLogRun> LogFlusher::run_for(const OrderedFlush& flush, LeafUpd
       (sorted.has_steps && !fit_a_log(sorted.newest, storage.geometry))) {
     return std::nullopt;
   }
-  // A packed run grows in one piece, for which the pool would have to evict much of the cache.
+  // A packed run grows in one piece, for which the pool would have to evict much of the cache. And
+  // a budget that is far smaller than its data has none to spare for the small runs that it makes.
   TwigLogRun run =
       encode_run(sorted.newest, segment.prefix(), storage.geometry.compression,
-                 storage.geometry.is_packed() ? std::pmr::new_delete_resource() : &run_memory_);
+                 logs_.drains_often() ? &run_memory_ : std::pmr::new_delete_resource());
   if (run.blocks() != 0 && !logs_.takes(segment.ref.log, run)) return std::nullopt;
   update.large_values = std::move(sorted.large_values);
   update.released = std::move(sorted.replaced_large_values);
